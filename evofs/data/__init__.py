@@ -1,0 +1,1 @@
+"""A table and its target, checked once and held in the form that kernels need."""

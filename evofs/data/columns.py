@@ -1,0 +1,112 @@
+"""Turn a table's columns into numbers, and numbers into z-scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_numeric_dtype
+from scipy import sparse
+from sklearn.utils import check_array
+
+from evofs.arrays import Bools, Floats, Ints, Table
+from evofs.errors import InputError
+
+#: A text column gets one indicator for each of its commonest levels, up to this many.
+MAX_LEVELS = 50
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+def check_table(X: Table) -> Table:
+    """``X`` as a DataFrame, a 2-D array or a CSR matrix, with at least two rows and a column."""
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame):
+        if len(X) < 2 or X.shape[1] == 0:
+            raise InputError(
+                f"At least 2 rows and a column are needed; found {len(X)} sample(s) × {X.shape[1]}."
+            )
+        return X
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+        X = np.array(X, dtype=object)
+    return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=2)
+
+
+def column_names(X: Table) -> np.ndarray:
+    """A DataFrame's names as text, else scikit-learn's ``x0``, ``x1``, ..."""
+    if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+        if X.columns.has_duplicates:
+            raise InputError(f"Two columns are named {X.columns[X.columns.duplicated()][0]!r}. Rename one.")
+        return X.columns.to_numpy(dtype=object)
+    return np.array([f"x{i}" for i in range(X.shape[1])], dtype=object)
+
+
+def encode_columns(X: Table) -> tuple[Table, Ints, Bools]:
+    """Return ``values``, ``starts`` and ``numeric`` as :class:`~evofs.data.dataset.Dataset` holds them."""
+    width = X.shape[1]
+    starts, numeric = np.arange(width + 1), np.ones(width, bool)
+    if sparse.issparse(X):
+        return sparse.csc_array(X, dtype=float), starts, numeric
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        return np.asarray(X, dtype=float), starts, numeric
+    frame = pd.DataFrame(X)
+    kinds = set(frame.dtypes)
+    if any(kind.kind == "c" for kind in kinds):
+        raise InputError("Complex data not supported: split such a column into its two parts.")
+    if all(is_numeric_dtype(kind) for kind in kinds):
+        return frame.to_numpy(float, na_value=np.nan), starts, numeric
+    blocks, flags = zip(*(_encode_column(column) for _, column in frame.items()), strict=True)
+    return np.vstack(blocks).T, np.cumsum([0, *map(len, blocks)]), np.array(flags)
+
+
+def _encode_column(column: pd.Series) -> tuple[Floats, bool]:
+    """The column as rows of numbers, and whether it held numbers already."""
+    if is_numeric_dtype(column.dtype) or infer_dtype(column) in _NUMBERS:
+        return column.to_numpy(float, na_value=np.nan)[None], True
+    if column.dtype.kind in "mM":
+        return (column - column.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)[None], False
+    codes, _ = pd.factorize(column.astype(str), sort=True)
+    codes[column.isna().to_numpy()] = -1
+    counts = np.bincount(codes[codes >= 0], minlength=1)
+    levels = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
+    # Of two levels, either indicator says it all.
+    indicators = (codes == (levels[-1:] if len(levels) == 2 else levels)[:, None]).astype(float)
+    indicators[:, codes < 0] = np.nan
+    return indicators, False
+
+
+def dense(values: Table) -> Floats:
+    """``values`` as an array, whether or not they are sparse."""
+    return values.toarray() if sparse.issparse(values) else values
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Z-scores by a training table's statistics. Missing cells and constant columns become 0."""
+
+    mean: Floats
+    inverse_scale: Floats
+
+    @classmethod
+    def fit(cls, values: Floats) -> "Scaler":
+        missing = np.isnan(values)
+        count = np.maximum(len(values) - missing.sum(axis=0), 1)
+        # Measuring from a value of the column itself keeps a constant's variance at exactly 0.
+        origin = np.nan_to_num(np.fmax.reduce(values, axis=0))
+        shifted = values - origin
+        shifted[missing] = 0
+        offset = shifted.sum(axis=0) / count
+        shifted -= offset
+        shifted[missing] = 0
+        scale = np.sqrt(np.einsum("ij,ij->j", shifted, shifted) / len(values))
+        return cls(origin + offset, np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0))
+
+    def __call__(self, values: Floats) -> Floats:
+        scores = values - self.mean
+        scores *= self.inverse_scale
+        scores[np.isnan(scores)] = 0
+        return scores
+
+
+def standardize(values: Floats) -> Floats:
+    """Z-scores of ``values`` by their own statistics."""
+    return Scaler.fit(values)(values)

@@ -1,0 +1,174 @@
+"""The checked table and target that everything below the public edge works on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from evofs.arrays import Bools, Floats, Ints, Table
+from evofs.data.columns import check_table, column_names, dense, encode_columns, standardize
+from evofs.data.limits import check_dense_size, check_shape
+from evofs.data.target import encode_target, infer_task
+from evofs.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Some rows and columns of a user's table, both as given and as numbers.
+
+    Attributes
+    ----------
+    source, rows, columns
+        The user's whole table, and the positions in it that this dataset holds.
+    names : (n_columns,)
+    values : (n_rows, n_encoded)
+        Floats, dense or CSC, with NaN where a cell is missing. A text column is several indicators.
+    starts : (n_columns + 1,)
+        Column ``j`` is ``values[:, starts[j]:starts[j + 1]]``.
+    numeric : (n_columns,)
+        Whether the user's column holds numbers, so that ``values`` has it unchanged.
+    y
+        The target as scikit-learn estimators take it.
+    target
+        Class codes (n_rows,) in sorted label order, or floats (n_rows, n_targets). After ``take``
+        some of the ``n_classes`` codes may be absent. ``n_classes`` is 0 for regression.
+    groups : (n_rows,) or None
+        Integer codes.
+    """
+
+    source: Table
+    rows: Ints
+    columns: Ints
+    names: np.ndarray
+    values: Table
+    starts: Ints
+    numeric: Bools
+    y: np.ndarray
+    target: np.ndarray
+    n_classes: int
+    groups: Ints | None
+
+    @classmethod
+    def build(
+        cls, X: Table, y: Any, groups: Any = None, task: str = "auto", estimator: Any = None
+    ) -> "Dataset":
+        """Check what the user gave, and encode it."""
+        if y is None:
+            raise InputError("Feature selection requires y to be passed, but the target y is None.")
+        X = check_table(X)
+        check_shape(X.shape, is_sparse=sparse.issparse(X))
+        task = infer_task(y, task, estimator)
+        labels, target = encode_target(y, task)
+        _check_length("y", labels, X)
+        names = column_names(X)
+        values, starts, numeric = encode_columns(X)
+        _check_finite(values, names, starts)
+        return cls(
+            source=X,
+            rows=np.arange(X.shape[0]),
+            columns=np.arange(X.shape[1]),
+            names=names,
+            values=values,
+            starts=starts,
+            numeric=numeric,
+            y=labels,
+            target=target,
+            n_classes=int(target.max()) + 1 if task == "classification" else 0,
+            groups=None if groups is None else _encode_groups(groups, X),
+        )
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.n_classes else "regression"
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.columns)
+
+    @cached_property
+    def X(self) -> Table:
+        """These rows and columns in the user's own form, for the user's own code."""
+        return slice_table(self.source, self.rows, self.columns)
+
+    @cached_property
+    def standardized(self) -> Floats:
+        """Dense z-scores of ``values`` by these rows alone. Missing cells and constants are 0."""
+        check_dense_size(self.values.shape)
+        return standardize(dense(self.values))
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each encoded column, the column that it comes from."""
+        return np.repeat(np.arange(self.n_columns), np.diff(self.starts))
+
+    def expand(self, masks: Bools) -> Bools:
+        """Masks over columns, as masks over the encoded columns of ``values``."""
+        return masks if self.starts[-1] == self.n_columns else np.take(masks, self.owners, axis=-1)
+
+    def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Dataset":
+        """A dataset of some of these rows, and of some columns in ascending order."""
+        part, encoded = self, None
+        if columns is not None:
+            encoded = np.flatnonzero(np.isin(self.owners, columns))
+            part = replace(
+                part,
+                columns=self.columns[columns],
+                names=self.names[columns],
+                numeric=self.numeric[columns],
+                starts=np.concatenate([[0], np.cumsum(np.diff(self.starts)[columns])]),
+            )
+        if rows is not None:
+            groups = None if self.groups is None else self.groups[rows]
+            part = replace(
+                part, rows=self.rows[rows], y=self.y[rows], target=self.target[rows], groups=groups
+            )
+        return replace(part, values=slice_table(self.values, rows, encoded))
+
+
+def slice_table(table: Table, rows: Ints | None = None, columns: Ints | None = None) -> Table:
+    """Rows and columns of any kind of table, by position. ``None`` takes all, as does a full range."""
+    rows, columns = (
+        None if index is None or np.array_equal(index, np.arange(length)) else index
+        for index, length in zip((rows, columns), table.shape, strict=True)
+    )
+    if isinstance(table, pd.DataFrame):
+        table = table if columns is None else table.iloc[:, columns]
+        return table if rows is None else table.iloc[rows]
+    if rows is not None and columns is not None and not sparse.issparse(table):
+        return table[np.ix_(rows, columns)]
+    table = table if columns is None else table[:, columns]
+    return table if rows is None else table[rows]
+
+
+def _check_length(name: str, vector: np.ndarray, X: Table) -> None:
+    if len(vector) != X.shape[0]:
+        raise InputError(
+            f"X has {X.shape[0]} rows but {name} has {len(vector)}: inconsistent numbers of samples."
+        )
+
+
+def _check_finite(values: Table, names: np.ndarray, starts: Ints) -> None:
+    if np.isinf(values.data if sparse.issparse(values) else values).any():
+        encoded = (abs(values) == np.inf).nonzero()[1].min()
+        name = names[np.searchsorted(starts, encoded, side="right") - 1]
+        raise InputError(
+            f"Column {name!r} contains infinity. Replace it with a number or leave the cell empty."
+        )
+
+
+def _encode_groups(groups: Any, X: Table) -> Ints:
+    given = np.asarray(groups).ravel()
+    _check_length("groups", given, X)
+    codes, levels = pd.factorize(given, sort=True)
+    if codes.min() < 0:
+        raise InputError(f"The group is missing in {np.sum(codes < 0)} rows. Give every row a group.")
+    if len(levels) < 2:
+        raise InputError("All rows are in a single group, so none can be held out. Leave the groups out.")
+    return codes

@@ -1,0 +1,99 @@
+"""Decide whether a target holds classes or numbers, and encode it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from sklearn.base import is_classifier, is_regressor
+
+from evofs.errors import InputError, unknown
+
+TASKS = ("auto", "classification", "regression")
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_FEW_VALUES = 10
+
+
+def infer_task(y: Any, task: str = "auto", estimator: Any = None) -> str:
+    """``"classification"`` or ``"regression"``: as asked, else by the estimator, else by the values."""
+    if task not in TASKS:
+        raise unknown("task", task, TASKS)
+    if task != "auto":
+        return task
+    if hasattr(estimator, "__sklearn_tags__") and (is_classifier(estimator) or is_regressor(estimator)):
+        return "classification" if is_classifier(estimator) else "regression"
+    frame = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
+    if frame.shape[1] > 1:
+        return "regression"
+    column = frame.iloc[:, 0].dropna()
+    if infer_dtype(column) in _NUMBERS and not _looks_like_labels(column.to_numpy(float)):
+        return "regression"
+    return "classification"
+
+
+def _looks_like_labels(numbers: np.ndarray) -> bool:
+    values, counts = np.unique(numbers, return_counts=True)
+    if np.any(values != np.round(values)):
+        return False
+    if len(values) <= max(2, min(_FEW_VALUES, len(numbers) // 2)):
+        return True
+    if counts.min() < 2:
+        return False
+    # In a large table counts and ages repeat too, but their frequencies rise and fall smoothly.
+    steps = np.log(counts) - np.log(counts).mean()
+    smooth = steps[1:] @ steps[:-1] > 0.5 * (steps @ steps)
+    return not (smooth and counts.max() > 5 * counts.min())
+
+
+def encode_target(y: Any, task: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the target as estimators take it, and as kernels do.
+
+    The second is class codes of shape (n_rows,) in sorted label order, or floats of shape
+    (n_rows, n_targets).
+    """
+    given = np.asarray(y)
+    if given.ndim == 2 and given.shape[1] == 1:
+        given = given[:, 0]
+    if given.ndim not in (1, 2):
+        raise InputError(
+            f"y should be a 1d array, or a table of numeric targets; it has shape {given.shape}."
+        )
+    if np.iscomplexobj(given):
+        raise InputError("Complex data not supported: the target holds complex numbers.")
+    if missing := int(pd.isna(given).reshape(len(given), -1).any(axis=1).sum()):
+        raise InputError(
+            f"The target is missing (NaN) in {missing} of {len(given)} rows. Leave those rows out."
+        )
+    if given.dtype.kind == "f" and np.isinf(given).any():
+        raise InputError("The target contains infinity. Leave those rows out.")
+    return _encode_classes(given) if task == "classification" else _encode_numbers(given)
+
+
+def _encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if labels.ndim == 2:
+        raise InputError("Classification takes one target column. Several targets must all be numbers.")
+    if labels.dtype == object:
+        typed = pd.Series(labels).infer_objects().to_numpy()
+        labels = labels.astype(str) if typed.dtype == object else typed
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"The target has only one class ({classes[0].item()!r}); at least two are needed.")
+    if len(classes) > max(_FEW_VALUES, 0.5 * len(labels)):
+        raise InputError(
+            f"The target has {len(classes)} different values in {len(labels)} rows, too many for classes. "
+            "Choose another target or, if it is a quantity, the task 'regression'."
+        )
+    if labels.dtype.kind == "f" and np.any(classes != np.round(classes)):
+        labels = labels.astype(str)  # scikit-learn's classifiers refuse fractions as labels.
+    return labels, codes
+
+
+def _encode_numbers(given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        numbers = given.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Regression needs a numeric target: {error}.") from error
+    columns = numbers.reshape(len(numbers), -1)
+    if np.any(np.ptp(columns, axis=0) == 0):
+        raise InputError("The target has the same value in every row, so there is nothing to predict.")
+    return numbers, columns

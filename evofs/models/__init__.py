@@ -1,0 +1,1 @@
+"""Predictive models that selected features feed."""

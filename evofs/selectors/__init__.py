@@ -1,0 +1,1 @@
+"""The selectors, and the validated front that they share."""

@@ -1,0 +1,1 @@
+"""Speed benchmarks, each beside its peer in one run."""
