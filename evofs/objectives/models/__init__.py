@@ -1,0 +1,1 @@
+"""Compiled twins of scikit-learn models, which predict for many subsets at once."""

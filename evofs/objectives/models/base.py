@@ -1,0 +1,93 @@
+"""What a compiled model is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Folds, Ints
+
+#: The estimator's method whose output a metric reads.
+Response: TypeAlias = Literal["predict", "predict_proba", "decision_function"]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The numbers that a compiled model is cross-validated on.
+
+    Attributes
+    ----------
+    values : (n_rows, n_columns)
+        Dense, finite, unscaled float64 in any memory order; not to be written to. A column with text
+        or missing cells holds zeros, and no mask selects it.
+    target
+        int64 class codes (n_rows,), or float64 (n_rows, n_targets) when ``n_classes`` is 0.
+    folds
+        int64 rows in any order; neither side is empty. Test sets may overlap or leave rows out, and
+        training sets may repeat rows. Only under ``"predict"`` may a training set lack a class.
+    scaled
+        Whether a default ``StandardScaler``, fitted on each training set, comes before the model.
+    """
+
+    values: Floats
+    target: np.ndarray
+    n_classes: int
+    folds: Folds
+    scaled: bool
+
+    @cached_property
+    def tests(self) -> Ints:
+        """The folds' test rows, end to end: (n_tests,)."""
+        return np.concatenate([test for _, test in self.folds])
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """Fold ``f`` tests on ``tests[bounds[f]:bounds[f + 1]]``."""
+        return np.cumsum([0, *(len(test) for _, test in self.folds)], dtype=np.int64)
+
+    def n_outputs(self, response: Response) -> int:
+        """How many numbers a model gives for one row."""
+        if not self.n_classes:
+            return int(self.target.shape[1])
+        return self.n_classes if response == "predict_proba" else 1
+
+
+def scaler_divisor(mean: Floats, variance: Floats, n_rows: Any) -> Floats:
+    """What ``StandardScaler`` divides by: the standard deviation, or 1 where that is lost in rounding."""
+    rounding = n_rows * np.finfo(float).eps
+    return np.where(variance <= rounding * variance + (rounding * mean) ** 2, 1.0, np.sqrt(variance))
+
+
+class Model(ABC):
+    """One scikit-learn model, fitted on every training set of a design for each mask.
+
+    Building one is paid in every search, so it must be cheap.
+    """
+
+    #: The constructor parameters that may differ from their defaults. :meth:`reproduces` judges their values.
+    settings: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, estimator: Any, design: Design, response: Response) -> None:
+        self.design = design
+        self.response = response
+
+    @classmethod
+    def reproduces(cls, estimator: Any, design: Design) -> bool:
+        """Whether the values of the estimator's ``settings`` are valid, and reproduced on this design."""
+        return True
+
+    @abstractmethod
+    def predict(self, masks: Bools) -> Floats:
+        """What ``response`` gives on the test rows: C-ordered float64 (n_masks, n_outputs, n_tests).
+
+        - ``"predict"``: one output with the class code, or one output for each numeric target.
+        - ``"predict_proba"``: one output for each class.
+        - ``"decision_function"``: one output. Asked only with two classes, of estimators that have it.
+
+        ``masks`` is a C-ordered block (n_masks, n_columns) without empty rows, small enough for the
+        result to fit in memory. NaN in ``result[i, 0, 0]`` declines mask ``i``, which scikit-learn then
+        fits. Several threads call this at once, with BLAS held to one thread; a mask's result must not
+        depend on its block.
+        """
