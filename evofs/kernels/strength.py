@@ -1,0 +1,98 @@
+"""The two quadratic steps of SPEA (Zitzler and Thiele 1999): strength fitness and clustering."""
+
+import math
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats
+from evofs.kernels.jit import kernel
+
+
+@kernel
+def strength_fitness(archive: Floats, population: Floats) -> Floats:
+    """The fitness of the archive's members, then of the population's. Lower is better.
+
+    An archive member's is its strength: the number of population members that it covers (is nowhere
+    worse than), over N + 1. A population member's is 1 plus the strengths of those that cover it.
+    """
+    n_archive, n_population = len(archive), len(population)
+    fitness = np.empty(n_archive + n_population)
+    covered = np.empty(n_population)
+    for other in range(n_population):
+        fitness[n_archive + other] = 1.0
+    for member in range(n_archive):
+        count = 0
+        for other in range(n_population):
+            covers = True
+            for objective in range(archive.shape[1]):
+                covers &= archive[member, objective] <= population[other, objective]
+            covered[other] = covers
+            count += covers
+        strength = count / (n_population + 1)
+        fitness[member] = strength
+        for other in range(n_population):
+            fitness[n_archive + other] += strength * covered[other]
+    return fitness
+
+
+@kernel
+def _lowest(numbers: Floats) -> int:
+    best = 0
+    for index in range(len(numbers)):
+        if numbers[index] < numbers[best]:
+            best = index
+    return best
+
+
+@kernel
+def keep_medoids(points: Floats, n_clusters: int, keep: Bools) -> None:
+    """Merge ``points`` into ``n_clusters`` by average linkage, and mark one point of each in ``keep``.
+
+    A cluster that holds a point already marked is represented by it; any other by its medoid.
+    """
+    n_points = len(points)
+    distance = np.empty((n_points, n_points))
+    linkage = np.empty((n_points, n_points))
+    cluster = np.empty(n_points, dtype=np.int64)
+    nearest = np.empty(n_points, dtype=np.int64)
+    members = np.empty(n_points)
+    gap = np.empty(n_points)
+    for one in range(n_points):
+        for other in range(n_points):
+            squared = 0.0
+            for axis in range(points.shape[1]):
+                squared += (points[one, axis] - points[other, axis]) ** 2
+            distance[one, other] = linkage[one, other] = math.sqrt(squared)
+        linkage[one, one] = np.inf
+        cluster[one], members[one] = one, 1.0
+        nearest[one] = _lowest(linkage[one])
+        gap[one] = linkage[one, nearest[one]]
+
+    for _ in range(n_points - n_clusters):
+        into = _lowest(gap)
+        gone = nearest[into]
+        share = members[into] / (members[into] + members[gone])
+        members[into] += members[gone]
+        members[gone], gap[gone] = 0.0, np.inf
+        for other in range(n_points):
+            merged = share * linkage[into, other] + (1.0 - share) * linkage[gone, other]
+            linkage[into, other] = linkage[other, into] = merged
+            linkage[other, gone] = np.inf
+            if cluster[other] == gone:
+                cluster[other] = into
+        # A merged cluster is never nearer than both its parts, so other neighbours stand.
+        for other in range(n_points):
+            if members[other] and (other == into or nearest[other] == into or nearest[other] == gone):
+                nearest[other] = _lowest(linkage[other])
+                gap[other] = linkage[other, nearest[other]]
+
+    for label in range(n_points):
+        if members[label]:
+            for one in range(n_points):
+                gap[one] = np.inf
+                if cluster[one] == label:
+                    total = 0.0
+                    for other in range(n_points):
+                        total += distance[one, other] * (cluster[other] == label)
+                    gap[one] = -1.0 if keep[one] else total
+            keep[_lowest(gap)] = True

@@ -1,0 +1,117 @@
+"""Where a search's masks come from: its random streams, its start, and its memory of what it has asked."""
+
+from itertools import islice
+
+import numpy as np
+
+from evofs.arrays import Ints
+from evofs.kernels import genomes as kernels
+from evofs.search.packing import pack
+from evofs.search.space import Space
+
+#: How often a repeated genome is changed before the next unseen one in the space's order replaces it.
+TRIES = 60
+
+
+class Breeder:
+    """Draws and edits the genomes of one search, and lets each through only once.
+
+    With ``sparse``, bits are drawn by the space's prior and sizes stay within its reach. Without, all
+    bits are alike, the start is a coin flip for each, and only ``max_size`` binds. ``step`` is the mean
+    number of further bits that an add, drop or swap changes, for each bit that the parent has.
+    """
+
+    def __init__(self, space: Space, seed: int | None, sparse: bool = True, step: float = 0.0) -> None:
+        self.space, self.sparse, self.step = space, sparse, step
+        self.rng = np.random.default_rng(seed)
+        self._state = self.rng.bit_generator.random_raw(1)
+        self._full = pack(np.ones((1, space.n_bits), dtype=bool))
+        self._seen = np.zeros(1 << 15, dtype=np.uint64)
+        self._n_seen = 0
+        self._in_order = space.subsets()
+
+        weights = np.array(space.weights, dtype=np.int64)
+        prior = np.array(space.prior if sparse and space.prior is not None else np.ones(space.n_bits), float)
+        reach = space.reach if sparse and space.reach is not None else space.max_size
+        self.reach = int(min(max(reach, weights.max(initial=0)), space.max_size, weights.sum()))
+        shared = (weights, prior, np.cumsum(prior / prior.sum()), space.min_size)
+        self._within_reach = (*shared, self.reach)
+        self._within_space = (*shared, int(space.max_size))
+
+    def coin_flips(self, count: int) -> Ints:
+        """Genomes whose bits are each set with probability one half."""
+        return self.rng.bit_generator.random_raw((count, self._full.shape[1])) & self._full
+
+    def move(self, genomes: Ints, n_add: Ints, n_drop: Ints) -> Ints:
+        """Add bits by the prior and drop bits against it, in place; the counts are int64 (n,)."""
+        kernels.move(genomes, n_add, n_drop, self._within_reach, self._state)
+        return genomes
+
+    def flip(self, genomes: Ints, rate: float) -> Ints:
+        """Flip each bit with probability ``rate``, in place."""
+        if rate > 0:
+            kernels.flip(genomes, self.space.n_bits, float(rate), self._state)
+        return genomes
+
+    def thin(self, genomes: Ints, counts: Ints) -> Ints:
+        """Clear ``counts`` evenly drawn bits of each genome, in place."""
+        kernels.thin(genomes, counts, self._state)
+        return genomes
+
+    def seeds(self) -> tuple[Ints, Ints]:
+        """The genomes and sizes of the space's seeds, without repeats and those outside the space."""
+        space = self.space
+        masks = np.zeros((0, space.n_bits), bool) if space.seeds is None else np.asarray(space.seeds, bool)
+        sizes = np.einsum("ij,j->i", masks, space.weights)
+        return self._unseen(pack(masks[(sizes >= space.min_size) & (sizes <= space.max_size)]))
+
+    def start(self, population_size: int) -> tuple[Ints, Ints]:
+        """The first generation's genomes and sizes: all seeds, then at least half a population at random."""
+        seeds, seed_sizes = self.seeds()
+        count = max(population_size - len(seeds), population_size // 2)
+        genomes, sizes = self.admit(self._log_spread(count) if self.sparse else self.coin_flips(count))
+        return np.concatenate([seeds, genomes]), np.concatenate([seed_sizes, sizes])
+
+    def admit(self, genomes: Ints) -> tuple[Ints, Ints]:
+        """Turn ``genomes`` into new members of the space, row for row, and give their sizes.
+
+        Fewer rows come back only when the space has run out.
+        """
+        sizes = self._register(genomes, TRIES, self._within_reach)
+        if sizes.min(initial=0) >= 0:
+            return genomes, sizes
+        stuck = np.flatnonzero(sizes < 0)
+        spare, spare_sizes = self.next_in_order(len(stuck))
+        genomes[stuck[: len(spare)]], sizes[stuck[: len(spare)]] = spare, spare_sizes
+        return genomes[sizes >= 0], sizes[sizes >= 0]
+
+    def next_in_order(self, count: int) -> tuple[Ints, Ints]:
+        """The next ``count`` unseen genomes in the space's own order, or all that are left, with sizes."""
+        genomes, sizes = self._full[:0], np.zeros(0, dtype=np.int64)
+        while subsets := list(islice(self._in_order, count - len(genomes))):
+            masks = np.zeros((len(subsets), self.space.n_bits), dtype=bool)
+            rows = np.repeat(np.arange(len(subsets)), [len(bits) for bits in subsets])
+            masks[rows, [bit for bits in subsets for bit in bits]] = True
+            more, more_sizes = self._unseen(pack(masks))
+            genomes, sizes = np.concatenate([genomes, more]), np.concatenate([sizes, more_sizes])
+        return genomes, sizes
+
+    def _log_spread(self, count: int) -> Ints:
+        most_bits = max(self.reach / self.space.weights.mean(), 1.0)
+        n_add = ((most_bits + 1) ** ((np.arange(count) + self.rng.random(count)) / count)).astype(np.int64)
+        n_add[:1] = self.space.min_size
+        return self.move(np.zeros((count, self._full.shape[1]), np.uint64), n_add, np.zeros_like(n_add))
+
+    def _unseen(self, genomes: Ints) -> tuple[Ints, Ints]:
+        sizes = self._register(genomes, 0, self._within_space)
+        return genomes[sizes >= 0], sizes[sizes >= 0]
+
+    def _register(self, genomes: Ints, tries: int, rules: kernels.Rules) -> Ints:
+        self._n_seen += len(genomes)
+        if 2 * self._n_seen > len(self._seen):
+            larger = np.zeros(4 << self._n_seen.bit_length(), dtype=np.uint64)
+            kernels.rehash(self._seen, larger)
+            self._seen = larger
+        sizes = np.empty(len(genomes), dtype=np.int64)
+        kernels.admit(genomes, tries, self._seen, rules, self._state, sizes)
+        return sizes
