@@ -1,0 +1,134 @@
+"""The filter criteria's work on a batch of subsets.
+
+Subset ``s`` is ``columns[starts[s]:starts[s + 1]]``, as :func:`list_columns` gives them.
+"""
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.jit import kernel
+from evofs.kernels.lanes import WIDTH, add, load, repeat, store
+
+#: Rows whose running sums fit in the registers together.
+TILE = 4 * WIDTH
+#: How many of a subset's columns make a turn on a band worth its overhead.
+_BAND_LOADS = 48
+
+
+def list_columns(masks: Bools) -> tuple[Ints, Ints]:
+    """``starts`` (n_masks + 1,) and ``columns`` of the set bits, so that work follows a subset's size."""
+    bits = np.flatnonzero(masks)
+    edges = np.arange(len(masks) + 1) * masks.shape[1]
+    starts = np.searchsorted(bits, edges)
+    return starts, bits - np.repeat(edges[:-1], np.diff(starts))
+
+
+@kernel
+def tile_squares(vectors: Floats) -> Floats:
+    """The squares of (n_rows, n_columns) as float32 (n_tiles, n_columns, TILE), padded with zeros."""
+    n_rows, n_columns = vectors.shape
+    tiles = np.zeros(((n_rows + TILE - 1) // TILE, n_columns, TILE), np.float32)
+    for row in range(n_rows):
+        for column in range(n_columns):
+            tiles[row // TILE, column, row % TILE] = vectors[row, column] ** 2
+    return tiles
+
+
+@kernel(fastmath={"reassoc"})
+def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
+    """For each subset, the sum of the rows' Euclidean lengths in its columns."""
+    n_subsets, n_columns = len(starts) - 1, tiles.shape[1]
+    # Dense subsets share most loads, so they take turns on bands of columns that stay in the nearest
+    # cache. Each sum still runs through its columns in order, whatever the number of bands.
+    n_bands = 1 + len(columns) // (_BAND_LOADS * max(n_subsets, 1))
+    cuts = np.empty((n_bands + 1, n_subsets), np.uintp)
+    for subset in range(n_subsets):
+        low = starts[subset]
+        for band in range(n_bands + 1):
+            high = starts[subset + 1]
+            while low < high:
+                middle = (low + high) // 2
+                is_before = columns[middle] * n_bands < band * n_columns
+                low, high = (middle + 1, high) if is_before else (low, middle)
+            cuts[band, subset] = low
+    totals = np.zeros(n_subsets)
+    squares = np.empty((n_subsets, TILE), np.float32)
+    for tile in range(len(tiles)):
+        for band in range(n_bands):
+            for subset in range(n_subsets):
+                sums = subset * TILE
+                a = b = c = d = repeat(0.0)
+                if band > 0:
+                    a, b = load(squares, sums), load(squares, sums + WIDTH)
+                    c, d = load(squares, sums + 2 * WIDTH), load(squares, sums + 3 * WIDTH)
+                for position in range(cuts[band, subset], cuts[band + 1, subset]):
+                    start = (tile * n_columns + columns[position]) * TILE
+                    a = add(a, load(tiles, start))
+                    b = add(b, load(tiles, start + WIDTH))
+                    c = add(c, load(tiles, start + 2 * WIDTH))
+                    d = add(d, load(tiles, start + 3 * WIDTH))
+                store(squares, sums, a)
+                store(squares, sums + WIDTH, b)
+                store(squares, sums + 2 * WIDTH, c)
+                store(squares, sums + 3 * WIDTH, d)
+        for subset in range(n_subsets):
+            total = 0.0
+            for row in range(TILE):
+                total += np.sqrt(squares[subset, row])
+            totals[subset] += total
+    return totals
+
+
+@kernel
+def sum_pairs(matrix: Floats, starts: Ints, columns: Ints) -> Floats:
+    """For each subset, the sum of ``|matrix[i, j]|`` over its pairs of columns ``j < i``."""
+    totals = np.zeros(len(starts) - 1)
+    for subset in range(len(totals)):
+        for i in range(starts[subset], starts[subset + 1]):
+            total = 0.0
+            for j in range(starts[subset], i):
+                total += abs(matrix[columns[i], np.uintp(columns[np.uintp(j)])])
+            totals[subset] += total
+    return totals
+
+
+@kernel
+def count_conflicts(levels: Ints, n_levels: int, classes: Ints, starts: Ints, columns: Ints) -> Ints:
+    """For each subset, the pairs of rows that agree in all its columns and differ in class.
+
+    ``levels`` (n_columns, n_rows) holds values below ``n_levels``, and ``classes`` (n_rows,) is sorted.
+    Each column splits the cells of rows that still agree. A cell of one class is dropped, so a large
+    subset costs little more than its first few columns.
+    """
+    n_rows = len(classes)
+    conflicts = np.zeros(len(starts) - 1, np.int64)
+    rows, cells = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
+    children = np.empty(n_rows * n_levels, np.int64)
+    # By cell: its rows so far, the latest class, and how many of those rows are of earlier classes.
+    seen, latest, earlier = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
+    for subset in range(len(conflicts)):
+        for row in range(n_rows):
+            rows[row], cells[row] = row, 0
+        n_active, n_cells = n_rows, 1
+        for position in range(starts[subset], starts[subset + 1]):
+            children[: n_cells * n_levels] = -1
+            n_cells = pairs = 0
+            for i in range(n_active):
+                key = cells[i] * n_levels + levels[columns[position], rows[i]]
+                if children[key] < 0:
+                    children[key], seen[n_cells], latest[n_cells] = n_cells, 0, -1
+                    n_cells += 1
+                cell = cells[i] = children[key]
+                if latest[cell] != classes[rows[i]]:
+                    latest[cell], earlier[cell] = classes[rows[i]], seen[cell]
+                seen[cell] += 1
+                pairs += earlier[cell]
+            conflicts[subset] = pairs
+            if pairs == 0:
+                break
+            kept = 0
+            for i in range(n_active):
+                rows[kept], cells[kept] = rows[i], cells[i]
+                kept += earlier[cells[i]] > 0
+            n_active = kept
+    return conflicts
