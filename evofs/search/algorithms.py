@@ -36,7 +36,7 @@ def make_search(algorithm: Any, space: Space, population_size: int, budget: int,
     if isinstance(choice, tuple):
         module, name = choice
         choice = getattr(import_module(module), name)(pop_size=population_size)
-    return PymooSearch(choice, space, population_size, seed)
+    return PymooSearch(choice, space, population_size, budget, seed)
 
 
 def uses_prior(algorithm: Any) -> bool:

@@ -11,7 +11,6 @@ from pymoo.core.mating import Mating
 from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
-from pymoo.core.termination import NoTermination
 from pymoo.operators.crossover.dex import DEX
 from pymoo.operators.crossover.pcx import PCX
 from pymoo.operators.crossover.sbx import SimulatedBinaryCrossover
@@ -50,12 +49,18 @@ class PymooSearch(Search):
     The start is scored before pymoo is set up, since only its values show how many objectives there are.
     """
 
-    def __init__(self, algorithm: Any, space: Space, population_size: int, seed: int | None) -> None:
-        if algorithm.is_initialized:
-            raise InputError(f"This {type(algorithm).__name__} has already run. Pass a new instance.")
+    def __init__(
+        self, algorithm: Any, space: Space, population_size: int, budget: int, seed: int | None
+    ) -> None:
+        self._name = type(algorithm).__name__
+        if algorithm.problem is not None:
+            raise InputError(f"This {self._name} is already set up for a problem. Pass a new instance.")
+        if type(algorithm).__module__.startswith("pymoo.algorithms.soo"):
+            raise InputError(f"{self._name} takes one objective. Choose one from pymoo.algorithms.moo.")
         super().__init__(Breeder(space, seed), getattr(algorithm, "pop_size", None) or population_size)
         # A deep copy also parts the default operators, which pymoo shares between instances.
         self._algorithm = deepcopy(algorithm)
+        self._budget = budget
         self._dtype: type = float
         self._worst: Any = -np.inf
 
@@ -84,7 +89,9 @@ class PymooSearch(Search):
         for _ in range(2):
             if (asked := self._algorithm.ask()) is not None:
                 return asked
-        raise InputError(f"{type(self._algorithm).__name__} proposes no subsets. Choose another algorithm.")
+        raise InputError(
+            f"{self._name} does not propose its subsets through ask(). Choose another algorithm."
+        )
 
     def _learn(self, values: Floats) -> None:
         values = self._penalise_failures(values)
@@ -103,7 +110,10 @@ class PymooSearch(Search):
     def _set_up(self, n_objectives: int) -> None:
         problem = Problem(n_var=self.space.n_bits, n_obj=n_objectives, xl=0.0, xu=1.0)
         seed = int(self._breeder.rng.integers(2**32))
-        self._algorithm.setup(problem, termination=NoTermination(), seed=seed, save_history=False)
+        # The caller ends the run. Some algorithms, such as RVEA, pace themselves by this number.
+        per_generation = getattr(self._algorithm, "n_offsprings", None) or self._population_size
+        termination = ("n_gen", self._budget // per_generation + 2)
+        self._algorithm.setup(problem, termination=termination, seed=seed, save_history=False)
         self._asked = self._algorithm.ask()
 
     def _penalise_failures(self, values: Floats) -> Floats:

@@ -43,7 +43,7 @@ class SearchResult:
 
     @cached_property
     def values(self) -> Floats:
-        """The values of ``masks``, (n_subsets, n_objectives). No rows if no subset was scored with success."""
+        """The values of ``masks``, (n_subsets, n_objectives). No rows if every subset failed."""
         return self.scores[self._front]
 
     def best(self, per_size: int) -> tuple[Bools, Floats]:

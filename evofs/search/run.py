@@ -31,8 +31,9 @@ def run_search(
     n_evaluations, stopped = 0, False
     try:
         while n_evaluations < budget and len(masks := search.ask()[: budget - n_evaluations]):
+            packed = pack(masks)
             values = np.array(evaluate(masks), dtype=np.float64)
-            genomes.append(pack(masks))
+            genomes.append(packed)
             scores.append(values)
             n_evaluations += len(masks)
             # Steady-state algorithms ask many times in one generation; the last entry stands.

@@ -58,7 +58,7 @@ class SpeaSettings:
     per_size: int = 3
     exact_sizes: int = 20
     niches_per_doubling: int = 4
-    tournament_size: int = 2
+    tournament_size: int = 4
     period: int = 5
     penalty: float = 0.15
     floor: float = 0.15

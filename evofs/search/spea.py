@@ -42,6 +42,8 @@ class Spea(Search):
     5. Let each operator breed its share of the offspring, and mutate them. They replace the population.
     """
 
+    archive: Members
+
     def __init__(self, settings: SpeaSettings, space: Space, population_size: int, seed: int | None) -> None:
         super().__init__(Breeder(space, seed, settings.start == "sparse", settings.step), population_size)
         self.settings = settings
