@@ -1,5 +1,6 @@
 """The checked table and target that everything below the public edge works on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,8 @@ from evofs.data.columns import check_table, column_names, dense, encode_columns,
 from evofs.data.limits import check_dense_size, check_shape
 from evofs.data.target import encode_target, infer_task
 from evofs.errors import InputError
+
+_BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +110,40 @@ class Dataset:
     def owners(self) -> Ints:
         """For each encoded column, the column that it comes from."""
         return np.repeat(np.arange(self.n_columns), np.diff(self.starts))
+
+    @cached_property
+    def encoded(self) -> "Dataset":
+        """The same rows with ``values`` as the table, for models that take nothing but numbers."""
+        width = self.values.shape[1]
+        return replace(
+            self,
+            source=self.values,
+            rows=np.arange(self.n_rows),
+            columns=np.arange(width),
+            names=self.names[self.owners],
+            starts=np.arange(width + 1),
+            numeric=np.ones(width, bool),
+        )
+
+    def blocks(self) -> Iterator[Floats]:
+        """``values`` as dense blocks of neighbouring columns, for one pass in bounded memory."""
+        step = max(_BLOCK_CELLS // self.n_rows, 1)
+        for start in range(0, self.values.shape[1], step):
+            yield dense(self.values[:, start : start + step])
+
+    def sample(self, n_rows: int, seed: int) -> "Dataset":
+        """At most ``n_rows`` of these rows, drawn at random, but so that rare classes stay represented."""
+        if self.n_rows <= n_rows:
+            return self
+        return self.take(self.sample_rows(n_rows, seed))
+
+    def sample_rows(self, n_rows: int, seed: int) -> Ints:
+        """The ascending positions of such a sample."""
+        order = np.random.default_rng(seed).permutation(self.n_rows)
+        if self.n_classes:
+            place = pd.Series(self.target[order]).groupby(self.target[order]).cumcount().to_numpy()
+            order = order[np.argsort(place >= n_rows // (4 * self.n_classes), kind="stable")]
+        return np.sort(order[:n_rows])
 
     def expand(self, masks: Bools) -> Bools:
         """Masks over columns, as masks over the encoded columns of ``values``."""

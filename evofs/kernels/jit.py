@@ -1,10 +1,12 @@
 """The one way in which evofs compiles a function."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numba
+from numba.core import event
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -23,3 +25,20 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return compile_(cache=True)(function)
     except RuntimeError:  # Neither the install nor the home folder is writable.
         return compile_()(function)
+
+
+class _FirstCompilation(event.Listener):
+    """Says once why a first run is slow. Loading from the cache raises no such event."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("evofs."):
+            self.said = True
+            logging.getLogger("evofs").info("Compiling the kernels for this machine; later runs skip this.")
+
+    def on_end(self, compilation: Any) -> None:
+        """Only the start is announced."""
+
+
+event.register("numba:compile", _FirstCompilation())

@@ -1,0 +1,70 @@
+"""Scores against size, fold by fold, and the rules that choose a size from them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from evofs.arrays import Bools, Floats, Ints
+
+
+def ladder(largest: int) -> Ints:
+    """The sizes at which fronts are scored: each up to 10, then steps of about a quarter, then ``largest``."""
+    decade = np.array([10, 12, 16, 20, 25, 32, 40, 50, 64, 80])
+    sizes = np.concatenate([np.arange(1, 10), *(decade * 10**power for power in range(6))])
+    return np.append(sizes[sizes < largest], largest)
+
+
+def standard_error(scores: Floats) -> Floats:
+    """The standard error of the mean over the first axis; 0 for a single fold."""
+    return np.std(scores, axis=0, ddof=min(len(scores) - 1, 1)) / np.sqrt(len(scores))
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """How a model scores on the best subset of at most each size. Higher is better.
+
+    Attributes
+    ----------
+    sizes : (n_sizes,)
+        Ascending.
+    scores : (n_folds, n_sizes)
+    baseline : (n_folds,)
+        The scores with all ``n_features`` columns; NaN where they were not or could not be had.
+    metric, model
+        The names of the score and of the model that was scored.
+    """
+
+    sizes: Ints
+    scores: Floats
+    baseline: Floats
+    n_features: int
+    metric: str
+    model: str
+
+    def to_frame(self) -> pd.DataFrame:
+        """``size``, ``score`` and its standard error ``se``, with all columns as the last row."""
+        scores = np.column_stack([self.scores, self.baseline])
+        sizes = np.append(self.sizes, self.n_features)
+        return pd.DataFrame({"size": sizes, "score": scores.mean(axis=0), "se": standard_error(scores)})
+
+    def folds(self, chosen: Bools) -> "Curve":
+        """The curve of some of the folds."""
+        return replace(self, scores=self.scores[chosen], baseline=self.baseline[chosen])
+
+    def up_to(self, largest: int) -> "Curve":
+        """The curve without the sizes above ``largest``."""
+        return replace(self, sizes=self.sizes[self.sizes <= largest], scores=self.scores[:, self.sizes <= largest])
+
+    def choose(self, rule: str) -> int:
+        """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses."""
+        best = int(self.scores.mean(axis=0).argmax())
+        if rule == "best":
+            return best
+        losses = self.scores[:, [best]] - self.scores
+        return int(np.argmax(losses.mean(axis=0) <= standard_error(losses)))
+
+    def holds_up(self) -> bool:
+        """Whether the best size is not clearly worse than all columns."""
+        losses = self.baseline - self.scores[:, self.choose("best")]
+        return not losses.mean() > max(2 * standard_error(losses), 0.02 * abs(self.baseline.mean()))

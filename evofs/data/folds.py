@@ -1,0 +1,117 @@
+"""Cross-validation folds that respect classes and groups."""
+
+import copy
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, StratifiedGroupKFold, StratifiedKFold
+
+from evofs.arrays import Folds, Ints
+from evofs.data.dataset import Dataset
+from evofs.errors import InputError
+
+#: Balancing classes over more groups than this is slow, and chance balances them well enough.
+_MANY_GROUPS = 2000
+
+
+def check_splits(cv: Any, n_rows: int, name: str = "cv") -> Any:
+    """``cv`` as a number of folds, a splitter, or a list of splits of the user's whole table."""
+    if isinstance(cv, Integral) and not isinstance(cv, bool) and int(cv) >= 2:
+        return int(cv)
+    if isinstance(cv, PredefinedSplit):
+        cv = cv.split()
+    if hasattr(cv, "get_n_splits"):
+        return cv
+    try:
+        rows = np.arange(n_rows)
+        return [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in cv]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(
+            f"{name} must be a number of folds from 2 up, a splitter, or (train, test) pairs of "
+            f"positions among the {n_rows} rows."
+        ) from error
+
+
+def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
+    """Folds of ``data`` by a checked ``cv``. Splits that were given are cut down to the rows of ``data``.
+
+    A number gives folds that are stratified for classes, keep each group on one side, and are shuffled
+    unless ``seed`` is None. Folds that leave nothing to learn or to test are dropped.
+    """
+    if isinstance(cv, list):
+        position = np.full(data.source.shape[0], -1)
+        position[data.rows] = np.arange(data.n_rows)
+        folds = [(_present(position[train]), _present(position[test])) for train, test in cv]
+    else:
+        folds = _split(_splitter(cv, data, seed) if isinstance(cv, int) else _seeded(cv, seed), data)
+    folds = [(train, test) for train, test in folds if len(train) > 1 and len(test) and _varies(data, train)]
+    if not folds:
+        raise InputError(
+            f"These {data.n_rows} rows cannot be split into folds that each train on two or more values "
+            "of the target. More rows or groups are needed for each class."
+        )
+    return folds
+
+
+def check_groups_apart(folds: Folds, data: Dataset, name: str) -> None:
+    """Refuse folds that would leak a group from training rows to test rows."""
+    groups = data.groups
+    if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in folds):
+        raise InputError(
+            f"{name} puts rows of one group on both sides of a fold. Give a number of folds, or a "
+            "splitter that keeps groups apart, such as GroupKFold or LeaveOneGroupOut."
+        )
+
+
+def fold_notes(cv: Any, data: Dataset) -> list[str]:
+    """What a reader should know about how ``data`` falls into folds."""
+    notes = []
+    n_folds = cv if isinstance(cv, int) else 2
+    if data.groups is not None and (n_groups := len(np.unique(data.groups))) < n_folds:
+        notes.append(f"There are only {n_groups} groups, so there are {n_groups} folds, not {n_folds}.")
+    if data.n_classes:
+        labels, counts = np.unique(data.y, return_counts=True)
+        if counts.min() < n_folds:
+            label, count = labels[counts.argmin()].item(), counts.min()
+            notes.append(f"Class {label!r} has only {count} row(s), so some folds cannot test it.")
+    return notes
+
+
+def _splitter(n_folds: int, data: Dataset, seed: int | None) -> Any:
+    shuffling = {"shuffle": seed is not None, "random_state": seed}
+    n_groups = 0 if data.groups is None else len(np.unique(data.groups))
+    # A regression score needs two test rows, and stratifying needs one class with a row for each fold.
+    most = int(np.bincount(data.target).max()) if data.n_classes else data.n_rows // 2
+    n_folds = min(n_folds, max(most, 2))
+    if n_groups > 1:
+        stratify = data.n_classes and most > 1 and n_folds < n_groups <= _MANY_GROUPS
+        return (StratifiedGroupKFold if stratify else GroupKFold)(min(n_folds, n_groups), **shuffling)
+    return (StratifiedKFold if data.n_classes and most > 1 else KFold)(n_folds, **shuffling)
+
+
+def _seeded(splitter: Any, seed: int | None) -> Any:
+    """A splitter that draws nothing from NumPy's global generator, nor from the user's."""
+    splitter = copy.deepcopy(splitter)
+    if seed is not None and getattr(splitter, "random_state", seed) is None:
+        splitter.random_state = seed
+    return splitter
+
+
+def _split(splitter: Any, data: Dataset) -> Folds:
+    target = data.target if data.n_classes else data.y
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # fold_notes says it in the user's terms.
+        try:
+            return list(splitter.split(np.zeros((data.n_rows, 1)), target, data.groups))
+        except ValueError as error:
+            raise InputError(f"{splitter!r} cannot split {data.n_rows} rows: {error}") from error
+
+
+def _present(positions: Ints) -> Ints:
+    return positions[positions >= 0]
+
+
+def _varies(data: Dataset, rows: Ints) -> bool:
+    return bool(np.ptp(data.target[rows], axis=0).any())

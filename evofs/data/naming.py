@@ -1,0 +1,108 @@
+"""From the names, positions and patterns that users type to columns."""
+
+import re
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofs.arrays import Floats, Ints
+from evofs.errors import InputError, unknown
+
+
+def find_columns(wanted: Any, names: np.ndarray) -> Ints:
+    """The ascending positions of names, positions, patterns with ``*``, or of a boolean mask."""
+    items = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    if len(items) == len(names) and all(isinstance(item, bool | np.bool_) for item in items):
+        return np.flatnonzero(items)
+    index = pd.Index(names)
+    return np.unique(np.array([position for item in items for position in _find(item, index)], dtype=int))
+
+
+def _find(item: Any, names: pd.Index) -> list[int]:
+    if isinstance(item, Integral) and not isinstance(item, bool):
+        if not 0 <= int(item) < len(names):
+            raise InputError(f"There is no column {item}: positions run from 0 to {len(names) - 1}.")
+        return [int(item)]
+    if item in names:
+        return [names.get_loc(item)]
+    # Only * is special, since acoustic features have names such as mfcc[1].
+    pattern = re.compile(".*".join(map(re.escape, str(item).split("*"))), re.DOTALL)
+    if found := [position for position, name in enumerate(names) if pattern.fullmatch(name)]:
+        return found
+    raise unknown("column", item, names)
+
+
+def group_columns(feature_groups: Any, names: np.ndarray) -> Ints:
+    """A code for each column, shared by the columns of a group, from any form of ``feature_groups``."""
+    codes = np.arange(len(names))
+    if feature_groups is None:
+        return codes
+    claimed = np.zeros(len(names), bool)
+    for members in _members(feature_groups, names):
+        if claimed[members].any():
+            raise InputError(f"Column {names[members[claimed[members]][0]]!r} is in two feature groups.")
+        claimed[members] = True
+        codes[members] = members[:1]
+    return codes
+
+
+def _members(feature_groups: Any, names: np.ndarray) -> list[Ints]:
+    if isinstance(feature_groups, str | re.Pattern):
+        return _by_label(_captured(feature_groups, names))
+    if isinstance(feature_groups, Mapping):
+        return [find_columns(members, names) for members in feature_groups.values()]
+    if isinstance(feature_groups, pd.Series) and feature_groups.index.isin(names).all():
+        return _by_label(feature_groups.reindex(names))
+    if not isinstance(feature_groups, Iterable):
+        raise InputError(f"feature_groups must be a list, a dict or a pattern, not {feature_groups!r}.")
+    groups = list(feature_groups)
+    if all(np.ndim(group) == 0 for group in groups) and not any("*" in str(group) for group in groups):
+        if len(groups) != len(names):
+            raise InputError(
+                f"feature_groups has {len(groups)} labels for {len(names)} columns. Give a label for each "
+                "column, or a list of groups that are each a list of columns or a pattern with *."
+            )
+        return _by_label(groups)
+    return [find_columns(members, names) for members in groups]
+
+
+def _captured(expression: str | re.Pattern[str], names: np.ndarray) -> list[Any]:
+    """What the expression's brackets capture in each name. Without brackets it is one ``*`` pattern."""
+    if isinstance(expression, str) and "(" not in expression:
+        return list(np.where(np.isin(np.arange(len(names)), find_columns(expression, names)), 0, np.nan))
+    try:
+        matches = [re.match(expression, name) for name in names]
+    except re.error as error:
+        raise InputError(f"The feature groups {expression!r} are not a regular expression: {error}.") from error
+    if not any(matches):
+        raise InputError(f"The feature groups {expression!r} match no column.")
+    return [match and repr(match.groups()) for match in matches]
+
+
+def _by_label(labels: Any) -> list[Ints]:
+    series = pd.Series(list(labels))
+    return list(series.groupby(series, sort=False).indices.values())
+
+
+def column_costs(costs: Any, names: np.ndarray) -> Floats | None:
+    """A cost for each column, from a sequence or from a mapping in which unnamed columns cost 1."""
+    if costs is None:
+        return None
+    if isinstance(costs, Mapping | pd.Series):
+        listed = np.ones(len(names), dtype=object)
+        index = pd.Index(names)
+        for item, cost in costs.items():
+            listed[_find(item, index)] = cost
+        costs = listed
+    try:
+        values = np.array(costs, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"costs must be numbers: {error}.") from error
+    if values.shape != (len(names),):
+        raise InputError(f"costs has {values.size} values for {len(names)} columns.")
+    if (bad := ~(np.isfinite(values) & (values >= 0))).any():
+        raise InputError(f"The cost of {names[bad][0]!r} is {values[bad][0]}; it must be 0 or more.")
+    return values

@@ -1,0 +1,47 @@
+"""Columns that cannot add anything: constants and copies."""
+
+import numpy as np
+from scipy import sparse
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.data.dataset import Dataset
+
+
+def usable_columns(data: Dataset, preference: Floats | None = None) -> Bools:
+    """Mark the columns that vary in these rows and, among exact copies, only one.
+
+    Of copies the one with the lowest ``preference`` stays, and then the first.
+    """
+    weights = np.random.default_rng(0).bit_generator.random_raw(data.n_rows) | np.uint64(1)
+    if sparse.issparse(data.values):
+        varies, digests = _summarise_sparse(data.values, weights)
+    else:
+        varies, digests = map(np.concatenate, zip(*(_summarise(b, weights) for b in data.blocks()), strict=True))
+    firsts = data.starts[:-1]
+    varies = np.logical_or.reduceat(varies, firsts)
+    # Mixing again keeps a text column's digest from being that of its indicators' constant sum.
+    digests = np.add.reduceat(_mix(digests), firsts)
+    order = np.arange(data.n_columns) if preference is None else np.argsort(preference, kind="stable")
+    original = np.zeros(data.n_columns, bool)
+    original[order[np.unique(digests[order], return_index=True)[1]]] = True
+    return varies & original
+
+
+def _summarise(block: Floats, weights: Ints) -> tuple[Bools, Ints]:
+    return np.fmax.reduce(block, axis=0) > np.fmin.reduce(block, axis=0), weights @ _bits(block)
+
+
+def _summarise_sparse(values: sparse.csc_array, weights: Ints) -> tuple[Bools, Ints]:
+    varies = values.nanmax(axis=0).toarray().ravel() > values.nanmin(axis=0).toarray().ravel()
+    bits = sparse.csc_array((_bits(values.data), values.indices, values.indptr), shape=values.shape)
+    return varies, bits.T @ weights
+
+
+def _bits(values: Floats) -> Ints:
+    """A well-spread integer for each value: the same for every NaN, and 0 for either zero."""
+    return _mix(np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64))
+
+
+def _mix(bits: Ints) -> Ints:
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return bits ^ (bits >> np.uint64(29))
