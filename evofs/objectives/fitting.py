@@ -1,0 +1,121 @@
+"""Score subsets by fitting the user's own estimator."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import cache
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+from sklearn import clone, config_context, get_config
+from sklearn.metrics import get_scorer
+from threadpoolctl import ThreadpoolController
+
+from evofs.arrays import Bools, Floats, Ints, Table
+from evofs.data.dataset import slice_table
+from evofs.objectives.context import Context
+from evofs.objectives.fit_warnings import Caught, collect_warnings, warn_once
+from evofs.parallel import serial_blas
+
+
+class Fitter:
+    """Fold scores of any estimator under any scorer, on slices of the table in the user's own form.
+
+    Attributes
+    ----------
+    first_error
+        Why the first subset that failed did so, or ``None``.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.first_error: BaseException | None = None
+        self._settings_checked = False
+
+    def fold_scores(self, masks: Bools) -> Floats:
+        """The score of each mask on each of the context's folds, (n_masks, n_folds); NaN where it fails."""
+        context = self.context
+        # Memory maps would pile up on disk, one for each subset, until the batch ends.
+        outcomes = joblib.Parallel(context.n_jobs, max_nbytes=None)(self._fits(masks))
+        warn_once([warning for outcome in outcomes for warning in outcome.warnings], context.estimator)
+        errors = [outcome.error for outcome in outcomes if outcome.error is not None]
+        if errors and self.first_error is None:
+            self.first_error = errors[0]
+        self._settings_checked |= len(errors) < len(outcomes)
+        return np.array([outcome.score for outcome in outcomes]).reshape(len(masks), len(context.folds))
+
+    def _fits(self, masks: Bools) -> Iterator[Any]:
+        """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
+        context = self.context
+        # An estimator keeps its own threads only when nobody has said how to use the cores.
+        serial = context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
+        config = get_config()
+        config["skip_parameter_validation"] |= self._settings_checked
+        estimator = prepare_estimator(context.estimator, context.seed, serial)
+        scorer = _own_score if context.scoring is None else get_scorer(context.scoring)
+        for mask in masks:
+            table = slice_table(context.data.X, columns=np.flatnonzero(mask))
+            for fold in context.folds:
+                context.check_stop()
+                yield joblib.delayed(_fit)(estimator, scorer, table, context.data.y, fold, config, serial)
+
+
+def prepare_estimator(estimator: Any, seed: int, serial: bool) -> Any:
+    """A clone whose unset random states are ``seed`` and which, if ``serial``, starts no jobs."""
+    estimator = clone(estimator)
+    changes = {}
+    for path, value in estimator.get_params().items():
+        name = path.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            changes[path] = seed
+        elif name == "n_jobs" and serial and value not in (None, 1):
+            changes[path] = 1
+        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", seed) is None:
+            value.random_state = seed  # A splitter has no set_params; this one is the clone's own copy.
+    return estimator.set_params(**changes) if changes else estimator
+
+
+class _Outcome(NamedTuple):
+    score: float
+    error: Exception | None
+    warnings: list[Caught]
+
+
+def _fit(
+    estimator: Any,
+    scorer: Any,
+    table: Table,
+    y: np.ndarray,
+    fold: tuple[Ints, Ints],
+    config: dict[str, Any],
+    serial: bool,
+) -> _Outcome:
+    train, test = fold
+    threads = _openmp().limit(limits=1) if serial else nullcontext()
+    with threads, serial_blas(), config_context(**config), collect_warnings() as caught:
+        try:
+            model = clone(estimator)
+            model.fit(_copy_rows(table, train), y[train])
+            score = float(scorer(model, _copy_rows(table, test), y[test]))
+        except Exception as error:
+            # The traceback would keep the slices of every failed fit alive.
+            return _Outcome(np.nan, error.with_traceback(None), caught)
+    if np.isfinite(score):
+        return _Outcome(score, None, caught)
+    cause = f" ({caught[-1].text})" if caught else ""
+    return _Outcome(np.nan, ValueError(f"The scorer gave {score}{cause}."), caught)
+
+
+def _copy_rows(table: Table, rows: Ints) -> Table:
+    """Always a copy, since an estimator with ``copy=False`` writes to what it is given."""
+    part = slice_table(table, rows)
+    return part.copy() if part is table else part
+
+
+def _own_score(model: Any, X: Table, y: np.ndarray) -> float:
+    return model.score(X, y)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

@@ -1,0 +1,43 @@
+"""The ``"wrapper"`` objective: the cross-validated score of the user's own model."""
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats
+from evofs.objectives.compiled import compile_scoring
+from evofs.objectives.context import Context
+from evofs.objectives.fitting import Fitter
+
+
+class Wrapper:
+    """Minus the mean fold score of ``context.estimator`` on each subset; NaN where a fit or the scorer fails.
+
+    A recognised model runs in a kernel. Any other, and any subset that the kernel declines, is fitted.
+
+    Attributes
+    ----------
+    compiled
+        Whether the estimator, the scorer and the table have a kernel.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._fitter = Fitter(context)
+        self._kernel = compile_scoring(context)
+        self.compiled = self._kernel is not None
+
+    @property
+    def first_error(self) -> BaseException | None:
+        """Why the first subset that failed did so."""
+        return self._fitter.first_error
+
+    def __call__(self, masks: Bools) -> Floats:
+        return -self.fold_scores(masks).mean(axis=1)
+
+    def fold_scores(self, masks: Bools) -> Floats:
+        """What ``cross_val_score`` gives for each mask: (n_masks, n_folds), higher is better."""
+        if self._kernel is None:
+            return self._fitter.fold_scores(masks)
+        scores = self._kernel.fold_scores(masks)
+        declined = ~np.isfinite(scores).all(axis=1)
+        if declined.any():
+            scores[declined] = self._fitter.fold_scores(masks[declined])
+        return scores
