@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import is_classifier
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -15,10 +19,21 @@ from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
 from evofs.objectives.metrics import Metric, find_metric
 from evofs.objectives.models.base import Design, Model
+from evofs.objectives.models.bayes import NaiveBayes
+from evofs.objectives.models.linear import Discriminant, LeastSquares, PenalisedLeastSquares
+from evofs.objectives.models.neighbours import Neighbours
 from evofs.parallel import serial_blas, spread
 
 #: The compiled twin of each estimator. Looked up by exact type, since a subclass may do anything.
-MODELS: dict[type, type[Model]] = {}
+MODELS: dict[type, type[Model]] = {
+    GaussianNB: NaiveBayes,
+    KNeighborsClassifier: Neighbours,
+    KNeighborsRegressor: Neighbours,
+    LinearDiscriminantAnalysis: Discriminant,
+    LinearRegression: LeastSquares,
+    Ridge: PenalisedLeastSquares,
+    RidgeClassifier: PenalisedLeastSquares,
+}
 
 #: Predictions that one thread holds at a time: few enough to be scored while still in cache.
 _BLOCK_CELLS = 1 << 18
