@@ -11,19 +11,22 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+
+# Callers leave out an intrinsic's first parameter, which numba's own annotations do not express.
+intrinsic: Any = extending.intrinsic
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
 
 class _Lanes(types.Type):
     pass
 
 
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
+@extending.register_model(_Lanes)
+class _LanesModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
 
@@ -73,7 +76,7 @@ def repeat(_: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        return builder.shuffle_vector(first, first, _INTEGERS(None))
 
     return _LANES(types.float32), emit
 
@@ -109,16 +112,25 @@ def add_square(builder: Any, a: Any, b: Any) -> Any:
     return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, [b, b, a])
 
 
+def _as_integers(builder: Any, name: str, a: Any, b: Any) -> Any:
+    """Floats that are not negative sort as their bits do, with NaN last.
+
+    Integers are the faster way: LLVM turns a float minimum into masked stores, which are slow on AMD.
+    """
+    bits = [builder.bitcast(lanes, _INTEGERS) for lanes in (a, b)]
+    return builder.bitcast(_call(builder, f"llvm.{name}.v{WIDTH}i32", _INTEGERS, bits), _VECTOR)
+
+
 @_binary(_LANES)
 def minimum(builder: Any, a: Any, b: Any) -> Any:
-    """The smaller of each pair, and ``b`` where either is NaN."""
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+    """The smaller of each pair of values that are not negative. NaN counts as the largest."""
+    return _as_integers(builder, "umin", a, b)
 
 
 @_binary(_LANES)
 def maximum(builder: Any, a: Any, b: Any) -> Any:
-    """The larger of each pair, and ``b`` where either is NaN."""
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+    """The larger of each pair of values that are not negative. NaN counts as the largest."""
+    return _as_integers(builder, "umax", a, b)
 
 
 @_binary(types.int64)

@@ -8,8 +8,11 @@ Rows sit in *slots*, and ``WIDTH`` slots make a tile. For each subset:
    rows within that bound, widened by the worst case of rounding, are candidates.
 3. Where rounding could change which k candidates are nearest, float64 decides.
 
-Empty slots hold NaN, which fails every comparison and so is never a minimum or a candidate.
+Empty slots hold NaN, which is never a minimum or a candidate.
 """
+
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -29,20 +32,23 @@ from evofs.kernels.lanes import (
     subtract,
 )
 
+#: The table (n_columns, n_rows) and, for each column, a central value, the largest deviation from it,
+#: and the factor on its differences.
+Space: TypeAlias = tuple[Floats, Floats, Floats, Floats]
+
 _SQUARE = WIDTH * WIDTH
+_LOW_HALF = 2**32 - 1
 #: Twice the largest relative error of one float32 operation.
 _EPSILON = 2.0**-23
 #: The share by which a distance is widened to absorb the rounding of coordinates; see ``_place``.
 _SHARE = 2.0**-16
-_inner = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+#: For the steps that only kernels call, which then compile faster.
+_inner = partial(kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @kernel
 def find_neighbours(
-    table: Floats,
-    centres: Floats,
-    reach: Floats,
-    scales: Floats,
+    space: Space,
     slots: Ints,
     firsts: Ints,
     mutual: bool,
@@ -56,9 +62,6 @@ def find_neighbours(
 
     Parameters
     ----------
-    table : (n_columns, n_rows)
-    centres, reach, scales : (n_columns,)
-        A central value, the largest deviation from it, and the factor on a column's differences.
     slots : (n_tiles * WIDTH,)
         The row in each slot, or -1.
     firsts : (n_query_tiles,)
@@ -75,6 +78,7 @@ def find_neighbours(
     """
     k, n_tiles = nearest.shape[2], len(slots) // WIDTH
     span = n_tiles if mutual else 1
+    step = span * WIDTH
     depth = (k + 7) // 8  # With twice as many sets as neighbours, the bound is close.
     widest = n_held = 0
     for subset in range(len(nearest)):
@@ -86,71 +90,63 @@ def find_neighbours(
     minima = np.empty(2 * span * depth * _SQUARE, np.float32)
     slack, bounds = np.empty(len(slots), np.float32), np.empty(len(slots), np.float32)
     smallest = np.empty(k * WIDTH, np.float32)
-    hits, counts = np.empty(len(slots) + 1, np.int64), np.empty(span * WIDTH, np.int64)
-    # A query's candidate i is at i * span * WIDTH + query, so only the front is usually touched.
-    candidates = np.empty(len(slots) * span * WIDTH, np.int64)
-    rough, exact = np.empty(WIDTH, np.float32), np.empty(k, np.float64)
+    hits, counts = np.empty(len(slots) + 1, np.int64), np.empty(step, np.int64)
+    # A query's candidate i is at i * step + query, so only the front is usually touched.
+    candidates = np.empty(len(slots) * step, np.int64)
+    rough, finalists = np.empty((depth + 1) * WIDTH, np.float32), np.empty(len(slots), np.int64)
+    originals = np.empty((len(slots) + 1) * widest, np.float64)
+    winners, exact = np.empty(k + 1, np.int64), np.empty(k + 1, np.float64)
 
     for subset in range(len(nearest)):
         chosen = columns[starts[subset] : starts[subset + 1]]
-        width = len(chosen)
+        width, is_copied = len(chosen), False
         stretch = np.float32((1 + 4 * _SHARE) * (1 + _EPSILON) ** (2.0 * width + 16))
-        _place(table, centres, reach, scales, slots, chosen, points, slack)
+        _place(space, slots, chosen, points, slack)
         for low in range(0, len(firsts), span):
             _measure(points, width, firsts, low, span, n_tiles, depth, mutual, distances, minima)
             _bound(minima, low, span, depth, stretch, slack, smallest, bounds)
             _collect(distances, bounds, firsts, low, span, mutual, hits, candidates, counts)
-            for query in range(span * WIDTH):
-                slot = low * WIDTH + query
-                row, place, count, step = slots[slot], places[slot], counts[query], span * WIDTH
-                if row < 0:
+            for query in range(step):
+                slot, count, sure = low * WIDTH + query, counts[query], 0
+                if slots[slot] < 0:
                     continue
-                sure = 0
-                if count <= WIDTH:
-                    store(rough, 0, repeat(np.inf))
+                if count < len(rough):
+                    store(rough, count - count % WIDTH, repeat(np.inf))
                     for i in range(count):
-                        rough[i] = distances[candidates[i * step + query] >> 32]
+                        rough[i] = distances[np.uintp(candidates[np.uintp(i * step + query)] >> 32)]
                     # A candidate is surely in when at most k, itself included, can be as near.
-                    others = load(rough, 0)
                     for i in range(count):
-                        hits[sure] = candidates[i * step + query]
-                        sure += count_bits(at_most(others, repeat(rough[i] * stretch + slack[slot]))) <= k
+                        limit = repeat(rough[i] * stretch + slack[np.uintp(slot)])
+                        rivals = count_bits(at_most(load(rough, 0), limit))
+                        for start in range(WIDTH, count, WIDTH):
+                            rivals += count_bits(at_most(load(rough, start), limit))
+                        finalists[np.uintp(sure)] = candidates[np.uintp(i * step + query)] & _LOW_HALF
+                        sure += rivals <= k
                 if sure == k and squares.shape[2] == 0:
                     for i in range(k):
-                        nearest[subset, place, i] = slots[hits[i] & 0xFFFFFFFF]
+                        nearest[subset, np.uintp(places[slot]), i] = slots[np.uintp(finalists[i])]
                     continue
-                for i in range(k if sure == k else count):
-                    other = slots[(hits[i] if sure == k else candidates[i * step + query]) & 0xFFFFFFFF]
-                    square = 0.0
-                    for column in chosen:
-                        square += ((table[column, row] - table[column, other]) * scales[column]) ** 2
-                    j = min(i, k)
-                    while j > 0 and (square, other) < (exact[j - 1], nearest[subset, place, j - 1]):
-                        if j < k:
-                            exact[j], nearest[subset, place, j] = exact[j - 1], nearest[subset, place, j - 1]
-                        j -= 1
-                    if j < k:
-                        exact[j], nearest[subset, place, j] = square, other
+                if sure < k:
+                    for i in range(count):
+                        finalists[i] = candidates[i * step + query] & _LOW_HALF
+                if not is_copied:
+                    _copy(space, slots, chosen, originals)
+                    is_copied = True
+                _rank(originals, width, slots, slot, finalists, count if sure < k else k, winners, exact)
+                for i in range(k):
+                    nearest[subset, places[slot], i] = winners[i]
                 for i in range(squares.shape[2]):
-                    squares[subset, place, i] = exact[i]
+                    squares[subset, places[slot], i] = exact[i]
 
 
 @_inner
-def _place(
-    table: Floats,
-    centres: Floats,
-    reach: Floats,
-    scales: Floats,
-    slots: Ints,
-    chosen: Ints,
-    points: Floats,
-    slack: Floats,
-) -> None:
+def _place(space: Space, slots: Ints, chosen: Ints, points: Floats, slack: Floats) -> None:
     """Fill ``points`` (n_tiles, width, WIDTH) with coordinates within ±1, and each slot's ``slack``.
 
     Rounding the coordinates moves a distance d from the query q by at most ε(|q| + d), whatever the
     other rows hold. Squared, that is within ``_SHARE`` of d² plus a slack of (ε|q|)² / ``_SHARE``.
     """
+    table, centres, reach, scales = space
     width, largest = len(chosen), 1e-150
     for column in chosen:
         largest = max(largest, reach[column] * scales[column])
@@ -192,6 +188,8 @@ def _measure(
     """
     for start in range(0, len(minima), WIDTH):
         store(minima, start, repeat(np.inf))
+    # This is WIDTH, hidden from LLVM, which would unroll the loop on columns and run out of registers.
+    stride = len(minima) // (2 * span * depth * WIDTH)
     held = 0
     for tile in range(low, low + span):
         queries = tile * width * WIDTH
@@ -201,8 +199,10 @@ def _measure(
             for lane in range(0, WIDTH, 4):
                 rows = other * width * WIDTH + lane
                 a = b = c = d = repeat(0.0)
-                for offset in range(0, width * WIDTH, WIDTH):
+                offset = 0
+                while offset < width * WIDTH:
                     values, at = load(points, queries + offset), rows + offset
+                    offset += stride
                     a = add_square(a, subtract(values, repeat(points[np.uintp(at)])))
                     b = add_square(b, subtract(values, repeat(points[np.uintp(at + 1)])))
                     c = add_square(c, subtract(values, repeat(points[np.uintp(at + 2)])))
@@ -285,7 +285,7 @@ def _collect(
             slot, bit = entry >> 32, lowest_bit(entry)
             entry &= entry - 1
             hits[np.uintp(hit)] = entry
-            hit += entry & 0xFFFFFFFF == 0
+            hit += entry & _LOW_HALF == 0
             lane = bit & (WIDTH - 1)
             own = tile * WIDTH + lane
             other = slot if bit < WIDTH else own
@@ -294,3 +294,41 @@ def _collect(
             candidates[np.uintp(counts[np.uintp(query)] * step + query)] = position << 32 | other
             counts[np.uintp(query)] += 1
         held += (len(bounds) - first) * WIDTH
+
+
+@_inner
+def _copy(space: Space, slots: Ints, chosen: Ints, originals: Floats) -> None:
+    """Fill ``originals`` (n_slots + 1, width) with each slot's unrounded values, and then the scales."""
+    (table, _, _, scales), width = space, len(chosen)
+    for i in range(width):
+        column = np.uintp(chosen[i])
+        for slot in range(len(slots)):
+            originals[np.uintp(slot * width + i)] = table[column, np.uintp(max(slots[slot], 0))]
+        originals[len(slots) * width + i] = scales[column]
+
+
+@_inner(fastmath={"reassoc"})
+def _rank(
+    originals: Floats,
+    width: int,
+    slots: Ints,
+    query: int,
+    finalists: Ints,
+    count: int,
+    rows: Ints,
+    squares: Floats,
+) -> None:
+    """Put the k nearest finalists, in order, at the front of ``rows`` and ``squares`` (k + 1,)."""
+    for i in range(count):
+        square = 0.0
+        for column in range(width):
+            gap = (
+                originals[np.uintp(query * width + column)]
+                - originals[np.uintp(finalists[i] * width + column)]
+            )
+            square += (gap * originals[np.uintp(len(slots) * width + column)]) ** 2
+        row, j = slots[finalists[i]], min(i, len(rows) - 1)
+        while j > 0 and (square < squares[j - 1] or (square == squares[j - 1] and row < rows[j - 1])):
+            squares[j], rows[j] = squares[j - 1], rows[j - 1]
+            j -= 1
+        squares[j], rows[j] = square, row

@@ -76,9 +76,9 @@ class Neighbours(Model):
         weights = np.empty((*shape, self._k if self._is_weighted else 0))
         starts, columns = list_columns(masks)
         for search in self._searches:
-            geometry = self._table, self._centres, self._reach, search.scales
+            space = self._table, self._centres, self._reach, search.scales
             layout = search.slots, search.firsts, search.mutual, search.places
-            find_neighbours(*geometry, *layout, starts, columns, nearest, weights)
+            find_neighbours(space, *layout, starts, columns, nearest, weights)
         if self._is_weighted:
             weigh_by_distance(weights)
         return nearest, weights
