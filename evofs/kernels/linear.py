@@ -4,6 +4,7 @@ Discriminant analysis, ridge and least squares all solve (covariance + penalty) 
 is one small Cholesky factorisation for each subset and fold.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ _REDUNDANT = 1e-10
 _TILE = 1024
 #: Columns added in one pass over the rows, and rows of the factor found in one pass over its columns.
 _COLUMNS, _ROWS = 6, 4
+#: A kernel that only kernels call. Without entry points for Python and C it compiles sooner.
+_step = partial(kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Statistics(NamedTuple):
@@ -52,7 +55,7 @@ class Solver(NamedTuple):
     whitens: bool  # those of the correlation matrix under this value, and then the class means' too.
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@_step(fastmath={"reassoc", "contract"})
 def _covariances(columns: Ints, size: int, known: Statistics, systems: Floats) -> None:
     """Fill the lower triangle of each fold's system.
 
@@ -97,7 +100,7 @@ def _covariances(columns: Ints, size: int, known: Statistics, systems: Floats) -
                     memo[pair, fold] = value
 
 
-@kernel(fastmath={"contract"}, forceinline=True)
+@_step(fastmath={"contract"})
 def _substitute_back(
     system: Floats, inverses: Floats, size: int, vectors: Floats, first: int, stop: int
 ) -> None:
@@ -111,7 +114,7 @@ def _substitute_back(
                 vectors[vector, i] -= value * system[j, i]
 
 
-@kernel
+@_step
 def _unexplained(table: Floats, columns: Ints, j: int, weights: Floats) -> float:
     """The variance, over all rows, of column ``j`` less a weighted sum of the columns before it."""
     residuals = np.empty(table.shape[1])
@@ -128,7 +131,23 @@ def _unexplained(table: Floats, columns: Ints, j: int, weights: Floats) -> float
     return variance / len(residuals)
 
 
-@kernel(fastmath={"contract"})
+@_step(fastmath={"contract"}, forceinline=True)
+def _eliminate(system: Floats, j: int, n_rows: int) -> None:
+    """Subtract the columns before ``j`` from columns ``j`` and ``j + 1``, eight sums at a time."""
+    k = j + 1
+    for i in range(j, n_rows, _ROWS):
+        a, b, c, d = system[i, j], system[i + 1, j], system[i + 2, j], system[i + 3, j]
+        e, f, g, h = system[i, k], system[i + 1, k], system[i + 2, k], system[i + 3, k]
+        for m in range(j):
+            p, q, r, s = system[i, m], system[i + 1, m], system[i + 2, m], system[i + 3, m]
+            x, y = system[j, m], system[k, m]
+            a, b, c, d = a - p * x, b - q * x, c - r * x, d - s * x
+            e, f, g, h = e - p * y, f - q * y, g - r * y, h - s * y
+        system[i, j], system[i + 1, j], system[i + 2, j], system[i + 3, j] = a, b, c, d
+        system[i, k], system[i + 1, k], system[i + 2, k], system[i + 3, k] = e, f, g, h
+
+
+@_step(fastmath={"contract"})
 def _factorise(
     system: Floats, inverses: Floats, limits: Floats, n_rows: int, table: Floats, columns: Ints
 ) -> bool:
@@ -142,15 +161,10 @@ def _factorise(
     """
     rank = 0
     for j in range(len(inverses)):
-        for i in range(j, n_rows, _ROWS):
-            a, b, c, d = system[i, j], system[i + 1, j], system[i + 2, j], system[i + 3, j]
-            for m in range(j):
-                value = system[j, m]
-                a -= system[i, m] * value
-                b -= system[i + 1, m] * value
-                c -= system[i + 2, m] * value
-                d -= system[i + 3, m] * value
-            system[i, j], system[i + 1, j], system[i + 2, j], system[i + 3, j] = a, b, c, d
+        if j % 2 == 0:
+            _eliminate(system, j, n_rows)
+        else:
+            system[j, j] -= system[j, j - 1] ** 2
         pivot = system[j, j]
         keep = limits[j, 0] > 1e-290
         if keep and not pivot > 1e4 * limits[j, 0]:
@@ -158,7 +172,7 @@ def _factorise(
             weights = np.empty((1, j))
             for i in range(j):
                 weights[0, i] = system[j, i]
-            _substitute_back(system, inverses, j, weights, 0, 1)
+            _substitute_back(system, inverses, j, weights, np.int64(0), np.int64(1))
             kept, discarded = limits[j, 0], limits[j, 1]
             for i in range(j):
                 kept += weights[0, i] ** 2 * limits[i, 0]
@@ -168,59 +182,63 @@ def _factorise(
                 return False
         rank += keep
         inverse = inverses[j] = 1 / np.sqrt(pivot) if keep else 0.0
+        previous = max(j - 1, 0)
+        pending = system[j, previous] if j % 2 else 0.0
         for i in range(j + 1, n_rows):
-            system[i, j] *= inverse
+            system[i, j] = (system[i, j] - pending * system[i, previous]) * inverse
     return rank > 0
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@_step(fastmath={"reassoc", "contract"})
 def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float) -> bool:
     """Whether the whitened class means have no direction so faint that the solver would discard it.
 
-    The rows under the square hold each later class's mean less the first's. This is pivoted Gram-Schmidt.
+    The rows under the square hold each later class's mean less the first's. The test is a pivoted
+    Cholesky factorisation of the products of the means, centred and weighted by the priors.
     """
     n_classes = len(priors)
-    means, lengths = np.empty((n_classes, size)), np.empty(n_classes)
-    for j in range(size):
-        means[0, j] = 0.0
-    for label in range(1, n_classes):
-        for j in range(size):
-            means[0, j] -= priors[label] * system[size + label - 1, j]
-    total = 0.0
-    for label in range(n_classes):
-        length = 0.0
-        for j in range(size):
-            if label:
-                means[label, j] = means[0, j] + system[size + label - 1, j]
-            length += means[label, j] ** 2
-        lengths[label] = priors[label] * length
-        total += lengths[label]
+    gram, margins = np.zeros((n_classes, n_classes)), np.empty(n_classes)
+    for a in range(1, n_classes):
+        for b in range(1, a + 1):
+            product = 0.0
+            for j in range(size):
+                product += system[size + a - 1, j] * system[size + b - 1, j]
+            gram[a, b] = gram[b, a] = product
+    middle = total = 0.0
+    for a in range(n_classes):
+        margin = 0.0
+        for b in range(n_classes):
+            margin += priors[b] * gram[a, b]
+        margins[a] = margin
+        middle += priors[a] * margin
+    for a in range(n_classes):
+        for b in range(a + 1):
+            gram[a, b] += middle - margins[a] - margins[b]
+        total += priors[a] * gram[a, a]
     for _ in range(min(size, n_classes - 1)):
-        best = 0
-        for label in range(n_classes):
-            best = label if lengths[label] > lengths[best] else best
-        if lengths[best] <= 4 * cutoff * total:
-            return lengths[best] <= 1e-14 * total
-        square, lengths[best] = lengths[best] / priors[best], 0.0
-        for label in range(n_classes):
-            if lengths[label] > 0:
-                overlap = length = 0.0
-                for j in range(size):
-                    overlap += means[label, j] * means[best, j]
-                overlap /= square
-                for j in range(size):
-                    means[label, j] -= overlap * means[best, j]
-                    length += means[label, j] ** 2
-                lengths[label] = priors[label] * length
+        best, longest = 0, 0.0
+        for a in range(n_classes):
+            if priors[a] * gram[a, a] > longest:
+                best, longest = a, priors[a] * gram[a, a]
+        if longest <= 4 * cutoff * total:
+            return longest <= 1e-14 * total
+        for a in range(n_classes):
+            margins[a] = gram[max(a, best), min(a, best)]
+        for a in range(n_classes):
+            factor = margins[a] / margins[best]
+            for b in range(a + 1):
+                gram[a, b] -= factor * margins[b]
     return True
 
 
-@kernel(fastmath={"contract"})
+@_step(fastmath={"contract"})
 def _predict(system: Floats, columns: Ints, size: int, fold: int, known: Statistics, out: Floats) -> None:
     """Apply the weights under the square. Sums keep their order, so that equal rows get equal outputs."""
     table, n_outputs = known.table, known.intercepts.shape[1]
     for tile in range(known.bounds[fold], known.bounds[fold + 1], _TILE):
-        start, stop = np.uint64(tile), np.uint64(min(tile + _TILE, known.bounds[fold + 1]))
+        # Whole vectors are faster than a ragged end, and the next fold overwrites the excess.
+        length = min(_TILE, (known.bounds[fold + 1] - tile + 15) // 16 * 16)
+        start, stop = np.uint64(tile), np.uint64(min(tile + length, out.shape[1]))
         for output in range(n_outputs):
             weights, line = size + output, len(out) - n_outputs + output
             constant = 0.0
@@ -249,7 +267,7 @@ def fit_and_predict(masks: Bools, largest: int, known: Statistics, solver: Solve
     n_folds, n_outputs = known.intercepts.shape
     columns = np.empty(masks.shape[1] + _COLUMNS, np.int64)
     for mask in range(len(masks)):
-        size = 0
+        size = np.int64(0)
         for column in range(masks.shape[1]):
             columns[size] = column
             size += masks[mask, column]
@@ -290,5 +308,8 @@ def fit_and_predict(masks: Bools, largest: int, known: Statistics, solver: Solve
             if not sound:
                 out[mask, 0, 0] = np.nan
                 break
+            if size % 2:  # The odd column's partner was the margin.
+                for i in range(size, size + n_outputs):
+                    system[i, size] = 0.0
             _substitute_back(system, inverses, size, system, size, size + n_outputs)
             _predict(system, columns, size, fold, known, out[mask])

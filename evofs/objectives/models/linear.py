@@ -44,8 +44,10 @@ class LinearModel(MomentModel):
             intercepts=np.empty((n_folds, n_outputs)),
             priors=self.priors,
             units=self.units,
-            memo=np.zeros((n_pairs if n_pairs * n_folds <= _MAX_CELLS else 0, n_folds)),
+            memo=np.zeros((0, n_folds)),
         )
+        self._memo = np.zeros((n_pairs if n_pairs * n_folds <= _MAX_CELLS else 0, n_folds))
+        self._pairs_seen = 0
         self._penalised = self.solver.shrinkage > 0 or self.solver.ridge.any()
         rank = int(self.n_train.min()) - self.n_centres()
         self._largest = min(
@@ -66,6 +68,11 @@ class LinearModel(MomentModel):
         every_class = bool(self.design.n_classes) and self.response != "decision_function"
         scores = np.empty((len(masks), every_class + self.known.sides.shape[2], len(self.design.tests)))
         scores[:, 0] = self._first_class
+        if self._pairs_seen < len(self._memo):
+            # The memo changes no value. Touching its pages costs more than it saves until pairs recur.
+            self._pairs_seen += np.count_nonzero(masks) ** 2 // len(masks)
+            if self._pairs_seen >= len(self._memo):
+                self.known = self.known._replace(memo=self._memo)
         fit_and_predict(masks, self._largest, self.known, self.solver, scores)
         if self._penalised:
             for index in np.flatnonzero(np.isnan(scores[:, 0, 0])):

@@ -12,8 +12,8 @@ from evofs.kernels.metrics import best_classes, softmax
 from evofs.kernels.moments import class_moments
 from evofs.objectives.models.base import Design, Model, Response, scaler_divisor
 
-#: Cells read from the user's table at a time.
-_CHUNK_CELLS = 1 << 21
+#: Cells read from the user's table at a time: few enough for the copies to stay in cache.
+_CHUNK_CELLS = 1 << 15
 
 
 class Moments(NamedTuple):
@@ -90,7 +90,7 @@ class MomentModel(Model):
         """Make ready every column that ``masks`` select."""
         with self._lock:
             new = np.flatnonzero(masks.any(axis=0) > self._studied)
-            step = max(_CHUNK_CELLS // len(self.order), 1)
+            step = max(_CHUNK_CELLS // len(self.order), 8)
             for start in range(0, len(new), step):
                 columns = new[start : start + step]
                 lines, origins = self.centre(self.design.values.T[columns])
