@@ -1,5 +1,6 @@
 """Recognise an estimator and a scorer that have kernels, and score subsets with them."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -14,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evofs.arrays import Bools, Floats, Table
+from evofs.arrays import Bools, Floats, Folds, Table
 from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
 from evofs.objectives.metrics import Metric, find_metric
@@ -71,8 +72,21 @@ class CompiledScoring:
         return np.concatenate(blocks)
 
 
-def compile_scoring(context: Context) -> CompiledScoring | None:
-    """The kernels that reproduce the context's estimator and scorer on its table, if there are any."""
+def compile_metric(context: Context) -> Metric | None:
+    """The kernel that reproduces the context's scorer on its folds, if there is one."""
+    data = context.data
+    folds: Folds = [
+        (np.asarray(train, np.int64), np.asarray(test, np.int64)) for train, test in context.folds
+    ]
+    if not all(len(rows) for fold in folds for rows in fold):
+        return None
+    target = np.ascontiguousarray(data.target, np.int64 if data.n_classes else float)
+    no_columns = Design(np.empty((data.n_rows, 0)), target, data.n_classes, folds, scaled=False)
+    return find_metric(context.scoring, context.estimator, no_columns)
+
+
+def compile_scoring(context: Context, metric: Metric) -> CompiledScoring | None:
+    """The kernel that reproduces the context's estimator on its table, if there is one, under ``metric``."""
     data = context.data
     estimator, scaled = _unwrap(context.estimator)
     model = MODELS.get(type(estimator))
@@ -80,17 +94,12 @@ def compile_scoring(context: Context) -> CompiledScoring | None:
         return None
     if sparse.issparse(data.values) or is_classifier(estimator) != bool(data.n_classes):
         return None
-    folds = [(np.asarray(train, np.int64), np.asarray(test, np.int64)) for train, test in context.folds]
-    if not all(len(rows) for fold in folds for rows in fold):
-        return None
-    values, usable = _plain_columns(data)
-    target = np.ascontiguousarray(data.target, np.int64 if data.n_classes else float)
-    design = Design(values, target, data.n_classes, folds, scaled)
-    metric = find_metric(context.scoring, estimator, design)
-    if metric is None or not model.reproduces(estimator, design):
-        return None
     # Single-precision probabilities saturate, and are clipped, far earlier than a kernel's.
     if metric.response == "predict_proba" and _has_single_precision(data.source):
+        return None
+    values, usable = _plain_columns(data)
+    design = replace(metric.design, values=values, scaled=scaled)
+    if not model.reproduces(estimator, design):
         return None
     return CompiledScoring(model(estimator, design, metric.response), metric, usable, context)
 
@@ -108,7 +117,8 @@ def _unwrap(estimator: Any) -> tuple[Any, bool]:
 
 
 def _is_default(estimator: Any, but: set[str] | frozenset[str]) -> bool:
-    for name, default in _defaults(type(estimator)).items():
+    kind: type = type(estimator)
+    for name, default in _defaults(kind).items():
         value = getattr(estimator, name)
         if name not in but and not (value is default or (np.isscalar(value) and value == default)):
             return False

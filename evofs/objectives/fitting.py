@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -17,9 +18,15 @@ from evofs.objectives.context import Context
 from evofs.objectives.fit_warnings import Caught, collect_warnings, warn_once
 from evofs.parallel import serial_blas
 
+if TYPE_CHECKING:  # Worker processes import this file, and need not wait for numba.
+    from evofs.objectives.metrics import Metric
+
 
 class Fitter:
     """Fold scores of any estimator under any scorer, on slices of the table in the user's own form.
+
+    ``metric`` is the scorer's compiled form, if it has one. It then scores the estimator's predictions,
+    since scikit-learn's metrics spend longer checking their input than a quick model spends fitting.
 
     Attributes
     ----------
@@ -27,8 +34,13 @@ class Fitter:
         Why the first subset that failed did so, or ``None``.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, metric: "Metric | None" = None) -> None:
         self.context = context
+        self._metric = metric if metric is not None and metric.response == "predict" else None
+        self._classes = None
+        if self._metric is not None and context.data.n_classes:
+            labels, rows = np.unique(context.data.y, return_index=True)
+            self._classes = labels, context.data.target[rows]
         self.first_error: BaseException | None = None
         self._settings_checked = False
 
@@ -42,7 +54,23 @@ class Fitter:
         if errors and self.first_error is None:
             self.first_error = errors[0]
         self._settings_checked |= len(errors) < len(outcomes)
-        return np.array([outcome.score for outcome in outcomes]).reshape(len(masks), len(context.folds))
+        n_folds = len(context.folds)
+        scores = [
+            self._finish(outcomes[start : start + n_folds]) for start in range(0, len(outcomes), n_folds)
+        ]
+        return np.reshape(scores, (len(masks), n_folds))
+
+    def _finish(self, outcomes: list["_Outcome"]) -> Floats:
+        """One mask's fold scores, from each fold's score or predictions."""
+        results = [outcome.result for outcome in outcomes]
+        if self._metric is None:
+            return np.array(results)
+        predictions = np.zeros((1, *np.atleast_2d(self._metric.truth).shape))
+        for result, (start, stop) in zip(results, pairwise(self._metric.design.bounds), strict=True):
+            if np.ndim(result):
+                predictions[0, :, start:stop] = result
+        scores = self._metric(predictions)[0]
+        return np.array([score if np.ndim(own) else own for own, score in zip(results, scores, strict=True)])
 
     def _fits(self, masks: Bools) -> Iterator[Any]:
         """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
@@ -53,6 +81,8 @@ class Fitter:
         config["skip_parameter_validation"] |= self._settings_checked
         estimator = prepare_estimator(context.estimator, context.seed, serial)
         scorer = _own_score if context.scoring is None else get_scorer(context.scoring)
+        if self._metric is not None:
+            scorer = partial(_predictions, scorer, self._classes)
         for mask in masks:
             table = slice_table(context.data.X, columns=np.flatnonzero(mask))
             for fold in context.folds:
@@ -76,7 +106,7 @@ def prepare_estimator(estimator: Any, seed: int, serial: bool) -> Any:
 
 
 class _Outcome(NamedTuple):
-    score: float
+    result: float | Floats
     error: Exception | None
     warnings: list[Caught]
 
@@ -96,7 +126,10 @@ def _fit(
         try:
             model = clone(estimator)
             model.fit(_copy_rows(table, train), y[train])
-            score = float(scorer(model, _copy_rows(table, test), y[test]))
+            result = scorer(model, _copy_rows(table, test), y[test])
+            if isinstance(result, _Predictions):
+                return _Outcome(result.outputs, None, caught)
+            score = float(result)
         except Exception as error:
             # The traceback would keep the slices of every failed fit alive.
             return _Outcome(np.nan, error.with_traceback(None), caught)
@@ -104,6 +137,26 @@ def _fit(
         return _Outcome(score, None, caught)
     cause = f" ({caught[-1].text})" if caught else ""
     return _Outcome(np.nan, ValueError(f"The scorer gave {score}{cause}."), caught)
+
+
+class _Predictions(NamedTuple):
+    outputs: Floats  # (n_outputs, n_rows), as compiled metrics take them
+
+
+def _predictions(
+    scorer: Any, classes: tuple[np.ndarray, Ints] | None, model: Any, X: Table, y: np.ndarray
+) -> Any:
+    """The model's class codes or numbers. Anything unusual is left to the real scorer to judge."""
+    predicted = np.asarray(model.predict(X))
+    if predicted.shape == y.shape and predicted.dtype.kind == y.dtype.kind:
+        if classes is None:
+            if np.abs(predicted).max() < 1e100:
+                return _Predictions(predicted.T)
+        else:
+            labels, codes = classes
+            if np.isin(predicted, labels).all():
+                return _Predictions(codes[np.searchsorted(labels, predicted)].astype(float))
+    return scorer(model, X, y)
 
 
 def _copy_rows(table: Table, rows: Ints) -> Table:

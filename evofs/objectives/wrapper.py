@@ -3,7 +3,7 @@
 import numpy as np
 
 from evofs.arrays import Bools, Floats
-from evofs.objectives.compiled import compile_scoring
+from evofs.objectives.compiled import compile_metric, compile_scoring
 from evofs.objectives.context import Context
 from evofs.objectives.fitting import Fitter
 
@@ -20,8 +20,9 @@ class Wrapper:
     """
 
     def __init__(self, context: Context) -> None:
-        self._fitter = Fitter(context)
-        self._kernel = compile_scoring(context)
+        metric = compile_metric(context)
+        self._fitter = Fitter(context, metric)
+        self._kernel = None if metric is None else compile_scoring(context, metric)
         self.compiled = self._kernel is not None
 
     @property

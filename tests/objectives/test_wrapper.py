@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from evofs.errors import Stopped
-from tests.objectives.wrapping import assert_wrapper_matches, masks_of, table, wrap
+from tests.objectives.wrapping import assert_wrapper_matches, masks_of, reference, table, wrap
 
 MASKS = masks_of(14, 3, 14)
 
@@ -190,3 +190,28 @@ def test_an_estimator_that_writes_to_its_input_leaves_the_table_alone():
     original, rows = X.copy(), np.arange(120)
     wrap(make_pipeline(MinMaxScaler(copy=False), Ridge()), X, y, "r2", [(rows, rows)])(MASKS)
     np.testing.assert_array_equal(X, original)
+
+
+@pytest.mark.parametrize("labels", [["c", "a", "b"], [7, -1, 3], [10.5, 2.5, 0.5], [1.0, 0.0, 2.0]])
+def test_a_fitted_model_under_a_compiled_metric(labels):
+    X, y = table(3)
+    wrapper = wrap(Subclass(), X, np.array(labels)[y], "f1_macro")
+    np.testing.assert_allclose(wrapper.fold_scores(MASKS), reference(Subclass(), X, y, "f1_macro", MASKS))
+
+
+def test_a_fitted_model_of_several_targets():
+    assert_wrapper_matches(RidgeCV(), *table(0, n_targets=2), "neg_mean_absolute_error", MASKS)
+
+
+class Odd(GaussianNB):
+    """Invents a class on test sets of 30 rows, and fails on those of 20."""
+
+    def predict(self, X):
+        return super().predict(X) + {30: 1, 40: 0}[len(X)]
+
+
+def test_unusual_predictions_and_failures_are_judged_fold_by_fold():
+    rows = np.arange(120)
+    folds = [(rows[50:], rows[:size]) for size in (40, 30, 20)]
+    wrapper = assert_wrapper_matches(Odd(), *table(3), "f1_macro", MASKS, folds)
+    assert isinstance(wrapper.first_error, KeyError)

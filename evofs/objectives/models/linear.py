@@ -70,7 +70,7 @@ class LinearModel(MomentModel):
         scores[:, 0] = self._first_class
         if self._pairs_seen < len(self._memo):
             # The memo changes no value. Touching its pages costs more than it saves until pairs recur.
-            self._pairs_seen += np.count_nonzero(masks) ** 2 // len(masks)
+            self._pairs_seen += int(np.count_nonzero(masks)) ** 2 // len(masks)
             if self._pairs_seen >= len(self._memo):
                 self.known = self.known._replace(memo=self._memo)
         fit_and_predict(masks, self._largest, self.known, self.solver, scores)
