@@ -166,7 +166,7 @@ def test_a_warning_from_every_fit_is_shown_once():
         usual = warnings.showwarning
         for _ in range(2):
             assert np.isfinite(
-                wrap(LogisticRegression(C=0.77, max_iter=1), *table(3), "accuracy")(MASKS)
+                wrap(LogisticRegression(tol=1e-7, max_iter=1), *table(3), "accuracy")(MASKS)
             ).all()
         assert warnings.showwarning is usual
     assert [warning.category.__name__ for warning in caught] == ["ConvergenceWarning"]
