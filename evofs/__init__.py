@@ -7,7 +7,10 @@ if TYPE_CHECKING:
     from evofs.errors import EvofsWarning, InputError
     from evofs.front import ParetoFront
     from evofs.objectives.problem import SubsetProblem
+    from evofs.search.settings import SpeaSettings
     from evofs.selectors.evolutionary import EvolutionarySelector
+    from evofs.selectors.validated import ValidatedSelector
+    from evofs.io.tables import read_table
 
 __version__ = "0.1.0"
 
@@ -17,7 +20,10 @@ _HOMES = {
     "EvolutionarySelector": "evofs.selectors.evolutionary",
     "InputError": "evofs.errors",
     "ParetoFront": "evofs.front",
+    "SpeaSettings": "evofs.search.settings",
     "SubsetProblem": "evofs.objectives.problem",
+    "ValidatedSelector": "evofs.selectors.validated",
+    "read_table": "evofs.io.tables",
 }
 
 __all__ = [
@@ -25,7 +31,10 @@ __all__ = [
     "EvolutionarySelector",
     "InputError",
     "ParetoFront",
+    "SpeaSettings",
     "SubsetProblem",
+    "ValidatedSelector",
+    "read_table",
 ]
 
 

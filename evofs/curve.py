@@ -54,7 +54,9 @@ class Curve:
 
     def up_to(self, largest: int) -> "Curve":
         """The curve without the sizes above ``largest``."""
-        return replace(self, sizes=self.sizes[self.sizes <= largest], scores=self.scores[:, self.sizes <= largest])
+        return replace(
+            self, sizes=self.sizes[self.sizes <= largest], scores=self.scores[:, self.sizes <= largest]
+        )
 
     def choose(self, rule: str) -> int:
         """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses."""

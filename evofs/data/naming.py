@@ -76,7 +76,9 @@ def _captured(expression: str | re.Pattern[str], names: np.ndarray) -> list[Any]
     try:
         matches = [re.match(expression, name) for name in names]
     except re.error as error:
-        raise InputError(f"The feature groups {expression!r} are not a regular expression: {error}.") from error
+        raise InputError(
+            f"The feature groups {expression!r} are not a regular expression: {error}."
+        ) from error
     if not any(matches):
         raise InputError(f"The feature groups {expression!r} match no column.")
     return [match and repr(match.groups()) for match in matches]

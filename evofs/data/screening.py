@@ -16,7 +16,9 @@ def usable_columns(data: Dataset, preference: Floats | None = None) -> Bools:
     if sparse.issparse(data.values):
         varies, digests = _summarise_sparse(data.values, weights)
     else:
-        varies, digests = map(np.concatenate, zip(*(_summarise(b, weights) for b in data.blocks()), strict=True))
+        varies, digests = map(
+            np.concatenate, zip(*(_summarise(b, weights) for b in data.blocks()), strict=True)
+        )
     firsts = data.starts[:-1]
     varies = np.logical_or.reduceat(varies, firsts)
     # Mixing again keeps a text column's digest from being that of its indicators' constant sum.

@@ -107,6 +107,22 @@ def subtract(builder: Any, a: Any, b: Any) -> Any:
 
 
 @_binary(_LANES)
+def multiply(builder: Any, a: Any, b: Any) -> Any:
+    """``a * b``."""
+    return builder.fmul(a, b)
+
+
+@intrinsic
+def add_product(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """``a + b * c``."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, [given[1], given[2], given[0]])
+
+    return _LANES(_LANES, _LANES, _LANES), emit
+
+
+@_binary(_LANES)
 def add_square(builder: Any, a: Any, b: Any) -> Any:
     """``a + b * b``."""
     return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, [b, b, a])

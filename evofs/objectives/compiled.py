@@ -72,6 +72,12 @@ class CompiledScoring:
         return np.concatenate(blocks)
 
 
+def is_recognised(estimator: Any) -> bool:
+    """Whether the estimator is of a kind, and changes only settings, that a kernel knows."""
+    model = _unwrap(estimator)[0]
+    return type(model) in MODELS and _is_default(model, but=MODELS[type(model)].settings)
+
+
 def compile_metric(context: Context) -> Metric | None:
     """The kernel that reproduces the context's scorer on its folds, if there is one."""
     data = context.data
@@ -88,10 +94,10 @@ def compile_metric(context: Context) -> Metric | None:
 def compile_scoring(context: Context, metric: Metric) -> CompiledScoring | None:
     """The kernel that reproduces the context's estimator on its table, if there is one, under ``metric``."""
     data = context.data
-    estimator, scaled = _unwrap(context.estimator)
-    model = MODELS.get(type(estimator))
-    if model is None or not _is_default(estimator, but=model.settings):
+    if not is_recognised(context.estimator):
         return None
+    estimator, scaled = _unwrap(context.estimator)
+    model = MODELS[type(estimator)]
     if sparse.issparse(data.values) or is_classifier(estimator) != bool(data.n_classes):
         return None
     # Single-precision probabilities saturate, and are clipped, far earlier than a kernel's.

@@ -1,10 +1,13 @@
 """How strongly each column, taken alone, is related to the target."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
 from evofs.arrays import Floats, Ints
 from evofs.data.columns import standardize
+from evofs.data.dataset import Dataset
 
 
 def relevance(z: Floats, target: np.ndarray, n_classes: int) -> Floats:
@@ -38,3 +41,45 @@ def class_centres(z: Floats, codes: Ints, n_classes: int) -> tuple[Floats, Ints]
     counts = np.bincount(codes, minlength=n_classes)
     members = sparse.csr_array((np.ones(len(z)), (codes, np.arange(len(z)))), shape=(n_classes, len(z)))
     return members @ z / np.maximum(counts, 1)[:, None], counts
+
+
+def table_relevance(data: Dataset) -> Floats:
+    """``relevance`` of a dataset's encoded columns, in bounded memory; a sparse table stays sparse."""
+    if not sparse.issparse(data.values):
+        return np.concatenate([relevance(standardize(b), data.target, data.n_classes) for b in data.blocks()])
+    values = data.values.copy()
+    values.data = np.nan_to_num(values.data)
+    variance = values.power(2).mean(axis=0) - values.mean(axis=0) ** 2
+    explained = np.sum((values.T @ target_scores(data) / data.n_rows) ** 2, axis=1)
+    return np.sqrt(
+        np.minimum(np.divide(explained, variance, out=np.zeros_like(variance), where=variance > 0), 1)
+    )
+
+
+def target_scores(data: Dataset) -> Floats:
+    """The target as centred columns (n_rows, n), such that a z-score's squared covariances sum to its η² or r²."""
+    if not data.n_classes:
+        return standardize(data.target) / np.sqrt(data.target.shape[1])
+    members = data.target[:, None] == np.unique(data.target)
+    shares = members.mean(axis=0)
+    return (members - shares) / np.sqrt(shares)
+
+
+def target_copies(data: Dataset) -> list[str]:
+    """The names of columns that the target fixes exactly, or nearly so for numbers."""
+    sample = data.sample(2000, seed=0)
+    if data.n_classes:
+        # A marker of one class among many is fixed by the target too, but does not give it away.
+        n_present = len(np.unique(sample.target))
+        fixed = np.flatnonzero(_least_relevance(sample) > 1 - 1e-9)[:50]
+        return [
+            data.names[column]
+            for column in fixed
+            if len(np.unique(sample.take(columns=np.array([column])).standardized, axis=0)) >= n_present
+        ]
+    singles = (replace(sample, target=column[:, None]) for column in sample.target.T)
+    return data.names[np.any([_least_relevance(single) > 0.9999 for single in singles], axis=0)].tolist()
+
+
+def _least_relevance(data: Dataset) -> Floats:
+    return np.minimum.reduceat(table_relevance(data), data.starts[:-1])

@@ -1,8 +1,11 @@
 """The ``"wrapper"`` objective: the cross-validated score of the user's own model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evofs.arrays import Bools, Floats
+from evofs.objectives.blend import default_model
 from evofs.objectives.compiled import compile_metric, compile_scoring
 from evofs.objectives.context import Context
 from evofs.objectives.fitting import Fitter
@@ -12,6 +15,7 @@ class Wrapper:
     """Minus the mean fold score of ``context.estimator`` on each subset; NaN where a fit or the scorer fails.
 
     A recognised model runs in a kernel. Any other, and any subset that the kernel declines, is fitted.
+    With no estimator, the default model is.
 
     Attributes
     ----------
@@ -20,6 +24,11 @@ class Wrapper:
     """
 
     def __init__(self, context: Context) -> None:
+        self._encode = None
+        if context.estimator is None:
+            data, self._encode = context.data, context.data.expand
+            # The default model is too quick for worker processes to pay.
+            context = replace(context, data=data.encoded, estimator=default_model(data.task), n_jobs=1)
         metric = compile_metric(context)
         self._fitter = Fitter(context, metric)
         self._kernel = None if metric is None else compile_scoring(context, metric)
@@ -35,6 +44,7 @@ class Wrapper:
 
     def fold_scores(self, masks: Bools) -> Floats:
         """What ``cross_val_score`` gives for each mask: (n_masks, n_folds), higher is better."""
+        masks = masks if self._encode is None else self._encode(masks)
         if self._kernel is None:
             return self._fitter.fold_scores(masks)
         scores = self._kernel.fold_scores(masks)

@@ -31,6 +31,7 @@ class SearchResult:
     scores: Floats
     generations: list[dict[str, float]]
     stopped: bool
+    interrupted: bool = False
 
     @property
     def n_evaluations(self) -> int:

@@ -22,13 +22,13 @@ def run_search(
     """Score ``budget`` masks of a new ``search``, or all that its space holds.
 
     ``evaluate`` maps masks (n, n_bits) to values (n, n_objectives), all minimised. ``on_generation`` gets
-    the number of evaluations so far, after each batch. If either raises ``Stopped``, the result holds the
-    batches that were finished.
+    the number of evaluations so far, after each batch. If either raises ``Stopped``, or on Ctrl-C, the result
+    holds the batches that were finished.
     """
     genomes = [pack(np.zeros((0, search.space.n_bits), dtype=bool))]
     scores: list[Floats] = []
     generations: dict[int, dict[str, float]] = {}
-    n_evaluations, stopped = 0, False
+    n_evaluations, stopped, interrupted = 0, False, False
     try:
         while n_evaluations < budget and len(masks := search.ask()[: budget - n_evaluations]):
             packed = pack(masks)
@@ -43,9 +43,10 @@ def run_search(
                 on_generation(n_evaluations)
             if n_evaluations < budget:
                 search.tell(values)
-    except Stopped:
-        stopped = True
+    except (Stopped, KeyboardInterrupt) as cause:
+        stopped, interrupted = True, isinstance(cause, KeyboardInterrupt)
     all_scores = np.concatenate(scores) if scores else np.zeros((0, 0))
+    all_genomes = np.concatenate(genomes)[: len(all_scores)]
     return SearchResult(
-        search.space, np.concatenate(genomes), all_scores, list(generations.values()), stopped
+        search.space, all_genomes, all_scores, list(generations.values()), stopped, interrupted
     )

@@ -1,0 +1,82 @@
+"""The objectives by name, and the user's own."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats
+from evofs.errors import InputError, unknown
+from evofs.objectives.context import Context, Objective
+from evofs.objectives.filters import FILTERS
+from evofs.objectives.proxy import Proxy
+from evofs.objectives.wrapper import Wrapper
+
+
+def _size(context: Context) -> Objective:
+    return lambda masks: np.count_nonzero(masks, axis=1).astype(float)
+
+
+def _cost(context: Context) -> Objective:
+    if (costs := context.costs) is None:
+        raise InputError("The objective 'cost' needs costs: one for each column.")
+    return lambda masks: np.einsum("ij,j->i", masks, costs)
+
+
+OBJECTIVES: dict[str, Callable[[Context], Objective]] = {
+    "wrapper": Wrapper,
+    "proxy": Proxy,
+    "size": _size,
+    "cost": _cost,
+    **FILTERS,
+}
+
+
+class Custom:
+    """The user's ``function(X, y, mask) -> float``, called on the rows of one search."""
+
+    def __init__(self, function: Callable[..., float], context: Context) -> None:
+        self._function, self._context = function, context
+        self.first_error: BaseException | None = None
+
+    def __call__(self, masks: Bools) -> Floats:
+        return np.array([self._value(mask) for mask in masks])
+
+    def _value(self, mask: Bools) -> float:
+        self._context.check_stop()
+        try:
+            return float(self._function(self._context.data.X, self._context.data.y, mask.copy()))
+        except Exception as error:
+            self.first_error = self.first_error or error
+            return np.nan
+
+
+def check_objectives(objectives: Any, fewest: int) -> dict[str, Any]:
+    """Each objective, a name or a function, under the name that results give it."""
+    listed = list(objectives) if isinstance(objectives, Iterable) and not isinstance(objectives, str) else []
+    if len(listed) < fewest:
+        raise InputError(
+            f"objectives must list {fewest} or more, such as ('proxy', 'size'), not {objectives!r}."
+        )
+    named: dict[str, Any] = {}
+    for place, objective in enumerate(listed, start=1):
+        if callable(objective):
+            name = getattr(objective, "__name__", type(objective).__name__)
+            usable = name.isidentifier() and name not in (*OBJECTIVES, *named, "features")
+            named[name if usable else f"objective_{place}"] = objective
+        elif not isinstance(objective, str) or objective not in OBJECTIVES:
+            raise unknown("objective", objective, OBJECTIVES)
+        elif objective in named:
+            raise InputError(f"The objective {objective!r} is listed twice.")
+        else:
+            named[objective] = objective
+    return named
+
+
+def build_objective(objective: Any, context: Context) -> Objective:
+    return Custom(objective, context) if callable(objective) else OBJECTIVES[objective](context)
+
+
+def first_error(objectives: Iterable[Objective]) -> BaseException | None:
+    """The first cause of failure that any of them has met."""
+    return next(filter(None, (getattr(objective, "first_error", None) for objective in objectives)), None)

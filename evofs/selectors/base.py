@@ -1,0 +1,89 @@
+"""What every evofs selector is, as a scikit-learn transformer."""
+
+import warnings
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evofs.arrays import Bools, Table
+from evofs.data.dataset import Dataset
+from evofs.errors import EvofsWarning, InputError
+from evofs.objectives.scoring import check_estimator
+from evofs.parallel import serial_blas
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """Checks the input, calls ``_select``, and warns of each of the ``notes_`` that it leaves.
+
+    A subclass has a ``task`` parameter, and its ``_select`` sets ``front_`` with a recommended subset.
+    """
+
+    # With metadata routing on, a selector that did not ask for groups would silently leak them.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(self, X: Table, y: Any, groups: Any = None) -> Self:
+        """Select features.
+
+        Parameters
+        ----------
+        X : DataFrame, array or sparse matrix of shape (n_rows, n_features)
+            It may have missing values and text columns.
+        y : array of shape (n_rows,) or, for several numeric targets, (n_rows, n_targets)
+        groups : array of shape (n_rows,), optional
+            Rows of one group, such as a speaker, stay on one side of every fold.
+        """
+        estimator = getattr(self, "estimator", None)
+        check_estimator(estimator)
+        if getattr(self, "n_jobs", None) is not None and (
+            self.n_jobs == 0 or not isinstance(self.n_jobs, Integral)
+        ):
+            raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {self.n_jobs!r}.")
+        data = Dataset.build(X, y, groups, self.task, estimator)
+        validate_data(self, data.source, skip_check_array=True)
+        self.select_on(data)
+        for note in self.notes_:
+            warnings.warn(note, EvofsWarning, stacklevel=2)
+        return self
+
+    def select_on(self, data: Dataset) -> None:
+        """The package's own way in, for rows of a table that is already checked. It does not warn."""
+        self.task_ = data.task
+        self.notes_: list[str] = []
+        with serial_blas():
+            self._select(data)
+        self.support_ = self.front_.pick()
+
+    def _select(self, data: Dataset) -> None:
+        raise NotImplementedError
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def check_count(name: str, value: Any, lowest: int = 1) -> None:
+    """Refuse a setting that is not a whole number from ``lowest`` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < lowest:
+        raise InputError(f"{name} must be a whole number from {lowest} up, not {value!r}.")
+
+
+def draw_seed(random_state: Any) -> int:
+    """One integer from any ``random_state``, leaving NumPy's global generator alone."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    check_count("random_state", random_state, lowest=0)
+    return int(random_state) % 2**32

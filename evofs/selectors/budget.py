@@ -1,0 +1,25 @@
+"""How many subsets a search scores when the user does not say."""
+
+from typing import Any
+
+import numpy as np
+
+#: Brester et al. (2015): 100 individuals for 1 + 100 generations.
+PAPER = 10_100
+PROXY = 4100
+#: For a model with no kernel: as a search of its own, and as a refinement of the proxy's front.
+SLOW, SLOW_REFINEMENT = 300, 60
+REFINEMENT = 1000
+
+
+def automatic_budget(
+    objectives: dict[str, Any], n_rows: int, estimator: Any, compiled: bool, refining: bool
+) -> int:
+    """A function of the settings and the table's shape, and not of the clock, so that results repeat."""
+    if "wrapper" in objectives:
+        if not compiled:
+            return SLOW_REFINEMENT if refining else SLOW
+        model = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+        affordable = 1e10 / n_rows**2 if hasattr(model, "n_neighbors") else 5e7 / n_rows
+        return int(np.clip(affordable, SLOW_REFINEMENT, REFINEMENT if refining else PAPER))
+    return PROXY if "proxy" in objectives or any(map(callable, objectives.values())) else PAPER

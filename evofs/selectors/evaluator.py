@@ -1,0 +1,70 @@
+"""The objectives of one search, as the function that the search calls."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats
+from evofs.errors import Stopped
+from evofs.objectives.context import Context, Objective
+from evofs.objectives.proxy import REVISION
+from evofs.objectives.table import build_objective, first_error
+from evofs.selectors.control import Turn
+from evofs.selectors.judge import FoldScores, Judge
+from evofs.storage import digest
+
+
+class Evaluator:
+    """Maps masks over the context's columns to values (n_masks, n_objectives).
+
+    When a stop comes in the middle of a batch, the subsets that were finished keep their values, the
+    others are NaN, and the next ``after_batch`` raises ``Stopped``.
+    """
+
+    def __init__(self, objectives: dict[str, Any], context: Context, judge: Judge, turn: Turn) -> None:
+        self._turn = turn
+        self._cut_short = False
+        self.n_unscored = 0
+        self.wrapper: FoldScores | None = None
+        self._built: list[Objective] = []
+        self._steps: list[tuple[Objective, Objective | None]] = []
+        for name, objective in objectives.items():
+            if objective == "wrapper":
+                self.wrapper = judge.on(context.data, context.folds, turn, context.check_stop)
+                self._built.append(self.wrapper)
+                self._steps.append((self.wrapper, self.wrapper.so_far))
+                continue
+            self._built.append(built := build_objective(objective, context))
+            if callable(objective) or (turn.memory.path and name not in ("size", "cost")):
+                topic = f"{name}-{REVISION if name == 'proxy' else 1}-{digest(context.data.rows, context.data.columns)}"
+                self._steps.append(
+                    (partial(turn.memory.score, topic, built), partial(turn.memory.recall, topic, width=1))
+                )
+            else:
+                self._steps.append((built, None))
+
+    @property
+    def first_error(self) -> BaseException | None:
+        return first_error(self._built)
+
+    def __call__(self, masks: Bools) -> Floats:
+        values = np.column_stack([self._column(*step, masks) for step in self._steps])
+        if self._cut_short:
+            self.n_unscored = int(np.isnan(values).any(axis=1).sum())
+        return values
+
+    def after_batch(self) -> None:
+        if self._cut_short:
+            raise Stopped
+
+    def _column(self, objective: Objective, so_far: Objective | None, masks: Bools) -> Floats:
+        try:
+            return objective(masks)
+        except (Stopped, KeyboardInterrupt) as cause:
+            if isinstance(cause, KeyboardInterrupt):
+                self._turn.interrupt()
+            if so_far is None:
+                raise
+            self._cut_short = True
+            return so_far(masks)

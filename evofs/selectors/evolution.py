@@ -1,0 +1,196 @@
+"""One evolutionary search, from some rows of a table to their front."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.curve import ladder
+from evofs.data.dataset import Dataset
+from evofs.data.folds import check_groups_apart, make_folds
+from evofs.errors import InputError
+from evofs.front import ParetoFront
+from evofs.objectives.context import Context
+from evofs.objectives.proxy import Proxy
+from evofs.search.algorithms import make_search, uses_prior
+from evofs.search.result import SearchResult
+from evofs.search.run import run_search
+from evofs.search.space import Space
+from evofs.selectors import budget
+from evofs.selectors.control import Turn
+from evofs.selectors.evaluator import Evaluator
+from evofs.selectors.folding import Found
+from evofs.selectors.genes import Constraints, Genes
+from evofs.selectors.inner import rank_and_pick
+from evofs.selectors.judge import Judge
+from evofs.selectors.prior import Prior
+
+#: The most bits that a search for predictive subsets considers, and the largest subsets that it breeds.
+SHORTLIST, REACH = 800, 80
+_PREDICTIVE = {"proxy", "wrapper", "size", "cost"}
+K = dict(warm=6000)
+
+
+@dataclass(frozen=True, eq=False)
+class Evolution:
+    """The checked settings of ``EvolutionarySelector``, as a ``Finder``.
+
+    With ``refining``, the wrapper starts from the proxy's front and gets a small budget. ``rule`` is the
+    pick that a front makes by itself, or None when outer folds will choose. Without ``needs_merit``, no
+    model ranks a front of filter criteria.
+    """
+
+    objectives: dict[str, Any]
+    algorithm: Any
+    judge: Judge
+    cv: Any
+    constraints: Constraints
+    population_size: int
+    max_evaluations: int | None
+    refining: bool
+    rule: Any
+    needs_merit: bool
+    threaded: bool
+
+    def __call__(self, data: Dataset, rows: Ints | None, turn: Turn) -> Found:
+        data = data.take(rows)
+        usable = self.constraints.usable(data)
+        genes = Genes.build(self.constraints, usable)
+        genes, space = self._start(data, genes, turn.seed)
+        context = self._context(data.take(columns=genes.columns), genes, turn)
+        evaluate = Evaluator(self.objectives, context, self.judge, turn)
+        slow = evaluate.wrapper is not None and not evaluate.wrapper.compiled
+        n_evaluations = self.max_evaluations or budget.automatic_budget(
+            self.objectives, data.n_rows, self.judge.estimator, not slow, self.refining
+        )
+
+        informed = space.prior is not None and not space.has_at_most(n_evaluations)
+        if informed and (slow or self.refining or "proxy" in self.objectives):
+            space = self._warm_up(space, genes, context, turn, n_evaluations)
+
+        def after_batch(done: int) -> None:
+            evaluate.after_batch()
+            turn.report(0.1 + 0.8 * done / n_evaluations)
+            if done < n_evaluations:
+                turn.check_search()
+
+        # A slow model's small budget buys more as many short generations than as one long one.
+        population = self.population_size
+        if slow and space.prior is not None:
+            population = min(population, max(n_evaluations // 10, 10))
+        search = make_search(self.algorithm, space, population, n_evaluations, turn.seed)
+        result = run_search(
+            search, lambda genomes: evaluate(genes.decode(genomes)), n_evaluations, after_batch
+        )
+        if result.interrupted:
+            turn.interrupt()
+        history, count, names = (
+            result.history,
+            result.n_evaluations - evaluate.n_unscored,
+            tuple(self.objectives),
+        )
+        notes = []
+        if not len(result.masks):
+            if not result.stopped:
+                cause = evaluate.first_error
+                raise InputError(
+                    f"Every subset failed. The first cause: {cause or 'a value of NaN'}"
+                ) from cause
+            notes.append("The search stopped before it had scored a subset, so the front is the proxy's.")
+            result, names = _best_seeds(space, genes, context), ("proxy", "size")
+        elif evaluate.first_error is not None:
+            notes.append(f"Some subsets failed, and were left out. The first cause: {evaluate.first_error}")
+
+        masks = genes.decode(result.masks)
+        front = ParetoFront(masks, result.values, names, context.data.names)
+        front = rank_and_pick(front, self.rule, self.needs_merit, self.judge, context, evaluate.wrapper, turn)
+        recommended = genes.widen(front.pick()[None])[0]
+        inner_curve = front.inner_curve and replace(front.inner_curve, n_features=data.n_columns)
+        front = ParetoFront(
+            genes.widen(masks), front.values, names, data.names, front.merit, recommended, None, inner_curve
+        )
+        return Found(front, usable, history, count, notes)
+
+    def _costs(self, genes: Genes) -> Floats | None:
+        return None if self.constraints.costs is None else self.constraints.costs[genes.columns]
+
+    def _start(self, data: Dataset, genes: Genes, seed: int) -> tuple[Genes, Space]:
+        """The space to search, after any shortlisting of the bits."""
+        if not uses_prior(self.algorithm) or len(genes.weights) < 2:
+            return genes, Space(genes.weights, genes.room, allow_empty=genes.n_kept > 0)
+        prior = Prior.learn(data.take(columns=genes.columns), genes, self._costs(genes), seed)
+        predictive = set(self.objectives) <= _PREDICTIVE
+        if predictive and len(genes.weights) > SHORTLIST:
+            bits = np.sort(np.argsort(-prior.weights, kind="stable")[:SHORTLIST])
+            genes, prior = genes.only(bits), prior.only(bits)
+        reach = REACH if predictive else None
+        return genes, Space(
+            genes.weights, genes.room, prior.weights, prior.seeds(genes), genes.n_kept > 0, reach
+        )
+
+    def _context(self, data: Dataset, genes: Genes, turn: Turn) -> Context:
+        folds = make_folds(self.cv, data, turn.seed)
+        if data.groups is not None and np.ptp(data.groups) > 0:
+            check_groups_apart(folds, data, "cv")
+        return Context(
+            data,
+            folds,
+            costs=self._costs(genes),
+            beside_size="size" in self.objectives or "cost" in self.objectives,
+            n_jobs=turn.n_jobs,
+            seed=turn.seed,
+            check_stop=turn.check_search,
+        )
+
+    def _warm_up(self, space: Space, genes: Genes, context: Context, turn: Turn, n_evaluations: int) -> Space:
+        """Better seeds, from searches on cheaper objectives: the proxy's linear part, then all of it."""
+        proxy = Proxy(context)
+        stages: list[tuple[Callable[[Bools], Floats], int]] = [(proxy.linear, K["warm"])]
+        if "proxy" in self.objectives:
+            stages = [(proxy.linear, min(K["warm"], 2 * n_evaluations))]
+        else:
+            stages.append((proxy, budget.PROXY))
+        rankings = space.seeds
+        for loss, count in stages:
+            result = _search_by(loss, space, genes, count, turn.seed, lambda _: turn.check_search())
+            if result.interrupted:
+                turn.interrupt()
+            space = replace(space, seeds=np.concatenate([result.best(2)[0], space.seeds]))
+        if "proxy" in self.objectives or not result.n_evaluations:
+            return space
+        return replace(space, seeds=_shortlist(result, rankings, n_evaluations))
+
+
+def _search_by(
+    loss: Callable[[Bools], Floats],
+    space: Space,
+    genes: Genes,
+    count: int,
+    seed: int,
+    after_batch: Callable[[int], None] | None = None,
+) -> SearchResult:
+    def evaluate(genomes: Bools) -> Floats:
+        masks = genes.decode(genomes)
+        return np.column_stack([loss(masks), np.count_nonzero(masks, axis=1)])
+
+    return run_search(make_search("spea", space, 100, count, seed), evaluate, count, after_batch)
+
+
+def _best_seeds(space: Space, genes: Genes, context: Context) -> SearchResult:
+    count = 100 if space.seeds is None else len(space.seeds)
+    return _search_by(Proxy(context), space, genes, count, context.seed)
+
+
+def _shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) -> Bools:
+    """The candidates that are worth a model's fits: the best at each size of the ladder, then other seeds.
+
+    Middling sizes come first, as they are the best answer if the search is cut short.
+    """
+    genomes, values = result.best(1)
+    steps = ladder(int(values[:, 1].max()))
+    rows = np.unique(values[:, 1].searchsorted(steps, side="right").clip(1) - 1)
+    best = genomes[rows[np.argsort(np.abs(np.log(values[rows, 1] / 10)), kind="stable")]]
+    others = genomes if rankings is None else rankings
+    return np.concatenate([best, others[: max(n_evaluations // 2 - len(best), 0)]])

@@ -1,0 +1,135 @@
+"""Run a selection on all rows and in each outer fold, and score each fold's front on rows it never saw."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from sklearn import config_context, get_config
+
+from evofs.arrays import Bools, Floats, Folds, Ints
+from evofs.data.dataset import Dataset
+from evofs.errors import Stopped
+from evofs.front import ParetoFront
+from evofs.parallel import thread_count
+from evofs.selectors.control import Control, Turn
+from evofs.selectors.judge import Judge
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """One selection's front over the whole table's columns, and the columns that it could have used."""
+
+    front: ParetoFront
+    usable: Bools
+    history: list[dict[str, float]] = field(default_factory=list)
+    n_evaluations: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class Finder(Protocol):
+    """A way to select, which sees only the rows that it is given."""
+
+    #: Whether it spends its time outside the GIL, so that several selections gain from running in threads.
+    threaded: bool
+
+    def __call__(self, data: Dataset, rows: Ints | None, turn: Turn) -> Found:
+        """Select on ``rows`` of ``data``, or on all of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    """An outer fold's subsets and held-out scores: one for each size, then its own pick, then all columns.
+
+    A score is NaN where the front has no subset that small, or the model fails.
+    """
+
+    masks: Bools
+    scores: Floats
+    chance: float
+    error: BaseException | None
+
+
+@dataclass(frozen=True, eq=False)
+class Folding:
+    """The selections of one fit: number 0 on all rows, then one for each of ``folds``."""
+
+    find: Finder
+    judge: Judge
+    data: Dataset
+    folds: Folds
+    sizes: Ints
+    seed: int
+
+    def run(self, control: Control, n_jobs: int | None) -> tuple[Found, list[FoldResult]]:
+        """The all-rows selection, and the results of the folds that finished before any stop."""
+        count = 1 + len(self.folds)
+        cores = thread_count(n_jobs)
+        at_once = min(cores, count) if self.find.threaded else 1
+        inner_jobs = n_jobs if at_once == 1 else cores // at_once
+        results: dict[int, Found | FoldResult] = {}
+        config = get_config()
+
+        def run_one(index: int) -> None:
+            turn = control.turn(index, self.seed + index, inner_jobs, at_once)
+            try:
+                with config_context(**config):
+                    results[index] = self.one(index, turn)
+            except Stopped:
+                pass
+            except KeyboardInterrupt:
+                control.interrupt()
+            finally:
+                turn.memory.save()
+
+        if at_once == 1:
+            for index in range(count):
+                run_one(index)
+        else:
+            _in_threads(run_one, count, at_once, control)
+        if not isinstance(found := results.get(0), Found):
+            raise KeyboardInterrupt  # It came before there was anything to keep.
+        return found, [
+            result for index in range(count) if isinstance(result := results.get(index), FoldResult)
+        ]
+
+    def one(self, index: int, turn: Turn) -> Found | FoldResult:
+        """Selection number ``index``. It needs nothing from the others."""
+        result: Found | FoldResult
+        if index == 0:
+            result = self.find(self.data, None, turn)
+        else:
+            turn.check_fit()
+            fold = self.folds[index - 1]
+            result = self._score(self.find(self.data, fold[0], turn), fold, turn)
+        turn.report(1.0)
+        return result
+
+    def _score(self, found: Found, fold: tuple[Ints, Ints], turn: Turn) -> FoldResult:
+        turn.check_fit()
+        front = found.front
+        at_sizes = front.masks[[front.index_at(size) for size in self.sizes]]
+        masks = np.vstack([at_sizes, front.pick(), np.ones(self.data.n_columns, bool)])
+        # Packed, since np.unique is slow on long rows.
+        _, firsts, inverse = np.unique(
+            np.packbits(masks, axis=1), axis=0, return_index=True, return_inverse=True
+        )
+        judged = self.judge.on(self.data, [fold], turn, turn.check_fit)
+        scores = judged.scores(masks[firsts])[inverse, 0]
+        scores[: len(self.sizes)][self.sizes < front.sizes.min()] = np.nan
+        masks[-1] = found.usable
+        return FoldResult(masks, scores, self.judge.chance(self.data, fold), judged.first_error)
+
+
+def _in_threads(run_one: Callable[[int], None], count: int, at_once: int, control: Control) -> None:
+    with ThreadPoolExecutor(at_once) as pool:
+        futures: list[Future[None]] = []
+        try:
+            futures.extend(pool.submit(run_one, index) for index in range(count))
+            if wait(futures, return_when="FIRST_EXCEPTION").not_done:
+                control.interrupt()
+        except KeyboardInterrupt:
+            control.interrupt()
+    for future in futures:
+        future.result()

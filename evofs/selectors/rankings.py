@@ -1,0 +1,106 @@
+"""Cheap orders of the columns, best first, each of which sees something that the others miss.
+
+All take z-scores (n_rows, n_columns) and the target as centred columns (n_rows, n).
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.special import chdtri
+
+from evofs.arrays import Floats, Ints
+
+_GRAM_COLUMNS = 1500
+_PAIR_ROWS, _PAIR_TARGETS = 4000, 3
+
+
+def correlations(z: Floats) -> Callable[[int], Floats]:
+    """A function that gives one column's covariances with all, from a stored matrix if that is small."""
+    if z.shape[1] <= _GRAM_COLUMNS:
+        return (z.T @ z / len(z)).__getitem__
+    return lambda column: z[:, column] @ z / len(z)
+
+
+def forward(with_all: Callable[[int], Floats], sides: Floats, ridge: float, steps: int, given: Ints) -> Ints:
+    """Forward selection by ridge regression, after the ``given`` columns; the rest by their last gain.
+
+    ``sides`` (n_columns, n) are the covariances with the target. Each step is one of a Cholesky
+    factorisation, which leaves every column's unexplained variance and covariances.
+    """
+    sides, width = sides.copy(), len(sides)
+    steps = min(steps + len(given), width)
+    variances, factor = np.full(width, 1 + ridge), np.zeros((steps, width), np.float32)
+    gains, order = np.zeros(width), np.zeros(steps, int)
+    for step in range(steps):
+        gains = np.einsum("ij,ij->i", sides, sides) / np.maximum(variances, 1e-6)
+        gains[order[:step]] = -1
+        best = order[step] = given[step] if step < len(given) else gains.argmax()
+        pivot = np.sqrt(max(variances[best], 1e-6))
+        factor[step] = (with_all(best) - factor[:step, best] @ factor[:step]) / pivot
+        sides -= np.outer(factor[step], sides[best] / pivot)
+        variances -= factor[step] ** 2
+    gains[order] = -2
+    return np.concatenate([order, np.argsort(-gains, kind="stable")[: width - steps]])
+
+
+def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
+    """Recursive elimination by the weights of a ridge regression, a fifth of the columns a step."""
+    n_rows, width = z.shape
+    order, left = np.arange(width), width
+    dual = z @ z.T if width > n_rows else None
+    while dual is not None and left > n_rows:
+        weights = (z.T @ _solve(dual, target, ridge * n_rows))[order[:left]]
+        order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
+        dropped = z[:, order[int(0.8 * left) : left]]
+        dual, left = dual - dropped @ dropped.T, int(0.8 * left)
+    part = z[:, order[:left]]
+    gram, sides, places = part.T @ part, part.T @ target, np.arange(left)
+    while left > 1:
+        live = places[:left]
+        weights = _solve(gram[np.ix_(live, live)], sides[live], ridge * n_rows)
+        places[:left] = live[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
+        left = int(0.8 * left)
+    order[: len(places)] = order[places]
+    return order
+
+
+def least_redundant(with_all: Callable[[int], Floats], relevance: Floats, steps: int) -> Ints:
+    """mRMR: the F-score over the mean correlation with the columns so far (Ding and Peng 2005)."""
+    scores = relevance**2 / (1 + 1e-6 - relevance**2)
+    order, redundancy = [], np.full(len(scores), 1e-3)
+    for _ in range(min(steps, len(scores))):
+        order.append(int(np.argmax(scores / redundancy)))
+        redundancy += np.abs(with_all(order[-1]))
+        scores[order[-1]] = -1
+    return np.concatenate(
+        [order, np.argsort(-scores / redundancy, kind="stable")[: len(scores) - len(order)]]
+    )
+
+
+def interacting(z: Floats, target: Floats) -> Ints:
+    """The columns whose product with another, or with themselves, follows the target beyond chance.
+
+    This finds pairs that are useful only together, and effects that are not monotonic. The result holds
+    only such columns, so it is often empty.
+    """
+    step = -(-len(z) // _PAIR_ROWS)
+    # Clipping keeps a few outlying rows from making a pair.
+    clipped, target = np.clip(z[::step], -2, 2), target[::step]
+    basis = np.linalg.qr(target - target.mean(axis=0))[0][
+        :, : min(_PAIR_TARGETS, np.linalg.matrix_rank(target))
+    ]
+    clipped -= clipped.mean(axis=0)
+    clipped -= basis @ (basis.T @ clipped)
+    squares = clipped**2
+    # Each product's own variance, weighted as the sum weights it, gives a test that skewed data passes too.
+    variances = (squares * np.mean(basis**2, axis=1, keepdims=True)).T @ squares + 1e-12
+    strength = (sum(((clipped * column[:, None]).T @ clipped) ** 2 for column in basis.T) / variances).max(
+        axis=1
+    )
+    order = np.argsort(-strength, kind="stable")
+    return order[strength[order] > chdtri(basis.shape[1], 0.5 / z.shape[1] ** 2)]
+
+
+def _solve(gram: Floats, sides: Floats, penalty: float) -> Floats:
+    return solve(gram + penalty * np.eye(len(gram)), sides, assume_a="pos", check_finite=False)

@@ -1,0 +1,1 @@
+"""Held-out quality of the subsets, beside other selectors on the same folds."""

@@ -1,0 +1,101 @@
+"""The tables, folds and judges of the quality benchmarks."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Memory
+from scipy.io import loadmat
+from sklearn import datasets
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.metrics import f1_score, r2_score
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from experiments.harness import load
+
+SIZES = (5, 10, 20, 40)
+
+#: The defaults were tuned on these, with fold seed 1.
+TUNED = (
+    *("emodb_is09", "colon", "isolet", "lsvt", "madelon", "movement_libras"),
+    *("musk1", "pd_speech_avg", "sonar", "tox_171", "urban_land_cover", "warpar10p"),
+)
+UNSEEN = ("lymphoma", "pcmac", "emodb_emo_large", "lung_small", "soundtracks", "digits")
+REGRESSION = ("residential_building", "communities_crime", "riboflavin")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One outer fold, imputed and scaled by its training rows. Selectors see ``X``, ``y`` and ``groups``."""
+
+    X: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None
+    X_test: np.ndarray
+    y_test: np.ndarray
+    regression: bool
+
+
+#: Maps a fold to column indices, for each size or under one label of its own.
+Method = Callable[[Fold], dict[int | str, np.ndarray]]
+
+
+def _table(data: Path, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    if name == "digits":
+        return *datasets.load_digits(return_X_y=True), None
+    if name == "lung_small":
+        matlab = loadmat(data / "files" / "skfeature_lung_small.mat")
+        return matlab["X"], matlab["Y"].ravel(), None
+    if name == "soundtracks":
+        frame = pd.read_parquet(data / "ratings" / "soundtracks.parquet")
+        strongest = frame[["anger", "fear", "happy", "sad", "tender"]].to_numpy().argmax(axis=1)
+        return frame.iloc[:, 3:-8].to_numpy(), strongest, frame["album"].to_numpy()
+    X, y, groups = load(data, name)
+    return X.to_numpy(), y, groups
+
+
+def folds(data: Path, name: str, seed: int) -> Iterator[Fold]:
+    X, y, groups = _table(data, name)
+    X, regression = X.astype(float), name in REGRESSION
+    y = y.astype(float) if regression else np.unique(y, return_inverse=True)[1]
+    splitter = KFold if regression else StratifiedKFold if groups is None else StratifiedGroupKFold
+    for train, test in splitter(5, shuffle=True, random_state=seed).split(X, y, groups):
+        scaler = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()).fit(X[train])
+        inner_groups = None if groups is None else groups[train]
+        scaled = scaler.transform(X)
+        yield Fold(scaled[train], y[train], inner_groups, scaled[test], y[test], regression)
+
+
+def judge(method: Method, data: Path, name: str, seed: int) -> pd.DataFrame:
+    """A row for each size: 100 × macro-F1 or R² of the pooled predictions, averaged over the judges."""
+    regression = name in REGRESSION
+    judges = [RidgeCV(np.logspace(-3, 3, 13))] if regression else [LogisticRegression(), SVC(C=3)]
+    truth, predictions, kept = [], {}, {}
+    with warnings.catch_warnings():
+        for category in (ConvergenceWarning, RuntimeWarning, UserWarning):
+            warnings.simplefilter("ignore", category)
+        for fold in folds(data, name, seed):
+            truth.append(fold.y_test)
+            for size, columns in method(fold).items():
+                models = [clone(model).fit(fold.X[:, columns], fold.y) for model in judges]
+                predictions.setdefault(size, []).append([m.predict(fold.X_test[:, columns]) for m in models])
+                kept.setdefault(size, []).append(len(columns))
+    y, rows = np.concatenate(truth), []
+    for size, parts in predictions.items():
+        scores = [r2_score(y, p) if regression else f1_score(y, p, average="macro") for p in np.hstack(parts)]
+        rows.append((name, seed, size, np.mean(kept[size]), fold.X.shape[1], 100 * np.mean(scores)))
+    return pd.DataFrame(rows, columns=["table", "seed", "size", "kept", "columns", "score"])
+
+
+def cached_judge(out: Path) -> Callable[..., pd.DataFrame]:
+    """``judge``, remembering its results under ``out`` by the method's name. For peers, which stay fixed."""
+    return Memory(out / "cache", verbose=0).cache(judge, ignore=["data"])
