@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evofs.errors import EvofsWarning, InputError
     from evofs.front import ParetoFront
+    from evofs.io.tables import read_table
     from evofs.objectives.problem import SubsetProblem
     from evofs.search.settings import SpeaSettings
     from evofs.selectors.evolutionary import EvolutionarySelector
     from evofs.selectors.validated import ValidatedSelector
-    from evofs.io.tables import read_table
 
 __version__ = "0.1.0"
 

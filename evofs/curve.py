@@ -9,7 +9,7 @@ from evofs.arrays import Bools, Floats, Ints
 
 
 def ladder(largest: int) -> Ints:
-    """The sizes at which fronts are scored: each up to 10, then steps of about a quarter, then ``largest``."""
+    """The sizes at which fronts are scored: each up to 10, then about a quarter apart, to ``largest``."""
     decade = np.array([10, 12, 16, 20, 25, 32, 40, 50, 64, 80])
     sizes = np.concatenate([np.arange(1, 10), *(decade * 10**power for power in range(6))])
     return np.append(sizes[sizes < largest], largest)
@@ -69,4 +69,4 @@ class Curve:
     def holds_up(self) -> bool:
         """Whether the best size is not clearly worse than all columns."""
         losses = self.baseline - self.scores[:, self.choose("best")]
-        return not losses.mean() > max(2 * standard_error(losses), 0.02 * abs(self.baseline.mean()))
+        return not losses.mean() > max(3 * standard_error(losses), 0.02 * abs(self.baseline.mean()))

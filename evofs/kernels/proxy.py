@@ -23,12 +23,13 @@ class Linear(NamedTuple):
     covariance: Floats  # (n_columns, n_columns), or empty where that would be too large
     sides: Floats  # (n_outputs, n_columns): class means, or covariances with the targets
     log_priors: Floats  # (n_classes,)
-    shrinkage: float
-    ridge: float
+    shrinkage: float  # The share of the covariance that gives way to the mean variance.
+    ridges: Floats  # (n_columns + 1,): what is added to each variance, by the subset's size
+    softness: float  # The covariance's factor; above 1 it flattens the probabilities.
 
 
 class Vote(NamedTuple):
-    """Voters, of which some are also queries. Voter ``v`` adds ``amounts[v]`` to outputs from ``slots[v]`` on."""
+    """Voters, some also queries. Voter ``v`` adds ``amounts[v]`` to outputs from ``slots[v]`` on."""
 
     table: Floats  # (n_columns, n_voters), a multiple of VOTERS_AT_ONCE
     n_real: int  # Voters beyond this are padding.
@@ -90,12 +91,12 @@ def _brier(logits: Floats, truth: Floats) -> float:
         for row in range(n_rows):
             error = logits[c, row] * total[row] - truth[c, row]
             loss += error * error
-    return loss / n_rows
+    return float(loss / n_rows)
 
 
 @kernel(fastmath=_FAST)
 def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) -> None:
-    """For each subset ``columns[starts[s]:starts[s + 1]]``: the Brier score, or the penalised squared error."""
+    """The Brier score, or penalised squared error, of each subset ``columns[starts[s]:starts[s + 1]]``."""
     table, sides, residuals, covariance = model.table, model.sides, model.residuals, model.covariance
     n_outputs, n_rows = len(sides), table.shape[1]
     logits = np.empty((n_outputs, n_rows), np.float32)
@@ -113,12 +114,12 @@ def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) ->
                 else:
                     for row in range(residuals.shape[1]):
                         value += residuals[first, row] * residuals[second, row]
-                system[i, j] = value * (1 - model.shrinkage)
-            trace += value
+                system[i, j] = value * (1 - model.shrinkage) * model.softness
+            trace += float(value)
             for output in range(n_outputs):
                 weights[output, i] = sides[output, first]
         for i in range(size):
-            system[i, i] += model.shrinkage * trace / size + model.ridge
+            system[i, i] += (model.shrinkage * trace / size + model.ridges[size]) * model.softness
         _solve(system, weights)
 
         loss = 1.0
@@ -126,7 +127,7 @@ def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) ->
             explained = np.float32(0)
             for i in range(size):
                 explained += weights[output, i] * sides[output, chosen[i]]
-            loss -= explained
+            loss -= float(explained)
             for row in range(n_rows):
                 logits[output, row] = model.log_priors[output] - np.float32(0.5) * explained
         if n_rows:

@@ -17,7 +17,7 @@ _EXACT_ROWS, _MOST_ROWS, _LANDMARKS = 2500, 30_000, 256
 _EXPLICIT_COLUMNS = 2000
 _BLOCK_ROWS = 4096
 _DENSE_CELLS = 20_000_000
-K = dict(pen=0.3, lin=1.0, gam=1.0)
+PENALTY, LINEAR_WEIGHT = 0.5, 0.25
 
 
 class _KernelBlend(BaseEstimator):
@@ -63,7 +63,7 @@ class _KernelBlend(BaseEstimator):
 
     def _scale(self, X: Table) -> Table:
         """Rows whose squared length is 1 on average. A large sparse table is scaled but not centred."""
-        width = max(np.count_nonzero(self.scaler_.inverse_scale), 1)
+        width = max(int(np.count_nonzero(self.scaler_.inverse_scale)), 1)
         if self.sparse_:
             z = X @ sparse.diags_array(self.scaler_.inverse_scale)
             z.data = np.nan_to_num(z.data)
@@ -76,11 +76,10 @@ class _KernelBlend(BaseEstimator):
         kernel = 2 * products
         kernel -= (z * z).sum(axis=1)[:, None]
         kernel -= (self.landmarks_ * self.landmarks_).sum(axis=1)
-        kernel *= K["gam"]
         # The lower bound keeps out denormal numbers, on which the factorisation would crawl.
         np.exp(np.clip(kernel, -15, 0, out=kernel), out=kernel)
         if not self.explicit_:
-            products *= K["lin"]
+            products *= LINEAR_WEIGHT
             kernel += products
         return kernel
 
@@ -121,7 +120,7 @@ def default_model(task: str) -> _KernelBlend:
 
 
 def _ridge(gram: Floats, sides: Floats) -> Floats:
-    gram.flat[:: len(gram) + 1] += K["pen"]
+    gram.flat[:: len(gram) + 1] += PENALTY
     return cho_solve(
         cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
     )

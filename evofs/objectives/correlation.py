@@ -57,7 +57,7 @@ def table_relevance(data: Dataset) -> Floats:
 
 
 def target_scores(data: Dataset) -> Floats:
-    """The target as centred columns (n_rows, n), such that a z-score's squared covariances sum to its η² or r²."""
+    """The target as centred columns. A z-score's squared covariances with them sum to its η² or r²."""
     if not data.n_classes:
         return standardize(data.target) / np.sqrt(data.target.shape[1])
     members = data.target[:, None] == np.unique(data.target)

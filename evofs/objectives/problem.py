@@ -83,7 +83,7 @@ class SubsetProblem:
         self.n_features = data.n_columns
 
     def evaluate(self, masks: Any) -> Floats:
-        """The objectives' values, (n_masks, n_objectives), for masks (n_masks, n_features). All are minimised.
+        """The values (n_masks, n_objectives) of masks (n_masks, n_features). All are minimised.
 
         The row of an empty subset, which is not scored, or of one that fails, is infinite.
         """

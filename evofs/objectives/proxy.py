@@ -21,6 +21,10 @@ _COVARIANCE_COLUMNS = 1500
 K = dict(
     shrinkage=0.4,
     ridge=5,
+    grow=2,
+    gp=1.5,
+    rp=1,
+    nk=1e9,
     ridge2=700,
     temp=0.8,
     nr=0.02,
@@ -43,7 +47,7 @@ def overfitting_risk(data: Dataset, n_candidates: int) -> float:
     bits = 2.0
     if data.n_classes:
         shares = np.unique(data.target, return_counts=True)[1] / data.n_rows
-        bits = -shares @ np.log2(shares)
+        bits = float(-shares @ np.log2(shares))
     return float(np.log(max(n_candidates, 2)) / (data.n_rows * bits))
 
 
@@ -74,7 +78,7 @@ class Proxy:
         self._seed, self._n_jobs = context.seed, context.n_jobs
 
     def __call__(self, masks: Bools) -> Floats:
-        linear, vote = self.linear(masks), self._run(vote_losses, self._vote, masks)
+        linear, vote = self.linear(masks), self.vote(masks)
         if self._data.n_classes:
             return linear + K["nn"] / (1 + (self._risk / K["nr"]) ** 2) * vote
         # Squared errors differ by orders of magnitude, and the harmonic mean follows the smaller.
@@ -83,6 +87,10 @@ class Proxy:
     def linear(self, masks: Bools) -> Floats:
         """The linear loss alone, which costs about a tenth as much."""
         return np.maximum(self._run(linear_losses, self._linear, masks), 1e-9)
+
+    def vote(self, masks: Bools) -> Floats:
+        """The vote's loss alone. No row hears from itself or from its group."""
+        return self._run(vote_losses, self._vote, masks)
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
         def run(part: Bools) -> Floats:
@@ -96,24 +104,26 @@ class Proxy:
 
     @cached_property
     def _linear(self) -> Linear:
-        data, z = self._data, self._z
+        data, z, risk = self._data, self._z, self._risk
+        sizes = np.arange(z.shape[1] + 1)
+        residuals: Floats
         if data.n_classes:
             codes = np.unique(data.target, return_inverse=True)[1]
             sides, counts = class_centres(z, codes, codes.max() + 1)
             rows = data.sample_rows(_SCORED_ROWS, self._seed)
             table, truth = z[rows].T, codes[rows] == np.arange(len(counts))[:, None]
             residuals, log_priors = z - sides[codes], np.log(counts / len(z))
-            shrinkage, ridge = K["shrinkage"], K["ridge"] * self._risk + K["ridge2"] * self._risk**2
+            shrinkage, softness = K["shrinkage"], 1 / K["temp"]
+            ridges = K["ridge"] * risk + K["ridge2"] * risk**2 + K["grow"] * (sizes / 40) ** K["gp"]
         else:
             sides, residuals = target_scores(data).T @ z / len(z), z
             table, truth, log_priors = z[:0].T, np.zeros((0, 0)), np.zeros(0)
-            shrinkage, ridge = 0.0, K["rr"] * self._risk
-        if data.n_classes:
-            residuals, ridge = residuals / np.sqrt(K["temp"]), ridge / K["temp"]
+            shrinkage, softness = 0.0, 1.0
+            ridges = K["r0"] + K["rr"] * risk * (sizes / 10) ** K["rp"]
         residuals = _single(residuals.T / np.sqrt(len(z)))
         covariance = residuals @ residuals.T if len(residuals) <= _COVARIANCE_COLUMNS else np.zeros((0, 0))
         arrays = map(_single, (table, truth, residuals, covariance, sides, log_priors))
-        return Linear._make((*arrays, float(shrinkage), float(ridge + K["r0"])))
+        return Linear._make((*arrays, float(shrinkage), _single(ridges), float(softness)))
 
     @cached_property
     def _vote(self) -> Vote:
@@ -125,6 +135,7 @@ class Proxy:
         rows, owners = rows[order], owners[order]
         queries = np.sort(np.random.default_rng(self._seed).permutation(len(rows))[:_QUERIES])
         barred = np.column_stack([owners.searchsorted(owners[queries], side) for side in ("left", "right")])
+        amounts: Floats
         if data.n_classes:
             slots, amounts = data.target[rows], np.ones((len(rows), 1))
             truth = slots[:, None] == np.arange(data.n_classes)

@@ -37,7 +37,8 @@ class Evaluator:
                 continue
             self._built.append(built := build_objective(objective, context))
             if callable(objective) or (turn.memory.path and name not in ("size", "cost")):
-                topic = f"{name}-{REVISION if name == 'proxy' else 1}-{digest(context.data.rows, context.data.columns)}"
+                revision = REVISION if name == "proxy" else 1
+                topic = f"{name}-{revision}-{digest(context.data.rows, context.data.columns)}"
                 self._steps.append(
                     (partial(turn.memory.score, topic, built), partial(turn.memory.recall, topic, width=1))
                 )

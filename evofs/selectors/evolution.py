@@ -70,6 +70,9 @@ class Evolution:
         if informed and (slow or self.refining or "proxy" in self.objectives):
             space = self._warm_up(space, genes, context, turn, n_evaluations)
 
+        if space.seeds is not None:  # At least half of the budget is for breeding.
+            space = replace(space, seeds=space.seeds[: -(-n_evaluations // 2)])
+
         def after_batch(done: int) -> None:
             evaluate.after_batch()
             turn.report(0.1 + 0.8 * done / n_evaluations)

@@ -31,8 +31,9 @@ class Found:
 class Finder(Protocol):
     """A way to select, which sees only the rows that it is given."""
 
-    #: Whether it spends its time outside the GIL, so that several selections gain from running in threads.
-    threaded: bool
+    @property
+    def threaded(self) -> bool:
+        """Whether it spends its time outside the GIL, so that several selections gain from threads."""
 
     def __call__(self, data: Dataset, rows: Ints | None, turn: Turn) -> Found:
         """Select on ``rows`` of ``data``, or on all of them."""

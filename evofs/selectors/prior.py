@@ -50,8 +50,10 @@ class Prior:
             np.argsort(-alone, kind="stable"),
             rankings.least_redundant(with_all, alone, min(steps, 80)),
             rankings.elimination(z, target, ridge + 0.1),
+            rankings.elimination(z, target, 5),
             rankings.forward(with_all, sides, ridge, steps, given),
             rankings.forward(with_all, sides, 1 + 4 * ridge, steps, given),
+            rankings.forward(with_all, sides, 10, steps, given),
         ]
         if costs is not None:
             orders.append(np.argsort(-alone / (costs[columns][part.owners] + 1e-12), kind="stable"))

@@ -30,8 +30,9 @@ def forward(with_all: Callable[[int], Floats], sides: Floats, ridge: float, step
     """
     sides, width = sides.copy(), len(sides)
     steps = min(steps + len(given), width)
-    variances, factor = np.full(width, 1 + ridge), np.zeros((steps, width), np.float32)
-    gains, order = np.zeros(width), np.zeros(steps, int)
+    variances, factor = np.full(width, 1.0 + ridge), np.zeros((steps, width), np.float32)
+    gains: Floats = np.zeros(width)
+    order = np.zeros(steps, int)
     for step in range(steps):
         gains = np.einsum("ij,ij->i", sides, sides) / np.maximum(variances, 1e-6)
         gains[order[:step]] = -1
@@ -48,7 +49,7 @@ def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     """Recursive elimination by the weights of a ridge regression, a fifth of the columns a step."""
     n_rows, width = z.shape
     order, left = np.arange(width), width
-    dual = z @ z.T if width > n_rows else None
+    dual: Floats | None = z @ z.T if width > n_rows else None
     while dual is not None and left > n_rows:
         weights = (z.T @ _solve(dual, target, ridge * n_rows))[order[:left]]
         order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
@@ -99,7 +100,7 @@ def interacting(z: Floats, target: Floats) -> Ints:
         axis=1
     )
     order = np.argsort(-strength, kind="stable")
-    return order[strength[order] > chdtri(basis.shape[1], 0.5 / z.shape[1] ** 2)]
+    return order[strength[order] > chdtri(basis.shape[1], 0.05 / z.shape[1] ** 2)]
 
 
 def _solve(gram: Floats, sides: Floats, penalty: float) -> Floats:

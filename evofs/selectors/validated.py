@@ -44,7 +44,7 @@ class Validated(Selector):
             raise InputError(
                 f"{data.n_rows} rows are too few to select on; at least {FEWEST_ROWS} are needed."
             )
-        if self.max_time is not None and not (isinstance(self.max_time, Real) and float(self.max_time) > 0):
+        if not _is_duration(self.max_time):
             raise InputError(f"max_time must be a number of seconds above 0, not {self.max_time!r}.")
         outer = None if self.validation is None else check_splits(self.validation, data.n_rows, "validation")
         settings = {
@@ -134,6 +134,10 @@ class ValidatedSelector(Validated):
     def _select(self, data: Dataset) -> None:
         judge = Judge(self.estimator, check_scoring(self.scoring, data))
         self._validate(data, _Refit(self.selector), judge, "own", data.n_columns)
+
+
+def _is_duration(seconds: Any) -> bool:
+    return seconds is None or (isinstance(seconds, Real) and float(seconds) > 0)
 
 
 @dataclass(frozen=True)

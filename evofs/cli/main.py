@@ -1,0 +1,44 @@
+"""The ``evofs`` command. Subcommands import the library only when they run, so that help is instant."""
+
+import warnings
+from typing import Any
+
+import click
+
+from evofs import __version__
+from evofs.cli.select import select
+from evofs.errors import EvofsWarning, InputError
+from evofs.report.words import printable
+
+
+class _Mistake(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    """Turns a user's mistake into a sentence, and a warning into a plain line."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", EvofsWarning)
+            warnings.showwarning = lambda message, *_, **__: click.echo(
+                f"Warning: {printable(message)}", err=True
+            )
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                raise _Mistake(printable(" ".join(str(error).split("\n")))) from error
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="evofs")
+def main() -> None:
+    """Which few columns do you need, and what do you lose by dropping the rest?
+
+    Try: evofs select --example digits
+    """
+
+
+main.add_command(select)

@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several of click's decorators as one, in the order of the help."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to use.  [default: all]")
+
+running = together(
+    click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="[default: 0]"),
+    jobs,
+    click.option(
+        "--checkpoint",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Save progress here, and resume from it.",
+    ),
+)
+
+results = together(
+    click.option(
+        "--out", type=click.Path(path_type=Path), metavar="DIR", help="Write the results to this folder."
+    ),
+    click.option("--force", is_flag=True, help="Replace the results that are in that folder."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of the summary."),
+)

@@ -1,0 +1,82 @@
+"""Results for the terminal. Users' text is never read as markup."""
+
+from collections import defaultdict
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from evofs.io.roles import Roles
+from evofs.io.runs import Run
+from evofs.report.words import answer, metric_label, printable
+
+_BAR_WIDTH = 24
+_MOST_NAMES = 6
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def note(text: str) -> None:
+    console(stderr=True).print(printable(text))
+
+
+def show_understanding(source: str, roles: Roles, task: str) -> None:
+    """Say on standard error what was read, before any long work."""
+    kind = f"classification, {roles.y.nunique()} classes" if task == "classification" else task
+    grouped = "" if roles.groups is None else f"; {roles.groups.nunique()} groups by {roles.group!r}"
+    note(f"{source}: {len(roles.X):,} rows, {roles.X.shape[1]:,} candidate columns.")
+    note(f"Target {', '.join(map(repr, roles.targets))}: {kind}{grouped}.")
+    by_reason = defaultdict(list)
+    for name, reason in roles.left_out.items():
+        by_reason[reason].append(repr(name))
+    for reason, names in by_reason.items():
+        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+        note(f"Left out ({reason}): {', '.join(names[:_MOST_NAMES])}{more}.")
+    for text in roles.notes:
+        note(text)
+
+
+def show_run(run: Run) -> None:
+    """Print the held-out curve, the recommended features, and the answer last, where it stays in view."""
+    out, summary = console(), run.summary
+    if run.front.curve is not None:
+        out.print(_curve_table(run))
+    picked = np.flatnonzero(run.front.pick())
+    if len(picked) <= run.front.sizes.max():
+        validated = np.isfinite(run.frequency).all()
+        out.print(
+            "Recommended features" + (", and the share of outer folds that chose each:" if validated else ":")
+        )
+        for column in picked[np.argsort(-run.frequency[picked], kind="stable")]:
+            share = f"{run.frequency[column]:5.0%}" if validated else ""
+            out.print(f"{share}  {printable(run.front.feature_names[column])}")
+        out.print()
+    out.print(printable(answer(summary)), style="bold")
+    if summary["stability"] is not None:
+        out.print(
+            f"Scored with {summary['model']}. Stability {summary['stability']:.2f} (1: all folds agree)."
+        )
+
+
+def _curve_table(run: Run) -> Table:
+    front = run.front
+    assert front.curve is not None
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("features", f"held-out {metric_label(front.curve.metric)}"):
+        table.add_column(printable(heading), justify="right")
+    table.add_column()
+    points = front.curve.to_frame()
+    low, high = points["score"].min(), points["score"].max()
+    n_picked = front.pick().sum()
+    picked = int(front.curve.sizes.searchsorted(n_picked))
+    for row, (size, score, se) in enumerate(points.itertuples(index=False)):
+        if np.isnan(score):
+            continue
+        bar = "■" * (1 + round(_BAR_WIDTH * (score - low) / max(high - low, 1e-12)))
+        label = f"all {size:,}" if row == len(points) - 1 else f"{size:,}"
+        mark = " ← pick" if row == picked else ""
+        table.add_row(label, f"{score:.3f} ± {se:.3f}", bar + mark, style="bold" if mark else None)
+    return table

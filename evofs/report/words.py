@@ -1,0 +1,35 @@
+"""Results in words, the same in the terminal and on the page."""
+
+import re
+from typing import Any
+
+_METRICS = {
+    "f1_macro": "macro-F1",
+    "r2": "R²",
+    "roc_auc": "ROC AUC",
+    "balanced_accuracy": "balanced accuracy",
+}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """``text`` with the characters that would steer a terminal spelled out."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def metric_label(metric: str) -> str:
+    return _METRICS.get(metric, metric)
+
+
+def answer(summary: dict[str, Any]) -> str:
+    """A run's result in one sentence."""
+    keep = f"Keep {len(summary['selected']):,} of {summary['n_features']:,} columns"
+    if summary["heldout_score"] is None:
+        return f"{keep}. There is no held-out score, as no outer fold was scored."
+    score = f"held-out {metric_label(summary['metric'])} {summary['heldout_score']:.3f}"
+    spread = "" if summary["heldout_se"] is None else f" ± {summary['heldout_se']:.3f}"
+    baseline = summary["baseline_score"]
+    against = (
+        "all columns could not be scored" if baseline is None else f"against {baseline:.3f} with all columns"
+    )
+    return f"{keep}: {score}{spread}, {against}."

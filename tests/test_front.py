@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from evofs import InputError, ParetoFront
+from evofs.curve import Curve, ladder
+
+MASKS = np.tri(5, 8, dtype=bool)
+LOSSES = np.array([0.9, 0.3, 0.25, 0.22, 0.21])
+
+
+def front(**more):
+    return ParetoFront(
+        MASKS, np.column_stack([LOSSES, MASKS.sum(axis=1)]), ["loss", "size"], merit=-LOSSES, **more
+    )
+
+
+def curve(scores, baseline=0.0):
+    scores = np.array(scores)
+    return Curve(
+        np.arange(1, scores.shape[1] + 1), scores, np.full(len(scores), baseline), 8, "accuracy", "model"
+    )
+
+
+def test_picks_by_size_and_by_knee():
+    assert front().pick(max_features=3).sum() == front().pick(3).sum() == 3
+    assert front().pick(max_features=100).sum() == 5
+    assert front().pick("knee").sum() == 2
+    with pytest.raises(InputError, match="smallest has 1"):
+        front().pick(max_features=0)
+
+
+def test_one_se_uses_paired_differences():
+    # The folds differ widely, but size 2 trails size 4 on every one, while size 3 sometimes wins.
+    folds = np.array([[0.1], [0.4], [0.7]]) + np.array(
+        [[0, 0.185, 0.21, 0.2, 0.2], [0, 0.18, 0.18, 0.2, 0.2], [0, 0.175, 0.2, 0.2, 0.19]]
+    )
+    assert front(curve=curve(folds)).pick("one_se").sum() == 3
+    assert front(curve=curve(folds)).pick("best").sum() == 4
+    assert front(curve=curve(folds)).pick("best", max_features=2).sum() == 2
+
+
+def test_a_curve_fails_to_hold_up_only_when_clearly_below_all_columns():
+    scores = [[0.5, 0.8], [0.5, 0.81], [0.5, 0.79]]
+    assert curve(scores, baseline=0.805).holds_up()
+    assert curve(scores, baseline=np.nan).holds_up()
+    assert not curve(scores, baseline=0.9).holds_up()
+
+
+def test_the_frame_names_features_and_gives_each_size_its_score():
+    frame = front(curve=curve([[0.1, 0.2, 0.3], [0.3, 0.4, 0.5]])).to_frame()
+    assert frame["features"][1] == ["x0", "x1"]
+    np.testing.assert_allclose(frame["heldout_score"], [0.2, 0.3, 0.4, np.nan, np.nan])
+
+
+def test_the_ladder_ends_at_its_limit():
+    assert ladder(1).tolist() == [1]
+    assert ladder(45).tolist() == [*range(1, 11), 12, 16, 20, 25, 32, 40, 45]
