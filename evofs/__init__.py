@@ -4,38 +4,56 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evofs.errors import EvofsWarning, InputError
-    from evofs.front import ParetoFront
-    from evofs.io.tables import read_table
-    from evofs.objectives.problem import SubsetProblem
-    from evofs.search.settings import SpeaSettings
-    from evofs.selectors.evolutionary import EvolutionarySelector
-    from evofs.selectors.validated import ValidatedSelector
+    from evofs.errors import EvofsWarning as EvofsWarning
+    from evofs.errors import InputError as InputError
+    from evofs.evaluation.compare import compare as compare
+    from evofs.evaluation.comparison import Comparison as Comparison
+    from evofs.front import ParetoFront as ParetoFront
+    from evofs.io.audio import extract_features as extract_features
+    from evofs.io.runs import Run as Run
+    from evofs.io.speakers import normalize_speakers as normalize_speakers
+    from evofs.io.tables import read_table as read_table
+    from evofs.models.anfis import ANFISRegressor as ANFISRegressor
+    from evofs.models.catalogue import paper_classifiers as paper_classifiers
+    from evofs.models.collective import CollectiveClassifier as CollectiveClassifier
+    from evofs.models.three_layer import ThreeLayerRegressor as ThreeLayerRegressor
+    from evofs.objectives.mic import mic as mic
+    from evofs.objectives.problem import SubsetProblem as SubsetProblem
+    from evofs.search.settings import SpeaSettings as SpeaSettings
+    from evofs.selectors.evolutionary import EvolutionarySelector as EvolutionarySelector
+    from evofs.selectors.mic_pcfs import MICPCFSSelector as MICPCFSSelector
+    from evofs.selectors.pearson import PearsonSelector as PearsonSelector
+    from evofs.selectors.sffs import SFFSSelector as SFFSSelector
+    from evofs.selectors.validated import ValidatedSelector as ValidatedSelector
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `evofs --help` imports neither scikit-learn nor numba.
 _HOMES = {
+    "ANFISRegressor": "evofs.models.anfis",
+    "CollectiveClassifier": "evofs.models.collective",
+    "Comparison": "evofs.evaluation.comparison",
     "EvofsWarning": "evofs.errors",
     "EvolutionarySelector": "evofs.selectors.evolutionary",
     "InputError": "evofs.errors",
+    "MICPCFSSelector": "evofs.selectors.mic_pcfs",
     "ParetoFront": "evofs.front",
+    "PearsonSelector": "evofs.selectors.pearson",
+    "Run": "evofs.io.runs",
+    "SFFSSelector": "evofs.selectors.sffs",
     "SpeaSettings": "evofs.search.settings",
     "SubsetProblem": "evofs.objectives.problem",
+    "ThreeLayerRegressor": "evofs.models.three_layer",
     "ValidatedSelector": "evofs.selectors.validated",
+    "compare": "evofs.evaluation.compare",
+    "extract_features": "evofs.io.audio",
+    "mic": "evofs.objectives.mic",
+    "normalize_speakers": "evofs.io.speakers",
+    "paper_classifiers": "evofs.models.catalogue",
     "read_table": "evofs.io.tables",
 }
 
-__all__ = [
-    "EvofsWarning",
-    "EvolutionarySelector",
-    "InputError",
-    "ParetoFront",
-    "SpeaSettings",
-    "SubsetProblem",
-    "ValidatedSelector",
-    "read_table",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,11 @@ import pandas as pd
 
 from evofs.arrays import Bools, Floats, Ints
 
+#: On few rows a standard error is several points, so "one_se" gives up at most this share of the score.
+_TOLERANCE = 0.02
+#: All columns are kept only for more than this share of their score, and three standard errors.
+_CLEAR_LOSS = 0.03
+
 
 def ladder(largest: int) -> Ints:
     """The sizes at which fronts are scored: each up to 10, then about a quarter apart, to ``largest``."""
@@ -63,10 +68,13 @@ class Curve:
         best = int(self.scores.mean(axis=0).argmax())
         if rule == "best":
             return best
-        losses = self.scores[:, [best]] - self.scores
-        return int(np.argmax(losses.mean(axis=0) <= standard_error(losses)))
+        # All columns are the curve's last point. If they lead and no size comes near, the best size stands.
+        leader = self.baseline if self.baseline.mean() > self.scores[:, best].mean() else self.scores[:, best]
+        losses = leader[:, None] - self.scores
+        near = losses.mean(axis=0) <= np.minimum(standard_error(losses), _TOLERANCE * abs(leader.mean()))
+        return int(np.argmax(near | (np.arange(len(near)) == best)))
 
     def holds_up(self) -> bool:
         """Whether the best size is not clearly worse than all columns."""
         losses = self.baseline - self.scores[:, self.choose("best")]
-        return not losses.mean() > max(3 * standard_error(losses), 0.02 * abs(self.baseline.mean()))
+        return not losses.mean() > max(3 * standard_error(losses), _CLEAR_LOSS * abs(self.baseline.mean()))

@@ -1,14 +1,17 @@
 """The ``evofs`` command. Subcommands import the library only when they run, so that help is instant."""
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 import click
 
 from evofs import __version__
-from evofs.cli.select import select
 from evofs.errors import EvofsWarning, InputError
 from evofs.report.words import printable
+
+#: Each is the function of that name in the module of that name.
+_COMMANDS = ("select", "compare", "apply", "report", "mic", "extract")
 
 
 class _Mistake(click.ClickException):
@@ -17,6 +20,12 @@ class _Mistake(click.ClickException):
 
 class _Commands(click.Group):
     """Turns a user's mistake into a sentence, and a warning into a plain line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"evofs.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
@@ -39,6 +48,3 @@ def main() -> None:
 
     Try: evofs select --example digits
     """
-
-
-main.add_command(select)

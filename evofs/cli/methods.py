@@ -1,11 +1,12 @@
 """From the options of ``evofs select`` to a selector."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import evofs
 from evofs.cli.options import together
+from evofs.errors import InputError
 
 if TYPE_CHECKING:
     from evofs.selectors.validated import Validated
@@ -28,6 +29,9 @@ search_options = together(
     click.option(
         "--max-evaluations", type=click.IntRange(1), metavar="N", help="Subsets scored in a search."
     ),
+    click.option(
+        "--threshold", type=float, metavar="X", help="For mic-pcfs and pearson: the least relevance."
+    ),
     click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]"),
     click.option(
         "--folds",
@@ -40,14 +44,13 @@ search_options = together(
 )
 
 
-def _evolution(shared: dict[str, Any], own: dict[str, Any]) -> "Validated":
-    from evofs.selectors.evolutionary import EvolutionarySelector
-
-    return EvolutionarySelector(**shared, **own)
-
-
-#: Each takes the settings of the validation, and the method's own that the user gave.
-METHODS: dict[str, Callable[[dict[str, Any], dict[str, Any]], "Validated"]] = {"evolution": _evolution}
+#: The public name of each method's selector.
+METHODS = {
+    "evolution": "EvolutionarySelector",
+    "mic-pcfs": "MICPCFSSelector",
+    "pearson": "PearsonSelector",
+    "sffs": "SFFSSelector",
+}
 
 
 def build_selector(
@@ -71,4 +74,14 @@ def build_selector(
         "random_state": seed,
         "verbose": True,
     }
-    return METHODS[method](shared, {name: value for name, value in own.items() if value not in (None, ())})
+    given = {name: value for name, value in own.items() if value not in (None, ())}
+    selector = getattr(evofs, METHODS[method])()
+    if unused := given.keys() - selector.get_params().keys():
+        raise InputError(f"--{min(unused).replace('_', '-')} does not apply to --method {method}.")
+    if method == "evolution":
+        return selector.set_params(**shared, **given)
+    # A baseline fits once, as published, so the outer folds go around it.
+    inner = {
+        name: shared[name] for name in ("scoring", "n_jobs", "random_state") if name in selector.get_params()
+    }
+    return evofs.ValidatedSelector(selector.set_params(**inner, **given), **shared)

@@ -25,12 +25,12 @@ from evofs.selectors.folding import Found
 from evofs.selectors.genes import Constraints, Genes
 from evofs.selectors.inner import rank_and_pick
 from evofs.selectors.judge import Judge
-from evofs.selectors.prior import Prior
+from evofs.selectors.prior import REACH, Prior
 
-#: The most bits that a search for predictive subsets considers, and the largest subsets that it breeds.
-SHORTLIST, REACH = 800, 80
+#: The most bits that a search for predictive subsets considers.
+SHORTLIST = 800
 _PREDICTIVE = {"proxy", "wrapper", "size", "cost"}
-K = dict(warm=6000)
+K = {"warm": 6000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,9 +150,9 @@ class Evolution:
     def _warm_up(self, space: Space, genes: Genes, context: Context, turn: Turn, n_evaluations: int) -> Space:
         """Better seeds, from searches on cheaper objectives: the proxy's linear part, then all of it."""
         proxy = Proxy(context)
-        stages: list[tuple[Callable[[Bools], Floats], int]] = [(proxy.linear, K["warm"])]
+        stages: list[tuple[Callable[[Bools], Floats], int]] = [(proxy.quick, K["warm"])]
         if "proxy" in self.objectives:
-            stages = [(proxy.linear, min(K["warm"], 2 * n_evaluations))]
+            stages = [(proxy.quick, min(K["warm"], 2 * n_evaluations))]
         else:
             stages.append((proxy, budget.PROXY))
         rankings = space.seeds

@@ -7,9 +7,9 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.curve import ladder
 from evofs.data.dataset import Dataset
+from evofs.objectives import rankings
 from evofs.objectives.correlation import relevance, table_relevance, target_scores
 from evofs.objectives.proxy import denoised, overfitting_risk
-from evofs.selectors import rankings
 from evofs.selectors.genes import KEPT, Genes
 
 #: The rankings see at most this many cells: the columns that are best alone, then a sample of rows.
@@ -17,8 +17,9 @@ _MOST_CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12_000_000, 1000, 10_000
 _PAIR_COLUMNS = 1500
 #: A place in a ranking is worth 1 / (place + this).
 _FLATNESS = 10
-#: The largest seed. Beyond it the curve has only all columns.
-_LARGEST_SEED = 320
+#: The largest subsets that a search for predictive ones breeds. Seeds go on to ``max_features`` or a fifth
+#: of the columns, but not beyond ``_LARGEST_SEED``; after them the curve has only all columns.
+REACH, _LARGEST_SEED = 80, 320
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,9 @@ class Prior:
     def seeds(self, genes: Genes) -> Bools:
         """The first bits of each ranking and of their blend, at every size of the ladder."""
         sizes = ladder(min(genes.room, int(genes.weights.sum())) + genes.n_kept) - genes.n_kept
-        sizes = sizes[(sizes > 0) & (sizes <= _LARGEST_SEED)]
+        capped = genes.room + genes.n_kept < len(genes.bit_of)
+        largest = _LARGEST_SEED if capped else np.clip(len(genes.bit_of) // 5, REACH, _LARGEST_SEED)
+        sizes = sizes[(sizes > 0) & (sizes <= largest)]
         blend, *others = (_prefixes(key, genes.weights, sizes) for key in (-self.weights, *self.places[::-1]))
         paired = _prefixes(self.pairs, genes.weights, np.arange(2, 21, 2)) & np.isfinite(self.pairs)
         # A pair that is useful only together must arrive whole, beside the columns that are useful alone.

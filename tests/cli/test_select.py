@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -21,7 +22,7 @@ def table(tmp_path):
 
 def test_it_prints_the_front_the_features_and_the_answer(evofs, table):
     result = evofs("select", table, "--target", "mood", "--group", "speaker", *QUICK)
-    assert "Keep 2 of 12 columns: held-out macro-F1" in result.stdout
+    assert re.search(r"Keep [23] of 12 columns: held-out macro-F1 0.9", result.stdout)
     assert "100%  c3\n" in result.stdout
     assert "all 12" in result.stdout
     assert "(an identifier): 'file'" in result.stderr

@@ -159,7 +159,7 @@ def test_two_columns_of_noise_never_give_the_empty_subset():
 
 
 def test_all_columns_are_kept_when_each_matters():
-    X = np.random.default_rng(0).normal(size=(900, 450))
+    X = np.random.default_rng(0).normal(size=(900, 200))
     X[:, 0] = 1
     with pytest.warns(EvofsWarning, match="No subset holds up"):
         selector = quick(validation=3).fit(X, X.sum(axis=1))

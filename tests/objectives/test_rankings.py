@@ -3,7 +3,7 @@ from sklearn.feature_selection import RFE
 from sklearn.linear_model import Ridge
 
 from evofs.data.columns import standardize
-from evofs.selectors import rankings
+from evofs.objectives import rankings
 
 
 def table(n_rows, n_columns):

@@ -49,7 +49,8 @@ def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     """Recursive elimination by the weights of a ridge regression, a fifth of the columns a step."""
     n_rows, width = z.shape
     order, left = np.arange(width), width
-    dual: Floats | None = z @ z.T if width > n_rows else None
+    weights: Floats
+    dual = z @ z.T if width > n_rows else None
     while dual is not None and left > n_rows:
         weights = (z.T @ _solve(dual, target, ridge * n_rows))[order[:left]]
         order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]

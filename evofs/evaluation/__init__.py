@@ -1,0 +1,1 @@
+"""Fair comparisons of selectors and models."""
