@@ -10,6 +10,8 @@ from evofs.cli.options import together
 from evofs.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from evofs.io.roles import Roles
 
 EXAMPLES = ("digits", "breast_cancer", "wine", "iris", "diabetes")
@@ -66,7 +68,7 @@ class Inputs:
         from evofs.io.examples import example_table
         from evofs.io.roles import assign_roles
         from evofs.io.tables import read_table
-        from evofs.report.terminal import show_understanding
+        from evofs.report.understanding import show_understanding
 
         table = example_table(self.source) if self.data is None else read_table(self.data)
         roles = assign_roles(
@@ -75,3 +77,23 @@ class Inputs:
         task = infer_task(roles.y, self.task)
         show_understanding(self.source, roles, task)
         return roles, task
+
+
+table_file = together(click.argument("data", type=click.Path(path_type=Path)))
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """The values of ``table_file``."""
+
+    data: Path
+
+    @classmethod
+    def pop(cls, options: dict[str, Any]) -> "TableFile":
+        """Take these options out of a command's."""
+        return cls(options.pop("data"))
+
+    def read(self) -> "pd.DataFrame":
+        from evofs.io.tables import read_table
+
+        return read_table(self.data)

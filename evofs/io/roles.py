@@ -52,3 +52,12 @@ def assign_roles(
     return Roles(
         others.drop(columns=identifiers), y, groups, list(targets), group, identifiers, left_out, notes
     )
+
+
+def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
+    """The columns that name rows and measure nothing, each with the reason."""
+    return {
+        name: "an identifier"
+        for name, kind in table.dtypes.items()
+        if not is_numeric_dtype(kind) and table[name].is_unique
+    }

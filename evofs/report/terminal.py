@@ -1,18 +1,14 @@
 """Results for the terminal. Users' text is never read as markup."""
 
-from collections import defaultdict
-
 import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from evofs.io.roles import Roles
 from evofs.io.runs import Run
 from evofs.report.words import answer, metric_label, printable
 
 _BAR_WIDTH = 24
-_MOST_NAMES = 6
 
 
 def console(stderr: bool = False) -> Console:
@@ -21,22 +17,6 @@ def console(stderr: bool = False) -> Console:
 
 def note(text: str) -> None:
     console(stderr=True).print(printable(text))
-
-
-def show_understanding(source: str, roles: Roles, task: str) -> None:
-    """Say on standard error what was read, before any long work."""
-    kind = f"classification, {roles.y.nunique()} classes" if task == "classification" else task
-    grouped = "" if roles.groups is None else f"; {roles.groups.nunique()} groups by {roles.group!r}"
-    note(f"{source}: {len(roles.X):,} rows, {roles.X.shape[1]:,} candidate columns.")
-    note(f"Target {', '.join(map(repr, roles.targets))}: {kind}{grouped}.")
-    by_reason = defaultdict(list)
-    for name, reason in roles.left_out.items():
-        by_reason[reason].append(repr(name))
-    for reason, names in by_reason.items():
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        note(f"Left out ({reason}): {', '.join(names[:_MOST_NAMES])}{more}.")
-    for text in roles.notes:
-        note(text)
 
 
 def show_run(run: Run) -> None:
