@@ -1,0 +1,60 @@
+"""The folder that holds a finished comparison."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evofs.errors import InputError
+from evofs.evaluation.comparison import Comparison
+from evofs.io.roles import Roles
+from evofs.io.runs import plain, versions
+from evofs.io.spreadsheet import write_csv
+from evofs.storage import read_json, write_json
+
+KIND, VERSION = "evofs-comparison", 1
+
+
+def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
+    """What a comparison read. ``command`` is the command line that repeats it."""
+    return {
+        "source": source,
+        "target": roles.targets[0] if len(roles.targets) == 1 else roles.targets,
+        "group": roles.group,
+        "n_rows": len(roles.X),
+        "n_features": roles.X.shape[1],
+        "left_out": roles.left_out,
+        "notes": roles.notes,
+        "command": command,
+        "versions": versions(),
+    }
+
+
+def save_comparison(comparison: Comparison, about: dict[str, Any], folder: str | Path) -> None:
+    """Write ``comparison.csv``, and then ``comparison.json``, whose presence marks the folder as whole."""
+    write_csv(comparison.to_frame(), Path(folder) / "comparison.csv")
+    content = {name: value for name, value in vars(comparison).items() if name != "masks"}
+    content["subsets"] = [[np.flatnonzero(mask) for mask in masks] for masks in comparison.masks]
+    write_json(Path(folder) / "comparison.json", KIND, VERSION, plain({"about": about} | content))
+
+
+def load_comparison(folder: str | Path) -> tuple[Comparison, dict[str, Any]]:
+    """Read a comparison's folder, or its ``comparison.json``. No code in it is run."""
+    file = Path(folder) if Path(folder).is_file() else Path(folder) / "comparison.json"
+    if not file.exists():
+        raise InputError(f"{folder} holds no comparison.json. Name a folder made by `evofs compare --out`.")
+    content = read_json(file, KIND, VERSION)
+    try:
+        del content["format"], content["version"]
+        about, subsets = dict(content.pop("about")), content.pop("subsets")
+        names = np.array(content["feature_names"], object)
+        scores, seconds = (np.array(content[name], float) for name in ("scores", "seconds"))
+        masks = np.zeros((*seconds.shape, len(names)), bool)
+        for method, fold in np.ndindex(seconds.shape):
+            masks[method, fold, subsets[method][fold]] = True
+        arrays = {"feature_names": names, "scores": scores, "seconds": seconds, "masks": masks}
+        comparison = Comparison(**(content | arrays))
+        repr(comparison)  # It reads every part, so that parts which do not fit together show now.
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise InputError(f"{file} is damaged ({type(error).__name__}: {error}).") from error
+    return comparison, about
