@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,9 @@ import pandas as pd
 from evofs.arrays import Bools, Floats, Ints
 from evofs.curve import Curve
 from evofs.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 RULES = ("one_se", "best", "knee")
 
@@ -134,6 +137,17 @@ class ParetoFront:
         return frame.assign(
             size=self.sizes, heldout_score=heldout[:, 0], heldout_se=heldout[:, 1], features=features
         )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the score against size, with all columns and the pick. See ``evofs.report.plots``."""
+        from evofs.report.plots import plot_front
+
+        return plot_front(self, ax)
+
+    def _repr_html_(self) -> str:
+        from evofs.report.notebook import front_html
+
+        return front_html(self)
 
     def _size_by(self, rule: str, limit: int) -> int:
         curve = self.curve or self.inner_curve

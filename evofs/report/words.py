@@ -1,5 +1,6 @@
 """Results in words, the same in the terminal and on the page."""
 
+import math
 import re
 from typing import Any
 
@@ -8,6 +9,15 @@ _METRICS = {
     "r2": "R²",
     "roc_auc": "ROC AUC",
     "balanced_accuracy": "balanced accuracy",
+}
+_OBJECTIVES = {
+    "proxy": "proxy loss",
+    "wrapper": "wrapper loss",
+    "intra_class": "intra-class distance",
+    "inter_class": "−inter-class distance",
+    "class_correlation": "−class correlation",
+    "cfs": "−CFS merit",
+    "entropy": "−entropy",
 }
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -33,3 +43,27 @@ def answer(summary: dict[str, Any]) -> str:
         "all columns could not be scored" if baseline is None else f"against {baseline:.3f} with all columns"
     )
     return f"{keep}: {score}{spread}, {against}."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def figure_text(value: float | None, style: str) -> str:
+    return "–" if value is None or not math.isfinite(value) else format(value, style)
+
+
+def score_text(score: float | None, se: float | None = None) -> str:
+    """A score with its standard error, where they are known."""
+    return figure_text(score, ".3f") + (f" ± {se:.3f}" if se is not None and se > 0 else "")
+
+
+def objective_label(name: str) -> str:
+    """An axis title for an objective, which never lets a search score pass for a held-out one."""
+    if name in ("size", "cost"):
+        return "Features" if name == "size" else "Cost"
+    return f"Search score: {objective_name(name)} (lower is better)"
+
+
+def objective_name(name: str) -> str:
+    return _OBJECTIVES.get(name, name)

@@ -1,0 +1,49 @@
+"""The report: one HTML file that holds its data, its styles and its scripts, and so works offline."""
+
+from pathlib import Path
+
+from jinja2 import UndefinedError
+from plotly.offline import get_plotlyjs
+
+from evofs.errors import InputError
+from evofs.io.comparisons import load_comparison
+from evofs.io.runs import Run
+from evofs.report.comparison_page import comparison_content
+from evofs.report.rendering import render
+from evofs.report.run_page import run_content
+from evofs.storage import atomic
+
+
+def write_report(folder: str | Path) -> Path:
+    """Write ``report.html`` beside the ``run.json`` or ``comparison.json`` in ``folder``, and return its path.
+
+    ``folder`` may also be one of those files. Of a folder that holds both, the newer is reported.
+    """
+    file = _results_in(Path(folder))
+    try:
+        page = _page(file)
+    except InputError:
+        raise
+    except (KeyError, IndexError, TypeError, ValueError, UndefinedError) as error:
+        raise InputError(f"{file} is damaged ({type(error).__name__}: {error}).") from error
+    with atomic(path := file.with_name("report.html")) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+    return path
+
+
+def _page(file: Path) -> str:
+    if file.name == "comparison.json":
+        return render("comparison.html", plotly=get_plotlyjs(), **comparison_content(*load_comparison(file)))
+    return render("run.html", plotly=get_plotlyjs(), **run_content(Run.load(file), file.parent))
+
+
+def _results_in(folder: Path) -> Path:
+    if folder.is_file():
+        return folder
+    files = [file for name in ("run.json", "comparison.json") if (file := folder / name).is_file()]
+    if not files:
+        raise InputError(
+            f"{folder} holds no run.json or comparison.json. "
+            "Name a folder made by `evofs select --out` or `evofs compare --out`."
+        )
+    return max(files, key=lambda file: file.stat().st_mtime_ns)

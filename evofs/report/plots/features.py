@@ -1,0 +1,70 @@
+"""Plots with a row for each feature."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from evofs.errors import InputError
+from evofs.report import series
+from evofs.report.plots import style
+from evofs.report.plots.sources import frequency_of, front_of
+
+
+def plot_entries(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axes:
+    """Draw which features are in the best subset of each size, in the order in which they enter.
+
+    Parameters
+    ----------
+    result : ParetoFront, fitted selector or Run
+    top : int
+        The most features to show.
+    """
+    front = front_of(result)
+    every = series.entries(front)
+    table = every.head(_checked(top))
+    ax = style.axes(ax, style.height_for(len(table)), grid="y")
+    rows, columns = np.nonzero(table.to_numpy())
+    ax.scatter(columns, rows, s=42, marker="s", color=style.BLUE, lw=0)
+    if series.picked_row(front) is not None:
+        place = list(table).index(front.pick().sum())
+        style.legend(
+            ax,
+            [(ax.axvspan(place - 0.5, place + 0.5, color=style.ORANGE, alpha=0.2, lw=0, zorder=0), "Pick")],
+        )
+    style.name_rows(ax, style.labels(table.index))
+    sizes = [f"{size:,}" for size in table]
+    ax.set_xticks(range(len(sizes)), sizes, fontsize="small", rotation=90 if len(sizes) > 14 else 0)
+    shown = f"\n(the first {len(table):,} of {len(every):,} to enter)" if len(every) > len(table) else ""
+    ax.set(xlim=(-0.6, len(sizes) - 0.4), xlabel=f"Features in the subset{shown}")
+    return ax
+
+
+def plot_frequency(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axes:
+    """Draw the share of the outer folds that picked each feature. Solid bars are the recommended ones.
+
+    Parameters
+    ----------
+    result : selector fitted with validation, or Run
+    top : int
+        The most features to show.
+    """
+    every = series.frequencies(frequency_of(result), front_of(result))
+    table = every.head(_checked(top))
+    ax, entries = style.axes(ax, style.height_for(len(table)), grid="x"), []
+    for picked, fill, label in ((True, style.BLUE, "Recommended"), (False, "none", "Not recommended")):
+        if len(part := table[table["picked"] == picked]):
+            entries.append((ax.barh(part.index, part["frequency"], 0.65, fc=fill, ec=style.BLUE), label))
+    style.name_rows(ax, style.labels(table["feature"]))
+    shown = f"\n(the {len(table):,} most frequent of {len(every):,})" if len(every) > len(table) else ""
+    ax.set(xlim=(0, 1.02), xlabel=f"Outer folds that picked the feature{shown}")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    style.legend(ax, entries)
+    return ax
+
+
+def _checked(top: int) -> int:
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise InputError(f"top must be a number of features from 1 up, not {top!r}.")
+    return top

@@ -1,0 +1,108 @@
+"""What the page of a run shows, as plain data for its template and its script."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools
+from evofs.io.runs import Run, plain
+from evofs.report import series
+from evofs.report.words import answer, counted, objective_label, objective_name, score_text
+
+
+def run_content(run: Run, folder: Path) -> dict[str, Any]:
+    """The template's variables. ``data`` goes on to the script."""
+    front, summary = run.front, run.summary
+    curve = series.tradeoff(front)
+    choices = _Choices(run, folder)
+    data = {"curve": _curve(run, curve, choices), "objectives": _objectives(run, choices)}
+    used = sorted({column for choice in choices.listed for column in choice["columns"]})
+    data |= {
+        "choices": choices.listed,
+        "names": {column: str(front.feature_names[column]) for column in used},
+        "frequency": {column: run.frequency[column] for column in used},
+    }
+    return {
+        "summary": summary,
+        "answer": answer(summary),
+        "heldout": curve.heldout,
+        "frequencies": series.frequencies(run.frequency, front).to_dict("records"),
+        "n_folds": 0 if front.curve is None else len(front.curve.baseline),
+        "data": plain(data),
+    }
+
+
+class _Choices:
+    """The subsets that a reader can choose on the page. The recommended one comes first."""
+
+    def __init__(self, run: Run, folder: Path) -> None:
+        self._run = run
+        self._apply = f"evofs apply {shlex.quote(str(folder))} DATA --out FILE"
+        self.listed: list[dict[str, Any]] = []
+        summary, pick = run.summary, run.front.pick()
+        score = score_text(summary["heldout_score"], summary["heldout_se"])
+        detail = "" if summary["heldout_score"] is None else f"Held-out score {score}"
+        self._add(pick, f"Recommended: {counted(pick.sum(), 'feature')}", detail, self._apply)
+
+    def at_size(self, row: int, size: int, detail: str) -> int:
+        """List a subset that stands for ``size``, and return its place."""
+        front = self._run.front
+        count = int(front.sizes[row])
+        title = counted(count, "feature") + (f" (best of at most {size:,})" if count < size else "")
+        limit = max(size, count)
+        # `evofs apply` takes a size, so it cannot reach a subset that a better one of that size hides.
+        command = f"{self._apply} --max-features {limit}" if front.index_at(limit) == row else None
+        return self._add(front.masks[row], title, detail, command)
+
+    def _add(self, mask: Bools, title: str, detail: str, command: str | None) -> int:
+        columns = np.flatnonzero(mask)
+        columns = columns[np.argsort(-self._run.frequency[columns], kind="stable")]
+        self.listed.append(
+            {"title": title, "detail": detail, "command": command, "columns": columns.tolist()}
+        )
+        return len(self.listed) - 1
+
+
+def _curve(run: Run, curve: series.Tradeoff, choices: _Choices) -> dict[str, Any] | None:
+    points, front = curve.points, run.front
+    if points.empty:
+        return None
+    places = [
+        0 if position == curve.pick else choices.at_size(row, size, f"{curve.label}: {score_text(score, se)}")
+        for position, (size, score, se, row) in enumerate(points.itertuples(index=False))
+    ]
+    n_picked = int(front.pick().sum())
+    # A pick that is off the curve, such as all columns, is drawn at its own held-out score.
+    pick = {"size": n_picked, "score": run.summary["heldout_score"]}
+    if curve.pick is not None:
+        pick = {"size": points["size"][curve.pick], "score": points["score"][curve.pick]}
+    span = min(points["size"].min(), n_picked), max(points["size"].max(), n_picked)
+    return points.to_dict("list") | {
+        "choice": places,
+        "label": curve.label,
+        "baseline": curve.baseline,
+        "n_features": front.masks.shape[1],
+        "pick": pick,
+        "ticks": series.size_ticks(*span),
+    }
+
+
+def _objectives(run: Run, choices: _Choices) -> dict[str, Any] | None:
+    """The front in its first two criteria, where a curve against size does not show all of it."""
+    front = run.front
+    names = series.criteria(front)
+    if len(names) < 2:
+        return None
+    values = series.objective_values(front, names).to_numpy()
+    picked, places = series.picked_row(front), []
+    for row, size in enumerate(front.sizes.tolist()):
+        scores = (
+            f"{objective_name(name)} {value:.4g}" for name, value in zip(names, values[row], strict=True)
+        )
+        places.append(
+            0 if row == picked else choices.at_size(row, size, f"Search scores: {', '.join(scores)}")
+        )
+    labels = [objective_label(name) for name in names[:2]]
+    return {"x": values[:, 0], "y": values[:, 1], "size": front.sizes, "choice": places, "labels": labels}

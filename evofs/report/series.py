@@ -1,0 +1,126 @@
+"""The numbers behind the plots and the page, computed apart from any drawing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evofs.curve import ladder
+from evofs.errors import unknown
+from evofs.front import ParetoFront
+from evofs.report.words import metric_label, objective_label
+
+
+@dataclass(frozen=True, eq=False)
+class Tradeoff:
+    """A front's score against size.
+
+    Attributes
+    ----------
+    points : DataFrame
+        ``size``, ``score``, ``se``, and ``row``: the subset of the front that stands for that size.
+    label : str
+        What the score is.
+    heldout : bool
+        Whether it comes from rows that the search never saw.
+    baseline, baseline_se : float
+        The score with all columns, or NaN.
+    pick : int or None
+        The position in ``points`` of the recommended subset, if it is among them.
+    """
+
+    points: pd.DataFrame
+    label: str
+    heldout: bool
+    baseline: float
+    baseline_se: float
+    pick: int | None
+
+
+def tradeoff(front: ParetoFront) -> Tradeoff:
+    """The most trustworthy curve that a front has: held out, else from the inner folds, else the search's."""
+    curve = front.curve or front.inner_curve
+    baseline = baseline_se = np.nan
+    if curve is None:
+        points, label = search_scores(front)
+    else:
+        frame = curve.to_frame()
+        _, baseline, baseline_se = frame.iloc[-1]
+        points = frame.iloc[:-1].dropna(subset="score").reset_index(drop=True)
+        if len(front) == 1:
+            # A method that gives one subset is one point: the last, where every fold's subset fits.
+            points = points.tail(1).assign(size=front.sizes[0]).reset_index(drop=True)
+        points["row"] = np.array([front.index_at(size) for size in points["size"]], int)
+        metric = metric_label(curve.metric)
+        label = f"Held-out {metric}" if front.curve else f"Search score: {metric} on the inner folds"
+    is_pick = (front.masks[points["row"]] == front.pick()).all(axis=1)
+    is_pick &= points["size"].to_numpy() >= front.pick().sum()
+    pick = int(is_pick.argmax()) if is_pick.any() else None
+    return Tradeoff(points, label, front.curve is not None, baseline, baseline_se, pick)
+
+
+def criteria(front: ParetoFront) -> list[str]:
+    """The objectives other than size."""
+    return [name for name in front.objectives if name != "size"]
+
+
+def search_scores(front: ParetoFront) -> tuple[pd.DataFrame, str]:
+    """The best value at each size of the first objective that is not size, as in ``Tradeoff``, and its label.
+
+    There are no rows if size is the only objective.
+    """
+    names = criteria(front)
+    scores = front.values[:, front.objectives.index(names[0])] if names else np.nan
+    points = pd.DataFrame({"size": front.sizes, "score": scores, "se": np.nan, "row": range(len(front))})
+    best = points.dropna(subset="score").sort_values(["size", "score"]).drop_duplicates("size")
+    return best.reset_index(drop=True), objective_label(names[0]) if names else "No score"
+
+
+def picked_row(front: ParetoFront) -> int | None:
+    """The row of the recommended subset; None if it is not on the front, as when all columns are kept."""
+    rows = np.flatnonzero((front.masks == front.pick()).all(axis=1))
+    return int(rows[0]) if len(rows) else None
+
+
+def entries(front: ParetoFront) -> pd.DataFrame:
+    """Whether each feature (rows, in order of entry) is in the best subset of each size (columns)."""
+    rows = [*(front.index_at(size) for size in ladder(front.sizes.max())), picked_row(front)]
+    by_size = {int(front.sizes[row]): row for row in rows if row is not None}
+    sizes = sorted(by_size)
+    masks = front.masks[[by_size[size] for size in sizes]]
+    order = np.lexsort((-masks.sum(axis=0), masks.argmax(axis=0)))
+    columns = order[masks.any(axis=0)[order]]
+    return pd.DataFrame(masks[:, columns].T, front.feature_names[columns], sizes)
+
+
+def scaled_objectives(front: ParetoFront, names: list[str]) -> pd.DataFrame:
+    """Each subset's objectives, from 0 at the front's best to 1 at its worst; 0.5 where all are equal."""
+    values = objective_values(front, names)
+    return ((values - values.min()) / (values.max() - values.min())).fillna(0.5)
+
+
+def objective_values(front: ParetoFront, names: list[str]) -> pd.DataFrame:
+    """A column for each of ``names``, which may include size even if the search did not minimise it."""
+    table = pd.DataFrame(front.values, columns=list(front.objectives)).assign(size=front.sizes)
+    for name in names:
+        if name not in table:
+            raise unknown("objective", name, list(table))
+    return table[names]
+
+
+def size_ticks(smallest: int, largest: int) -> list[int]:
+    """Round sizes for a logarithmic axis, few enough not to collide."""
+    if largest <= 8 or largest < 3 * smallest:
+        return sorted(
+            {int(size) for size in np.geomspace(smallest, largest, 16 if largest <= 8 else 4).round()}
+        )
+    steps = (1, 2, 5) if largest <= 500 * smallest else (1, 3) if largest <= 3000 * smallest else (1,)
+    ticks = [step * 10**power for power in range(8) for step in steps]
+    return [tick for tick in ticks if smallest <= tick <= largest]
+
+
+def frequencies(frequency: np.ndarray, front: ParetoFront) -> pd.DataFrame:
+    """``feature``, ``frequency`` and ``picked`` for all that a fold or the pick holds, most frequent first."""
+    table = pd.DataFrame({"feature": front.feature_names, "frequency": frequency, "picked": front.pick()})
+    table = table[(table["frequency"] > 0) | (table["picked"] & table["frequency"].notna())]
+    return table.sort_values(["frequency", "picked"], ascending=False, kind="stable").reset_index(drop=True)

@@ -1,0 +1,94 @@
+// Pointing shows a subset while the pointer is on it; a click or the menu holds it.
+let held = 0;
+let shown = 0;
+
+function span(className, textContent) {
+  return Object.assign(document.createElement("span"), { className, textContent });
+}
+
+function show(place) {
+  const choice = data.choices[(shown = place)];
+  const items = document.createDocumentFragment();
+  for (const column of choice.columns) {
+    const item = items.appendChild(document.createElement("li"));
+    item.append(span("name", data.names[column]));
+    if (data.frequency[column] !== null) item.append(span("share", `${Math.round(100 * data.frequency[column])}%`));
+  }
+  byId("features").replaceChildren(items);
+  byId("choice").value = place;
+  byId("detail").textContent = choice.detail;
+  byId("apply").textContent = choice.command;
+  byId("applying").hidden = choice.command === null;
+  byId("no-command").hidden = choice.command !== null;
+}
+
+function hold(place) {
+  show((held = place));
+  drawAll();
+}
+
+// The ring around the held subset, and the star on the recommended one.
+function marks(places, x, y) {
+  const mark = (place, marker, more) => {
+    const at = places.indexOf(place);
+    return at < 0 ? [] : [{ x: [x[at]], y: [y[at]], mode: "markers", marker, hoverinfo: "skip", cliponaxis: false, ...more }];
+  };
+  const star = { symbol: "star", size: 16, color: colour("accent"), line: { color: colour("card"), width: 1 } };
+  const ring = { symbol: "circle-open", size: 24, color: colour("ink"), line: { width: 2 } };
+  return [...mark(0, star, { name: "Recommended" }), ...mark(held, ring, { showlegend: false })];
+}
+
+function clickable(places, x, y, more) {
+  const text = places.map((place) => asText(data.choices[place].title));
+  return { x, y, text, customdata: places, hovertemplate: "%{text}<br>%{y:.3f}<extra></extra>", showlegend: false, ...more };
+}
+
+function drawCurve(curve) {
+  const traces = [];
+  const quiet = { mode: "lines", hoverinfo: "skip", showlegend: false };
+  if (curve.se.some((se) => se > 0)) {
+    const edge = (sign) => ({ ...quiet, x: curve.size, y: curve.score.map((score, at) => score + sign * curve.se[at]), line: { width: 0 } });
+    traces.push(edge(-1), { ...edge(1), fill: "tonexty", fillcolor: colour("band") });
+  }
+  const style = { mode: "lines+markers", line: { color: colour("blue"), width: 2.5 }, marker: { size: 8, color: colour("blue") } };
+  traces.push(clickable(curve.choice, curve.size, curve.score, style));
+  let [places, x, y] = [curve.choice, curve.size, curve.score];
+  if (!places.includes(0) && curve.pick.score !== null) {
+    traces.push(clickable([0], [curve.pick.size], [curve.pick.score], style));
+    [places, x, y] = [[...places, 0], [...x, curve.pick.size], [...y, curve.pick.score]];
+  }
+  const range = [Math.min(...x) / 1.2, Math.max(...x) * 1.2];
+  if (curve.baseline !== null) {
+    const name = `All ${curve.n_features.toLocaleString("en")} columns`;
+    const line = { color: colour("soft"), dash: "dash", width: 1.5 };
+    traces.unshift({ ...quiet, x: range, y: [curve.baseline, curve.baseline], line, name, showlegend: true });
+  }
+  const xaxis = { ...sizeAxis(curve.ticks), range: range.map(Math.log10) };
+  const layout = { xaxis, yaxis: axis(curve.label), hovermode: "closest", hoverdistance: 60, showlegend: true };
+  return draw("curve", [...traces, ...marks(places, x, y)], layout);
+}
+
+function drawObjectives({ choice, x, y, size, labels }) {
+  const colorbar = { title: { text: "Features" }, thickness: 10, outlinewidth: 0 };
+  const marker = { size: 9, color: size, colorscale: "Viridis", colorbar, line: { color: colour("soft"), width: 0.5 } };
+  const layout = { xaxis: axis(labels[0]), yaxis: axis(labels[1]), hovermode: "closest", showlegend: true };
+  return draw("objectives", [clickable(choice, x, y, { mode: "markers", marker }), ...marks(choice, x, y)], layout);
+}
+
+function drawAll() {
+  return Promise.all([data.curve && drawCurve(data.curve), data.objectives && drawObjectives(data.objectives)].filter(Boolean));
+}
+
+const shownNames = () => data.choices[shown].columns.map((column) => data.names[column]);
+byId("copy-names").addEventListener("click", (event) => copy(event.target, shownNames().join("\n")));
+byId("copy-list").addEventListener("click", (event) => copy(event.target, `[${shownNames().map((name) => JSON.stringify(name)).join(", ")}]`));
+byId("choice").addEventListener("change", (event) => hold(Number(event.target.value)));
+show(0);
+redrawWithTheme(drawAll);
+drawAll().then((charts) => {
+  for (const chart of charts) {
+    chart.on("plotly_hover", (event) => show(event.points[0].customdata));
+    chart.on("plotly_unhover", () => show(held));
+    chart.on("plotly_click", (event) => hold(event.points[0].customdata));
+  }
+});
