@@ -1,0 +1,95 @@
+"""``evofs extract``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evofs.cli import options
+from evofs.errors import InputError
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("audio_dir", type=_PATH)
+@click.option("--out", type=_PATH, required=True, metavar="FILE", help="The table, such as features.parquet.")
+@click.option(
+    "--set",
+    "feature_set",
+    metavar="NAME",
+    help="IS09 to IS13, emobase, GeMAPSv01b, eGeMAPSv02 or ComParE_2016.  [default: IS09]",
+)
+@click.option(
+    "--config", type=_PATH, metavar="FILE", help="An openSMILE configuration, such as emo_large.conf."
+)
+@click.option(
+    "--metadata", type=_PATH, metavar="FILE", help="A table with a row of labels for each recording."
+)
+@click.option("--file-column", metavar="COL", help="Its column of file names.  [default: found by content]")
+@click.option("--folders", metavar="NAMES", help="Labels from folder names: emotion, or speaker/emotion.")
+@click.option(
+    "--pattern",
+    metavar="TEXT",
+    help="Labels from file names: '{speaker}_*_{emotion}', a regular expression with named groups, or "
+    "emodb, which is recognised without this option.",
+)
+@click.option("--normalize-speakers", is_flag=True, help="Make each feature a z-score within each speaker.")
+@click.option("--speaker-column", default="speaker", metavar="COL", help="[default: speaker]")
+@click.option(
+    "--sample-rate",
+    type=int,
+    metavar="HZ",
+    help="Resample to this.  [default: 16000, or the lowest recording's if that is less]",
+)
+@options.jobs
+@click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+def extract(
+    audio_dir: Path,
+    out: Path,
+    feature_set: str | None,
+    normalize_speakers: bool,
+    speaker_column: str,
+    jobs: int,
+    force: bool,
+    **settings: Any,
+) -> None:
+    """Turn a folder of recordings into a table of acoustic features.
+
+    This needs the audio extra. openSMILE's licence is for research and other non-commercial use.
+    """
+    from evofs.io.audio import extract_features
+    from evofs.io.tables import write_table
+    from evofs.report.terminal import note
+
+    if feature_set is not None and settings["config"] is not None:
+        raise InputError("Give --set or --config, not both.")
+    _check_output(out, force, settings["metadata"])
+    normalize = normalize_speakers and speaker_column
+    table = extract_features(
+        audio_dir, feature_set or "IS09", normalize=normalize, n_jobs=jobs, verbose=True, **settings
+    )
+    write_table(table, out)
+    skipped = f"; {len(table.attrs['skipped']):,} skipped" if table.attrs["skipped"] else ""
+    note(f"Saved {len(table):,} recordings × {table.shape[1]:,} columns in {out}{skipped}.")
+
+
+def _check_output(out: Path, force: bool, metadata: Path | None) -> None:
+    """Try the folder and the format with a small table, so that no long extraction is lost to them."""
+    from tempfile import TemporaryDirectory
+
+    import pandas as pd
+
+    from evofs.io.tables import write_table
+
+    try:
+        if out.is_dir():
+            raise InputError(f"{out} is a folder. Give a file name, such as {out / 'features.parquet'}.")
+        if out.exists() and metadata is not None and metadata.exists() and out.samefile(metadata):
+            raise InputError(f"{out} is the metadata table. Choose another name for the output.")
+        if out.exists() and not force:
+            raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
+        with TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
+            write_table(pd.DataFrame({"file": ["trial"]}), Path(folder, out.name))
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from error
