@@ -4,13 +4,16 @@ import hashlib
 import json
 import os
 import re
+import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from functools import partial
 from inspect import signature
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -24,23 +27,62 @@ def atomic(path: Path) -> Iterator[Path]:
 
     Its name ends with the name of ``path``, for writers that go by the suffix.
     """
-    temporary = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    target = Path(os.path.realpath(path))  # A link stays a link.
+    temporary = target.parent / f".partial-{uuid.uuid4().hex[:8]}-{path.name[-50:]}"
     try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
-        temporary.replace(path)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        if temporary.exists():
+        with suppress(OSError):
             temporary.unlink()
+
+
+def remove_partial_files(folder: Path, *patterns: str) -> None:
+    """Clear away what a process left that was killed while it wrote files of these names."""
+    for pattern in patterns:
+        for path in folder.glob(f".partial-*-{pattern}"):
+            with suppress(OSError):
+                path.unlink()
+
+
+def make_folder(folder: Path) -> None:
+    """Make sure, before any long work, that ``folder`` exists and takes files."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(65536))
+    except FileExistsError as error:
+        raise InputError(f"{folder} is a file. Name a folder.") from error
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror}. Name another folder.") from error
+
+
+def plain(value: Any) -> Any:
+    """``value`` with arrays as lists and NaN as None, which is what JSON can hold."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def json_text(kind: str, version: int, content: dict[str, Any]) -> str:
+    return json.dumps({"format": kind, "version": version} | content, indent=1, allow_nan=False)
 
 
 def write_json(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
     with atomic(path) as temporary:
-        text = json.dumps({"format": kind, "version": version} | content, indent=1, allow_nan=False)
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_text(json_text(kind, version, content), encoding="utf-8")
 
 
 def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
@@ -88,27 +130,38 @@ def describe(value: Any, depth: int = 12) -> Any:
     inner = partial(describe, depth=depth - 1)
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size > 50:
         return f"array {digest(value)}"
+    if isinstance(value, type):
+        return value.__qualname__
     if isinstance(value, Mapping) or hasattr(value, "to_dict"):
         return {str(key): inner(item) for key, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(map(inner, value), key=str)
     if isinstance(value, list | tuple | range) or hasattr(value, "tolist"):
         return [inner(item) for item in value]
-    if isinstance(value, type):
-        return value.__qualname__
+    if isinstance(value, partial):
+        return inner([value.func, value.args, value.keywords])
     if hasattr(value, "get_params"):
         return {"class": type(value).__name__} | inner(_changed_parameters(value))
     if is_dataclass(value):
         return {"class": type(value).__name__} | {
             f.name: inner(getattr(value, f.name)) for f in fields(value)
         }
-    if (code := getattr(value, "__code__", None)) is not None:
-        constants = [item for item in code.co_consts if isinstance(item, int | float)]
-        return {"function": value.__qualname__, "uses": [*code.co_names, *map(inner, constants)]}
+    if isinstance(value, CodeType):
+        return [hashlib.sha256(value.co_code).hexdigest()[:20], inner(value.co_names), inner(value.co_consts)]
+    if hasattr(value, "__code__"):
+        return {"function": value.__qualname__, "digest": _function_digest(value, depth - 1)}
     if type(value).__repr__ is object.__repr__:
         public = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[0] != "_"}
         return {"class": type(value).__name__} | describe(public, min(depth - 1, 3))
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+
+
+def _function_digest(function: Any, depth: int) -> str:
+    """Covers the code and the values bound to it, but not lists and the like, which are often its logs."""
+    bound = [cell.cell_contents for cell in function.__closure__ or ()]
+    fixed = [item for item in bound if isinstance(item, int | float | str | tuple | np.ndarray)]
+    parts = describe([function.__code__, function.__defaults__, function.__kwdefaults__, fixed], depth)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 def _changed_parameters(estimator: Any) -> dict[str, Any]:

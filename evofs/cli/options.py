@@ -22,6 +22,14 @@ def together(*decorators: Decorator) -> Decorator:
 
 jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to use.  [default: all]")
 
+
+def _connect(context: click.Context, parameter: click.Parameter, address: str | None) -> None:
+    if address is not None and not context.resilient_parsing:
+        from evofs.cluster import connected
+
+        context.with_resource(connected(address))
+
+
 running = together(
     click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="[default: 0]"),
     jobs,
@@ -30,6 +38,13 @@ running = together(
         type=click.Path(path_type=Path),
         metavar="DIR",
         help="Save progress here, and resume from it.",
+    ),
+    click.option(
+        "--dask",
+        callback=_connect,
+        expose_value=False,
+        metavar="ADDRESS",
+        help="Run on the Dask cluster whose scheduler is at this address.",
     ),
 )
 

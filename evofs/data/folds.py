@@ -26,12 +26,15 @@ def check_splits(cv: Any, n_rows: int, name: str = "cv") -> Any:
         return cv
     try:
         rows = np.arange(n_rows)
-        return [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in cv]
+        splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in cv]
     except (TypeError, ValueError, IndexError) as error:
         raise InputError(
             f"{name} must be a number of folds from 2 up, a splitter, or (train, test) pairs of "
             f"positions among the {n_rows} rows."
         ) from error
+    if not splits:
+        raise InputError(f"{name} holds no splits. A generator serves one fit only, so make it a list.")
+    return splits
 
 
 def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
@@ -63,6 +66,12 @@ def check_groups_apart(folds: Folds, data: Dataset, name: str) -> None:
             f"{name} puts rows of one group on both sides of a fold. Give a number of folds, or a "
             "splitter that keeps groups apart, such as GroupKFold or LeaveOneGroupOut."
         )
+
+
+def check_held_out(folds: Folds) -> None:
+    """Refuse outer folds whose scores would not be held out."""
+    if any(np.isin(test, train).any() for train, test in folds):
+        raise InputError("validation tests on rows that it also trains on. Give splits that do not overlap.")
 
 
 def fold_notes(cv: Any, data: Dataset) -> list[str]:

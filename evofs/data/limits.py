@@ -6,6 +6,13 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 5_000_000
 #: Cells of a dense table: 8 GB as 64-bit floats.
 MAX_CELLS = 1_000_000_000
+#: Searches that run together each copy their rows, and may hold this many cells between them.
+_CELLS_AT_ONCE = 200_000_000
+
+
+def searches_that_fit(n_cells: int) -> int:
+    """How many searches of a table may run at once, so that many cores do not multiply its memory."""
+    return max(_CELLS_AT_ONCE // max(n_cells, 1), 1)
 
 
 def check_shape(shape: tuple[int, ...], is_sparse: bool = False) -> None:

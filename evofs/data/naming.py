@@ -12,12 +12,12 @@ from evofs.arrays import Floats, Ints
 from evofs.errors import InputError, unknown
 
 
-def find_columns(wanted: Any, names: np.ndarray) -> Ints:
+def find_columns(wanted: Any, names: np.ndarray | pd.Index) -> Ints:
     """The ascending positions of names, positions, patterns with ``*``, or of a boolean mask."""
     items = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     if len(items) == len(names) and all(isinstance(item, bool | np.bool_) for item in items):
         return np.flatnonzero(items)
-    index = pd.Index(names)
+    index = names if isinstance(names, pd.Index) else pd.Index(names)
     return np.unique(np.array([position for item in items for position in _find(item, index)], dtype=int))
 
 
@@ -52,8 +52,9 @@ def group_columns(feature_groups: Any, names: np.ndarray) -> Ints:
 def _members(feature_groups: Any, names: np.ndarray) -> list[Ints]:
     if isinstance(feature_groups, str | re.Pattern):
         return _by_label(_captured(feature_groups, names))
+    index = pd.Index(names)  # Made once, or thousands of groups would each hash every name.
     if isinstance(feature_groups, Mapping):
-        return [find_columns(members, names) for members in feature_groups.values()]
+        return [find_columns(members, index) for members in feature_groups.values()]
     if isinstance(feature_groups, pd.Series) and feature_groups.index.isin(names).all():
         return _by_label(feature_groups.reindex(names))
     if not isinstance(feature_groups, Iterable):
@@ -66,7 +67,7 @@ def _members(feature_groups: Any, names: np.ndarray) -> list[Ints]:
                 "column, or a list of groups that are each a list of columns or a pattern with *."
             )
         return _by_label(groups)
-    return [find_columns(members, names) for members in groups]
+    return [find_columns(members, index) for members in groups]
 
 
 def _captured(expression: str | re.Pattern[str], names: np.ndarray) -> list[Any]:
@@ -96,7 +97,8 @@ def column_costs(costs: Any, names: np.ndarray) -> Floats | None:
     if isinstance(costs, Mapping | pd.Series):
         listed = np.ones(len(names), dtype=object)
         index = pd.Index(names)
-        for item, cost in costs.items():
+        # A column's own cost outranks that of a pattern.
+        for item, cost in sorted(costs.items(), key=lambda pair: pair[0] in index or "*" not in str(pair[0])):
             listed[_find(item, index)] = cost
         costs = listed
     try:

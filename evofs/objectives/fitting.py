@@ -1,6 +1,7 @@
 """Score subsets by fitting the user's own estimator."""
 
-from collections.abc import Iterator
+import pickle
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cache, partial
 from itertools import pairwise
@@ -13,7 +14,10 @@ from sklearn.metrics import get_scorer
 from threadpoolctl import ThreadpoolController
 
 from evofs.arrays import Bools, Floats, Ints, Table
+from evofs.cluster import Cluster, cluster_for, dask_client
 from evofs.data.dataset import slice_table
+from evofs.interrupts import abortable
+from evofs.objectives.blend import BlendClassifier, BlendRegressor
 from evofs.objectives.context import Context
 from evofs.objectives.fit_warnings import Caught, collect_warnings, warn_once
 from evofs.parallel import serial_blas
@@ -43,12 +47,13 @@ class Fitter:
             self._classes = labels, context.data.target[rows]
         self.first_error: BaseException | None = None
         self._settings_checked = False
+        self._cluster: Cluster | None = None
 
     def fold_scores(self, masks: Bools) -> Floats:
         """The score of each mask on each of the context's folds, (n_masks, n_folds); NaN where it fails."""
         context = self.context
-        # Memory maps would pile up on disk, one for each subset, until the batch ends.
-        outcomes = joblib.Parallel(context.n_jobs, max_nbytes=None)(self._fits(masks))
+        with abortable():
+            outcomes = self._outcomes(masks)
         warn_once([warning for outcome in outcomes for warning in outcome.warnings], context.estimator)
         errors = [outcome.error for outcome in outcomes if outcome.error is not None]
         if errors and self.first_error is None:
@@ -72,22 +77,46 @@ class Fitter:
         scores = self._metric(predictions)[0]
         return np.array([score if np.ndim(own) else own for own, score in zip(results, scores, strict=True)])
 
-    def _fits(self, masks: Bools) -> Iterator[Any]:
-        """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
+    def _outcomes(self, masks: Bools) -> list["_Outcome"]:
+        """One for each mask and fold, from wherever the fits should run."""
         context = self.context
-        # An estimator keeps its own threads only when nobody has said how to use the cores.
-        serial = context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
+        if dask_client() is None:
+            # An estimator keeps its own threads only when nobody has said how to use the cores.
+            serial = context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
+            # Memory maps would pile up on disk, one for each subset, until the batch ends.
+            return joblib.Parallel(context.n_jobs, max_nbytes=None)(self._jobs(masks, serial))
+        cluster = cluster_for(context.data.source)
+        # The default model takes less time than a trip to a worker.
+        if cluster is None or isinstance(context.estimator, BlendClassifier | BlendRegressor):
+            return joblib.Parallel(backend="sequential")(self._jobs(masks, serial=True))
+        if self._cluster is None or self._cluster.client is not cluster.client:
+            self._cluster = cluster
+        fit, data, n_folds = self._fit_function(serial=True), context.data, len(context.folds)
+
+        def arguments(job: int) -> tuple[Any, ...]:
+            return fit, data.rows, data.columns[masks[job // n_folds]], context.folds[job % n_folds]
+
+        done = dict(self._cluster.run(_fit_part, len(masks) * n_folds, arguments, context.check_stop))
+        return [done[job] for job in sorted(done)]
+
+    def _jobs(self, masks: Bools, serial: bool) -> Iterator[Any]:
+        """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
+        context, fit = self.context, self._fit_function(serial)
+        for mask in masks:
+            table = slice_table(context.data.X, columns=np.flatnonzero(mask))
+            for fold in context.folds:
+                context.check_stop()
+                yield joblib.delayed(fit)(table, fold)
+
+    def _fit_function(self, serial: bool) -> Callable[..., "_Outcome"]:
+        context = self.context
         config = get_config()
         config["skip_parameter_validation"] |= self._settings_checked
         estimator = prepare_estimator(context.estimator, context.seed, serial)
         scorer = _own_score if context.scoring is None else get_scorer(context.scoring)
         if self._metric is not None:
             scorer = partial(_predictions, scorer, self._classes)
-        for mask in masks:
-            table = slice_table(context.data.X, columns=np.flatnonzero(mask))
-            for fold in context.folds:
-                context.check_stop()
-                yield joblib.delayed(_fit)(estimator, scorer, table, context.data.y, fold, config, serial)
+        return partial(_fit, estimator, scorer, context.data.y, config, serial)
 
 
 def prepare_estimator(estimator: Any, seed: int, serial: bool) -> Any:
@@ -114,11 +143,11 @@ class _Outcome(NamedTuple):
 def _fit(
     estimator: Any,
     scorer: Any,
-    table: Table,
     y: np.ndarray,
-    fold: tuple[Ints, Ints],
     config: dict[str, Any],
     serial: bool,
+    table: Table,
+    fold: tuple[Ints, Ints],
 ) -> _Outcome:
     train, test = fold
     threads = _openmp().limit(limits=1) if serial else nullcontext()
@@ -131,12 +160,26 @@ def _fit(
                 return _Outcome(result.outputs, None, caught)
             score = float(result)
         except Exception as error:
-            # The traceback would keep the slices of every failed fit alive.
-            return _Outcome(np.nan, error.with_traceback(None), caught)
+            return _Outcome(np.nan, _portable(error), caught)
     if np.isfinite(score):
         return _Outcome(score, None, caught)
     cause = f" ({caught[-1].text})" if caught else ""
     return _Outcome(np.nan, ValueError(f"The scorer gave {score}{cause}."), caught)
+
+
+def _fit_part(
+    source: Table, fit: Callable[..., _Outcome], rows: Ints, columns: Ints, fold: tuple[Ints, Ints]
+) -> _Outcome:
+    return fit(slice_table(source, rows, columns), fold)
+
+
+def _portable(error: Exception) -> Exception:
+    """An error that can leave a worker process, without the traceback that keeps its fit's slices alive."""
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return RuntimeError(f"{type(error).__name__}: {error}")
+    return error.with_traceback(None)
 
 
 class _Predictions(NamedTuple):

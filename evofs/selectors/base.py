@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evofs.arrays import Bools, Table
+from evofs.cluster import sharing
 from evofs.data.dataset import Dataset
 from evofs.errors import EvofsWarning, InputError
 from evofs.objectives.scoring import check_estimator
@@ -54,7 +55,7 @@ class Selector(SelectorMixin, BaseEstimator):
         """The package's own way in, for rows of a table that is already checked. It does not warn."""
         self.task_ = data.task
         self.notes_: list[str] = []
-        with serial_blas():
+        with serial_blas(), sharing(data.source):
             self._select(data)
         self.support_ = self.front_.pick()
 

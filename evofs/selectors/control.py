@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from evofs.errors import Stopped
 from evofs.progress import Report
-from evofs.selectors.checkpoint import Checkpoint, Memory
+from evofs.selectors.checkpoint import Checkpoint
+from evofs.selectors.memory import Memory
 
 #: Of a search's share of ``max_time``, the part before its held-out scoring.
 _SEARCHING = 0.7
@@ -30,43 +31,53 @@ class Turn:
     interrupt: Callable[[], None]
 
 
-class Control:
+class Clock:
+    """The end of a fit, ``seconds`` from now or at an interruption, and whether it cut any work short."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self.interrupted = False
+        self.stopped = False
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return -math.inf if self.interrupted else self._deadline - time.monotonic()
+
+    def interrupt(self) -> None:
+        self.interrupted = self.stopped = True
+
+    def check(self, deadline: float = math.inf) -> None:
+        if self.interrupted or time.monotonic() > min(deadline, self._deadline):
+            self.stopped = True
+            raise Stopped
+
+    def start(self, share: float, seed: int, n_jobs: int | None, memory: Memory, report: Report) -> Turn:
+        """A search that may take ``share`` seconds."""
+        deadline = time.monotonic() + share
+        return Turn(seed, n_jobs, memory, report, lambda: self.check(deadline), self.check, self.interrupt)
+
+
+class Control(Clock):
     """Shares a fit's time among its searches, of which ``at_once`` run together, and sums their progress."""
 
     def __init__(
         self, n_searches: int, report: Report, max_time: float | None, checkpoint: Checkpoint
     ) -> None:
-        self.interrupted = False
-        self.stopped = False
-        self._deadline = math.inf if max_time is None else time.time() + max_time
+        super().__init__(max_time)
+        self.checkpoint = checkpoint
         self._done = [0.0] * n_searches
         self._report = report
-        self._checkpoint = checkpoint
 
-    def interrupt(self) -> None:
-        self.interrupted = self.stopped = True
+    def share(self, index: int, at_once: int) -> float:
+        """The seconds for search ``index``, if it starts now. Searches start in order."""
+        rounds_left = math.ceil((len(self._done) - index) / at_once)
+        return self.seconds_left / rounds_left * (_SEARCHING if len(self._done) > 1 else 1)
+
+    def report(self, index: int, done: float) -> None:
+        self._done[index] = done
+        self._report(sum(self._done) / len(self._done))
 
     def turn(self, index: int, seed: int, n_jobs: int | None, at_once: int) -> Turn:
-        """Start search ``index``. Searches start in order."""
-        rounds_left = math.ceil((len(self._done) - index) / at_once)
-        now = time.time()
-        share = (self._deadline - now) / rounds_left * (_SEARCHING if len(self._done) > 1 else 1)
-
-        def report(done: float) -> None:
-            self._done[index] = done
-            self._report(sum(self._done) / len(self._done))
-
-        return Turn(
-            seed,
-            n_jobs,
-            self._checkpoint.memory(index),
-            report,
-            check_search=lambda: self._check(now + share),
-            check_fit=lambda: self._check(self._deadline),
-            interrupt=self.interrupt,
-        )
-
-    def _check(self, deadline: float) -> None:
-        if self.interrupted or time.time() > deadline:
-            self.stopped = True
-            raise Stopped
+        """Start search ``index`` in this process."""
+        memory = self.checkpoint.memory(index)
+        return self.start(self.share(index, at_once), seed, n_jobs, memory, lambda x: self.report(index, x))

@@ -7,6 +7,7 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats
 from evofs.errors import Stopped
+from evofs.interrupts import abortable
 from evofs.objectives.context import Context, Objective
 from evofs.objectives.proxy import REVISION
 from evofs.objectives.table import build_objective, first_error
@@ -36,7 +37,9 @@ class Evaluator:
                 self._steps.append((self.wrapper, self.wrapper.so_far))
                 continue
             self._built.append(built := build_objective(objective, context))
-            if callable(objective) or (turn.memory.path and name not in ("size", "cost")):
+            if callable(objective):
+                built = abortable()(built)
+            if callable(objective) or (turn.memory.lasting and name not in ("size", "cost")):
                 revision = REVISION if name == "proxy" else 1
                 topic = f"{name}-{revision}-{digest(context.data.rows, context.data.columns)}"
                 self._steps.append(

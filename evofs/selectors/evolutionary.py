@@ -150,9 +150,8 @@ class EvolutionarySelector(Validated):
 
     def _select(self, data: Dataset) -> None:
         evolution = self._plan(data)
-        found = self._validate(
-            data, evolution, evolution.judge, self.pick, evolution.constraints.max_features
-        )
+        limit = evolution.constraints.max_features
+        found = self._validate(data, evolution, evolution.judge, self.pick, limit, cv=evolution.cv)
         self.history_ = pd.DataFrame(found.history)
         self.n_evaluations_ = found.n_evaluations
 

@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn import config_context, get_config
 
 from evofs.arrays import Bools, Floats, Folds, Ints
+from evofs.cluster import cluster_for
 from evofs.data.dataset import Dataset
-from evofs.errors import Stopped
+from evofs.data.limits import searches_that_fit
+from evofs.errors import InputError, Stopped
 from evofs.front import ParetoFront
+from evofs.interrupts import on_interrupt
 from evofs.parallel import thread_count
 from evofs.selectors.control import Control, Turn
 from evofs.selectors.judge import Judge
+from evofs.selectors.remote import run_on_cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +71,25 @@ class Folding:
     def run(self, control: Control, n_jobs: int | None) -> tuple[Found, list[FoldResult]]:
         """The all-rows selection, and the results of the folds that finished before any stop."""
         count = 1 + len(self.folds)
+        # A slow model's searches stay here, and send its fits to the cluster one by one.
+        cluster = cluster_for(self.data.source) if self.judge.is_quick else None
+        with on_interrupt(control.interrupt):
+            if cluster is None:
+                results = self._run_here(count, control, n_jobs)
+            else:
+                search = partial(_one, vars(self) | {"data": None})
+                results = run_on_cluster(cluster, search, self.data, count, self.seed, control)
+        if not isinstance(found := results.get(0), Found):
+            if control.interrupted:
+                raise KeyboardInterrupt  # It came before there was anything to keep.
+            raise InputError("max_time ran out before there was any result. Allow more time.")
+        return found, [
+            result for index in range(count) if isinstance(result := results.get(index), FoldResult)
+        ]
+
+    def _run_here(self, count: int, control: Control, n_jobs: int | None) -> dict[int, Found | FoldResult]:
         cores = thread_count(n_jobs)
-        at_once = min(cores, count) if self.find.threaded else 1
+        at_once = min(cores, count, searches_that_fit(self.data.values.size)) if self.find.threaded else 1
         inner_jobs = n_jobs if at_once == 1 else cores // at_once
         results: dict[int, Found | FoldResult] = {}
         config = get_config()
@@ -89,11 +111,7 @@ class Folding:
                 run_one(index)
         else:
             _in_threads(run_one, count, at_once, control)
-        if not isinstance(found := results.get(0), Found):
-            raise KeyboardInterrupt  # It came before there was anything to keep.
-        return found, [
-            result for index in range(count) if isinstance(result := results.get(index), FoldResult)
-        ]
+        return results
 
     def one(self, index: int, turn: Turn) -> Found | FoldResult:
         """Selection number ``index``. It needs nothing from the others."""
@@ -121,6 +139,10 @@ class Folding:
         scores[: len(self.sizes)][self.sizes < front.sizes.min()] = np.nan
         masks[-1] = found.usable
         return FoldResult(masks, scores, self.judge.chance(self.data, fold), judged.first_error)
+
+
+def _one(folding: dict[str, Any], data: Dataset, index: int, turn: Turn) -> Found | FoldResult:
+    return Folding(**(folding | {"data": data})).one(index, turn)
 
 
 def _in_threads(run_one: Callable[[int], None], count: int, at_once: int, control: Control) -> None:

@@ -47,7 +47,10 @@ class Constraints:
 
     def usable(self, data: Dataset) -> Bools:
         """The kept columns, and the groups with a column that is neither constant nor a copy."""
-        preference = np.where(self.kept, -1, 0 if self.costs is None else self.costs)
+        # Of copies, the one stays that brings the least with it.
+        sizes = np.bincount(self.groups)[self.groups]
+        costs = np.bincount(self.groups, self.costs)[self.groups]
+        preference = np.argsort(np.lexsort((sizes, costs, sizes > self.max_features, ~self.kept)))
         return np.isin(self.groups, self.groups[usable_columns(data, preference)]) | self.kept
 
 
@@ -65,7 +68,7 @@ class Genes:
         free = usable & ~kept & (np.bincount(groups)[groups] <= room)
         if not (free.any() or kept.any()):
             if usable.any():
-                raise InputError(f"Every feature group has more columns than max_features={room}. Raise it.")
+                raise InputError(f"Every feature group has more than {room} columns. Raise max_features.")
             raise InputError("Every column is constant or empty, so there is nothing to select.")
         bit_of = np.where(kept, KEPT, UNUSED)
         bit_of[free] = np.unique(groups[free], return_inverse=True)[1]

@@ -9,6 +9,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import get_scorer
 
 from evofs.arrays import Bools, Floats, Folds
+from evofs.cluster import cluster_for
 from evofs.data.dataset import Dataset
 from evofs.objectives.compiled import is_recognised
 from evofs.objectives.context import Context
@@ -85,7 +86,8 @@ class FoldScores:
         )
         self._memory, self._n_folds = turn.memory, len(folds)
         self._topic = "model-" + digest(data.columns, *(data.rows[rows] for fold in folds for rows in fold))
-        self._at_least = thread_count(turn.n_jobs)
+        cluster = None if judge.is_quick else cluster_for(data.source)
+        self._at_least = thread_count(turn.n_jobs) if cluster is None else cluster.n_threads
         self.compiled = self._wrapper.compiled
 
     @property
@@ -97,7 +99,7 @@ class FoldScores:
 
     def scores(self, masks: Bools) -> Floats:
         """(n_masks, n_folds), higher is better; NaN where a fit or the scorer fails."""
-        if self.compiled and self._memory.path is None:
+        if self.compiled and not self._memory.lasting:
             return self._wrapper.fold_scores(masks)
         return self._memory.score(self._topic, self._wrapper.fold_scores, masks, self._at_least)
 

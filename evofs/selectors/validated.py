@@ -1,21 +1,24 @@
 """The validated front, for the evolutionary selector and for any other."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from evofs.arrays import Bools, Ints
 from evofs.curve import ladder, standard_error
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_groups_apart, check_splits, fold_notes, make_folds
+from evofs.data.folds import check_groups_apart, check_held_out, check_splits, fold_notes, make_folds
 from evofs.data.screening import usable_columns
-from evofs.errors import InputError
+from evofs.errors import InputError, Stopped
 from evofs.front import ParetoFront
+from evofs.interrupts import abortable
 from evofs.objectives.correlation import target_copies
+from evofs.objectives.fitting import prepare_estimator
 from evofs.objectives.scoring import check_scoring
 from evofs.progress import progress
 from evofs.selectors.base import Selector, draw_seed
@@ -24,6 +27,7 @@ from evofs.selectors.control import Control, Turn
 from evofs.selectors.folding import Finder, Folding, Found
 from evofs.selectors.judge import Judge
 from evofs.selectors.stability import stability
+from evofs.selectors.stored_front import front_from_plain, front_to_plain
 from evofs.selectors.verdict import weigh
 
 FEWEST_ROWS = 8
@@ -38,8 +42,13 @@ class Validated(Selector):
     ``n_jobs``, ``random_state`` and ``verbose``.
     """
 
-    def _validate(self, data: Dataset, find: Finder, judge: Judge, rule: Any, limit: int) -> Found:
-        """Set the fitted attributes, and return the all-rows selection."""
+    def _validate(
+        self, data: Dataset, find: Finder, judge: Judge, rule: Any, limit: int, **checked: Any
+    ) -> Found:
+        """Set the fitted attributes, and return the all-rows selection.
+
+        ``checked`` settings stand in for the user's own form of them, which may be a spent generator.
+        """
         if data.n_rows < FEWEST_ROWS:
             raise InputError(
                 f"{data.n_rows} rows are too few to select on; at least {FEWEST_ROWS} are needed."
@@ -50,9 +59,11 @@ class Validated(Selector):
         settings = {
             name: value for name, value in self.get_params(False).items() if name not in _FREE_SETTINGS
         }
+        settings |= checked | {"validation": outer}
         checkpoint = Checkpoint(self.checkpoint, data, settings, draw_seed(self.random_state))
         self.seed_ = checkpoint.seed
         folds = [] if outer is None else make_folds(outer, data, self.seed_)
+        check_held_out(folds)
         check_groups_apart(folds, data, "validation")
         self.notes_ += fold_notes(outer, data)
         self.notes_ += [
@@ -64,7 +75,7 @@ class Validated(Selector):
         with progress("Selecting", self.verbose) as report:
             control = Control(1 + len(folds), report, self.max_time, checkpoint)
             found, results = Folding(find, judge, data, folds, sizes, self.seed_).run(control, self.n_jobs)
-        self.notes_ += found.notes
+        self.notes_ += found.notes + ([checkpoint.failure] if checkpoint.failure else [])
         self.stopped_early_, self.interrupted_ = control.stopped, control.interrupted
         if control.stopped:
             finished = f", with {len(results)} of {len(folds)} outer folds scored" if folds else ""
@@ -149,14 +160,26 @@ class _Refit:
 
     def __call__(self, data: Dataset, rows: Ints | None, turn: Turn) -> Found:
         part = data.take(rows)
-        selector = clone(self.selector)
-        if isinstance(selector, Selector):
-            selector.select_on(part)
-            return Found(selector.front_, usable_columns(part), notes=selector.notes_)
-        takes_groups = part.groups is not None and has_fit_parameter(selector, "groups")
-        selector.fit(part.X, part.y, **({"groups": part.groups} if takes_groups else {}))
-        mask: Bools = selector.get_support()
-        if not mask.any():
-            raise InputError(f"{type(selector).__name__} selected no feature. Loosen its threshold.")
-        front = ParetoFront(mask[None], mask.sum(keepdims=True)[None], ["size"], data.names, recommended=mask)
-        return Found(front, usable_columns(part))
+        if turn.memory.result is not None:
+            stored = json.loads(turn.memory.result)
+            return Found(front_from_plain(stored), usable_columns(part), notes=stored["notes"])
+        selector = prepare_estimator(self.selector, turn.seed, serial=False)
+        with abortable(insist=False):
+            front, notes = _fit_front(selector, part)
+        if turn.memory.lasting:
+            with suppress(Stopped):  # A selection that a stop may have cut short is not kept.
+                turn.check_fit()
+                turn.memory.keep_result(json.dumps(front_to_plain(front) | {"notes": notes}).encode())
+        return Found(front, usable_columns(part), notes=notes)
+
+
+def _fit_front(selector: Any, data: Dataset) -> tuple[ParetoFront, list[str]]:
+    if isinstance(selector, Selector):
+        selector.select_on(data)
+        return selector.front_, selector.notes_
+    takes_groups = data.groups is not None and has_fit_parameter(selector, "groups")
+    selector.fit(data.X, data.y, **({"groups": data.groups} if takes_groups else {}))
+    mask: Bools = selector.get_support()
+    if not mask.any():
+        raise InputError(f"{type(selector).__name__} selected no feature. Loosen its threshold.")
+    return ParetoFront(mask[None], mask.sum(keepdims=True)[None], ["size"], data.names, recommended=mask), []

@@ -1,0 +1,48 @@
+"""From ``--feature-group``, ``--feature-groups-by`` and ``--costs`` to a selector's settings."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evofs.data.naming import group_columns
+from evofs.errors import InputError
+from evofs.io.roles import Roles
+from evofs.io.tables import read_table
+
+
+def feature_groups(roles: Roles, listed: Sequence[str], expression: str | None) -> list[list[str]] | None:
+    """The groups as lists of names and patterns. A comma parts them, unless it is in a column's name."""
+    names = roles.X.columns.to_numpy(dtype=object)
+    groups = [[text] if text in roles.X else [part.strip() for part in text.split(",")] for text in listed]
+    if expression is not None:
+        if not re.search(r"\(.+\)", expression):
+            raise InputError(
+                f"--feature-groups-by {expression!r} captures nothing. Put brackets around the part of "
+                "the name that a group shares, as in '(.*)_'."
+            )
+        codes = group_columns(expression, names)
+        shared = np.bincount(codes)[codes] > 1
+        groups += pd.Series(names[shared]).groupby(codes[shared]).agg(list).tolist()
+    return groups or None
+
+
+def read_costs(path: Path, roles: Roles) -> dict[str, float]:
+    """A cost by name or pattern, from a table of two columns. Columns that are no candidates are skipped."""
+    table = read_table(path)
+    if table.shape[1] != 2:
+        raise InputError(f"{path} has {table.shape[1]} column(s). Costs need two: a name, then its cost.")
+    rows = table.to_numpy(dtype=object).tolist()
+    if re.fullmatch(r"[-+\d.,eE]*\d", str(table.columns[1])) and isinstance(table.columns[0], str):
+        rows.insert(0, list(table.columns))  # A number is no heading, so the file has none.
+    costs: dict[str, float] = {}
+    for name, cost in rows:
+        if (name := str(name).strip()) in costs:
+            raise InputError(f"{path} gives {name!r} two costs. Keep one.")
+        costs[name] = pd.to_numeric(cost, errors="coerce")
+        if pd.isna(costs[name]):
+            raise InputError(f"In {path}, the cost of {name!r} is {cost!r}. Write a number.")
+    others = {*roles.targets, roles.group, *roles.left_out}
+    return {name: float(cost) for name, cost in costs.items() if name not in others}
