@@ -1,5 +1,6 @@
 """The options that name a table and its columns' roles, and the call that reads it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,29 @@ from evofs.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evofs.io.reading import Reading
     from evofs.io.roles import Roles
 
 EXAMPLES = ("digits", "breast_cancer", "wine", "iris", "diabetes")
+
+_layout = together(
+    click.option(
+        "--labels", type=click.Path(path_type=Path), metavar="FILE", help="A table of labels, joined by id."
+    ),
+    click.option("--transpose", is_flag=True, help="The file has a column for each sample."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, or a MATLAB file's matrix."),
+    click.option(
+        "--header", type=click.IntRange(0), metavar="N", help="The line with the names; 0 if there is none."
+    ),
+    click.option("--delimiter", metavar="CHAR", help="Between cells: a character, tab or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), metavar="MARK", help="A point or a comma."),
+    click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8, such as cp1252."),
+    click.option("--text", multiple=True, metavar="COL", help="Read this column as labels, NA included."),
+    click.option("--numbers", multiple=True, metavar="COL", help="Read this column as numbers: 007 is 7."),
+)
+_LAYOUT = ("labels", "transpose", "sheet", "header", "delimiter", "decimal", "encoding", "text", "numbers")
+
+table_file = together(click.argument("data", type=click.Path(path_type=Path)), _layout)
 
 labelled_table = together(
     click.argument("data", required=False, type=click.Path(path_type=Path)),
@@ -31,29 +52,69 @@ labelled_table = together(
         "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
     ),
     click.option(
+        "--feature", multiple=True, metavar="COL", help="A candidate, though it looks like an identifier."
+    ),
+    click.option(
         "--task",
         type=click.Choice(["auto", "classification", "regression"]),
         default="auto",
         help="By default the target's values decide.",
     ),
+    _layout,
 )
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """The values of ``table_file``."""
+
+    data: Path
+    layout: dict[str, Any]
+
+    @classmethod
+    def pop(cls, options: dict[str, Any]) -> "TableFile":
+        """Take these options out of a command's."""
+        return cls(options.pop("data"), {name: options.pop(name) for name in _LAYOUT})
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that are read."""
+        return [path.expanduser() for path in (self.data, self.layout["labels"]) if path is not None]
+
+    def load(self) -> "Reading":
+        """The table, with its columns' problems still to be checked."""
+        from evofs.io.reading import Layout
+        from evofs.io.tables import load_table
+
+        return load_table(self.data, Layout(**self.layout))
+
+    def read(self, ignore: Sequence[str] = ()) -> "pd.DataFrame":
+        """The table without the columns to ``ignore``, whose problems then stop nothing."""
+        from evofs.io.tables import checked_frame
+
+        return checked_frame(self.load(), ignore)
 
 
 @dataclass(frozen=True)
 class Inputs:
     """The values of ``labelled_table``."""
 
-    data: Path | None
+    file: TableFile
     example: str | None
     target: tuple[str, ...]
     group: str | None
     ignore: tuple[str, ...]
+    feature: tuple[str, ...]
     task: str
 
     @classmethod
     def pop(cls, options: dict[str, Any]) -> "Inputs":
         """Take these options out of a command's."""
-        return cls(**{field.name: options.pop(field.name) for field in fields(cls)})
+        return cls(TableFile.pop(options), *(options.pop(field.name) for field in fields(cls)[1:]))
+
+    @property
+    def data(self) -> Path | None:
+        return self.file.data
 
     @property
     def source(self) -> str:
@@ -67,33 +128,11 @@ class Inputs:
         from evofs.data.target import infer_task
         from evofs.io.examples import example_table
         from evofs.io.roles import assign_roles
-        from evofs.io.tables import read_table
         from evofs.report.understanding import show_understanding
 
-        table = example_table(self.source) if self.data is None else read_table(self.data)
-        roles = assign_roles(
-            table, self.target or (("target",) if self.example else ()), self.group, self.ignore
-        )
+        table = example_table(self.source) if self.data is None else self.file.load()
+        targets = self.target or (("target",) if self.example else ())
+        roles = assign_roles(table, targets, self.group, self.ignore, self.feature, self.file.layout["text"])
         task = infer_task(roles.y, self.task)
         show_understanding(self.source, roles, task)
         return roles, task
-
-
-table_file = together(click.argument("data", type=click.Path(path_type=Path)))
-
-
-@dataclass(frozen=True)
-class TableFile:
-    """The values of ``table_file``."""
-
-    data: Path
-
-    @classmethod
-    def pop(cls, options: dict[str, Any]) -> "TableFile":
-        """Take these options out of a command's."""
-        return cls(options.pop("data"))
-
-    def read(self) -> "pd.DataFrame":
-        from evofs.io.tables import read_table
-
-        return read_table(self.data)

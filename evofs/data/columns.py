@@ -52,10 +52,42 @@ def encode_columns(X: Table) -> tuple[Table, Ints, Bools]:
     kinds = set(frame.dtypes)
     if any(kind.kind == "c" for kind in kinds):
         raise InputError("Complex data not supported: split such a column into its two parts.")
+    if any(map(_is_sparse, kinds)):
+        return _encode_sparse_frame(frame)
     if all(is_numeric_dtype(kind) for kind in kinds):
         return frame.to_numpy(float, na_value=np.nan), starts, numeric
     blocks, flags = zip(*(_encode_column(column) for _, column in frame.items()), strict=True)
     return np.vstack(blocks).T, np.cumsum([0, *map(len, blocks)]), np.array(flags)
+
+
+def is_sparse_table(X: Table) -> bool:
+    """Whether ``X`` is a sparse matrix, or a DataFrame with sparse columns."""
+    return sparse.issparse(X) or (isinstance(X, pd.DataFrame) and any(map(_is_sparse, X.dtypes)))
+
+
+def _is_sparse(kind: object) -> bool:
+    return isinstance(kind, pd.SparseDtype) and kind.kind in "biuf" and kind.fill_value == 0
+
+
+def _encode_sparse_frame(frame: pd.DataFrame) -> tuple[Table, Ints, Bools]:
+    """A CSC matrix, built without a dense copy of any sparse column."""
+    stored, widths, numeric = [], [], []
+    for _, column in frame.items():
+        if _is_sparse(column.dtype):
+            parts, flag = [(column.array.sp_index.indices, column.array.sp_values)], True
+        else:
+            block, flag = _encode_column(column)
+            parts = [(np.flatnonzero(values), values[values != 0]) for values in block]
+        stored += parts
+        widths.append(len(parts))
+        numeric.append(flag)
+    rows, cells = zip(*stored, strict=True)
+    content = np.concatenate(cells, dtype=float), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+    return (
+        sparse.csc_array(content, shape=(len(frame), len(rows))),
+        np.cumsum([0, *widths]),
+        np.array(numeric),
+    )
 
 
 def _encode_column(column: pd.Series) -> tuple[Floats, bool]:

@@ -1,157 +1,95 @@
-"""Labels and speakers of recordings, from a metadata table, folder names or file names."""
+"""Join the labels in a second file to a table's rows."""
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
-from unicodedata import normalize
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from evofs.errors import InputError, unknown
-from evofs.io.tables import read_table
-
-_EMODB = re.compile(r"^(?P<speaker>\d\d)[ab]\d\d(?P<emotion>[WLEAFTN])[a-z]$")
-_EMODB_EMOTIONS = {
-    "W": "anger",
-    "L": "boredom",
-    "E": "disgust",
-    "A": "fear",
-    "F": "joy",
-    "T": "sadness",
-    "N": "neutral",
-}
+from evofs.errors import InputError
+from evofs.io.identifiers import find_identifiers
+from evofs.io.names import match_names
+from evofs.io.reading import Reading, listing
 
 
-def label_files(
-    files: Sequence[str],
-    metadata: str | Path | pd.DataFrame | None = None,
-    file_column: str | None = None,
-    folders: str | None = None,
-    pattern: str | None = None,
-) -> pd.DataFrame:
-    """A ``file`` column and the labels of each source, a row for each of the relative paths ``files``.
-
-    Cells are empty where a source does not cover a file. With no source, Emo-DB's naming is recognised.
-    """
-    paths = [PurePosixPath(file) for file in files]
-    if metadata is None and folders is None and pattern is None:
-        pattern = "emodb" if 2 * sum(bool(_EMODB.match(path.stem)) for path in paths) > len(paths) else None
-    parts = [pd.DataFrame({"file": files})]
-    if pattern is not None:
-        parts.append(_from_names(paths, pattern))
-    if folders is not None:
-        parts.append(_from_folders(paths, folders))
-    if metadata is not None:
-        table = metadata if isinstance(metadata, pd.DataFrame) else read_table(metadata)
-        parts.append(_from_metadata(paths, table, file_column))
-    labels = pd.concat(parts, axis=1)
-    if labels.columns.has_duplicates:
-        name = labels.columns[labels.columns.duplicated()][0]
-        raise InputError(f"The column {name!r} would be in the table twice. Rename one of the labels.")
-    return labels
-
-
-def _from_names(paths: list[PurePosixPath], pattern: str) -> pd.DataFrame:
-    emodb = pattern.casefold().replace("-", "") == "emodb"
-    expression = _EMODB if emodb else _compile(pattern)
-    matches = [expression.search(path.stem) or expression.search(path.name) for path in paths]
-    if not any(matches):
-        raise InputError(f"The pattern {pattern!r} fits no file name. The first is {paths[0].name!r}.")
-    labels = pd.DataFrame([match.groupdict() if match else {} for match in matches])
-    return labels.assign(emotion=labels["emotion"].map(_EMODB_EMOTIONS)) if emodb else labels
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    """A regular expression with named groups, or a template such as ``{speaker}_*_{emotion}``."""
-    source = pattern
-    if "(?P<" not in pattern:
-        source = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(pattern)).replace(r"\*", ".*?")
-        source = f"^{source}$"
-    try:
-        expression = re.compile(source)
-    except re.error as error:
-        raise InputError(f"The pattern {pattern!r} cannot be used: {error}.") from error
-    if not expression.groupindex:
-        raise InputError(
-            f"The pattern {pattern!r} names no label. Write 'emodb', a template such as "
-            "'{speaker}_*_{emotion}', or a regular expression with groups such as (?P<speaker>...)."
+def join_labels(data: Reading, labels: Reading) -> Reading:
+    """``data`` with the columns of ``labels``, matched by the id that they share. Rows keep their order."""
+    notes = [*data.notes, *(f"Labels file: {note}" for note in labels.notes)]
+    if labels.frame.shape[1] == 1:
+        if len(labels.frame) != len(data.frame):
+            raise InputError(
+                f"The labels file has {len(labels.frame):,} labels and no ids, for {len(data.frame):,} rows. "
+                "Give it a header, and a column of the table's ids."
+            )
+        key, rows = None, np.arange(len(data.frame))
+        notes.append("The labels file has no ids, so its rows are taken in the table's order.")
+    else:
+        own, key = _keys(data.frame, labels.frame)
+        rows = _match(data.frame[own], labels.frame[key])
+        notes.append(
+            f"Labels joined by {key!r} to {own!r}: {np.sum(rows >= 0):,} of {len(rows):,} rows match."
         )
-    return expression
 
+    sources = {name: position for position, name in enumerate(labels.frame.columns) if name != key}
+    added = labels.frame[list(sources)].reindex(rows).reset_index(drop=True)
+    replaced = set(match_names(sources, data.frame.columns).values())
+    if filled := [name for name in replaced if data.frame[name].notna().any()]:
+        notes.append(f"The labels file replaces the table's own {listing(sorted(filled))}.")
+    kept = [position for position, name in enumerate(data.frame.columns) if name not in replaced]
+    frame = pd.concat([data.frame.iloc[:, kept], added], axis=1)
 
-def _from_folders(paths: list[PurePosixPath], folders: str) -> pd.DataFrame:
-    """``folders`` names the levels from the top, such as ``speaker/emotion``; ``*`` passes one over."""
-    names = [name.strip() for name in re.split("[/,]", folders) if name.strip()]
-    levels = pd.DataFrame([dict(enumerate(path.parent.parts)) for path in paths])
-    if not 0 < len(names) <= levels.shape[1]:
-        raise InputError(
-            f"{folders!r} names {len(names)} level(s) of folders, but the recordings lie at most "
-            f"{levels.shape[1]} deep, as in {str(paths[0])!r}."
-        )
-    return levels.iloc[:, : len(names)].set_axis(names, axis=1).drop(columns="*", errors="ignore")
+    def original(wanted: list[int]) -> pd.DataFrame:
+        own = [p for p in wanted if p < len(kept)]
+        parts = [data.original([kept[p] for p in own]).set_axis(own, axis=1)] if own else []
+        if joined := [p for p in wanted if p >= len(kept)]:
+            part = labels.original([sources[frame.columns[p]] for p in joined]).set_axis(joined, axis=1)
+            parts.append(part.astype(object).reindex(rows).reset_index(drop=True))
+        return pd.concat(parts, axis=1)[wanted]
 
-
-def _from_metadata(paths: list[PurePosixPath], table: pd.DataFrame, file_column: str | None) -> pd.DataFrame:
-    table = table.reset_index(drop=not any(table.index.names))
-    if file_column is not None and file_column not in table.columns:
-        raise unknown("metadata column", file_column, table.columns)
-    by_name = defaultdict(list)
-    for position, path in enumerate(paths):
-        for name in {_plain(path.name), _plain(path.stem)}:
-            by_name[name].append(position)
-    candidates = table.columns if file_column is None else [file_column]
-    found = {column: _match(table[column], paths, by_name) for column in candidates}
-    # A rating such as 3 can look like the name of 3.wav, so of equally good columns text wins.
-    column = max(
-        found,
-        key=lambda name: (len(found[name]), name == "file", table[name].dtype.kind == "O"),
-        default=None,
+    problems = {name: text for name, text in data.problems.items() if name not in replaced}
+    problems |= {name: f"Labels file: {text}" for name, text in labels.problems.items() if name in sources}
+    remarks = data.remarks | labels.remarks
+    return Reading(
+        frame, original, problems, remarks, notes, data.delimiter, list(sources), data.absent_is_zero
     )
-    if column is None or not found[column]:
-        where = "No column of the metadata" if file_column is None else f"No cell of {file_column!r}"
-        raise InputError(f"{where} names a recording, such as {str(paths[0])!r}.")
-
-    labels = table.drop(columns=column)
-    claimed: dict[int, int] = {}
-    for position, rows in found[column].items():
-        if len(rows) > 1 and len(labels.iloc[rows].drop_duplicates()) > 1:
-            raise InputError(
-                f"The metadata has {len(rows)} different rows for {str(paths[position])!r}. Keep one."
-            )
-        other = paths[claimed.setdefault(rows[0], position)]
-        if other.with_suffix("") != paths[position].with_suffix(""):
-            raise InputError(
-                f"The metadata's {str(table[column][rows[0]])!r} could be {str(other)!r} or "
-                f"{str(paths[position])!r}. Give paths that include the folder."
-            )
-    chosen = {position: rows[0] for position, rows in found[column].items()}
-    return labels.reindex([chosen.get(position, -1) for position in range(len(paths))]).reset_index(drop=True)
 
 
-def _match(
-    cells: pd.Series, paths: list[PurePosixPath], by_name: dict[str, list[int]]
-) -> dict[int, list[int]]:
-    """For each file that ``cells`` name, the rows that do. A cell may hold more of the path, or less."""
-    found = defaultdict(list)
-    for row, cell in cells.dropna().items():
-        *folders, name = str(cell).strip().replace("\\", "/").split("/")
-        folders = [_plain(folder) for folder in reversed(folders) if folder != "."]
-        fits = {}
-        for position in by_name.get(_plain(name), ()):
-            own = [_plain(folder) for folder in reversed(paths[position].parent.parts)]
-            depth = min(len(own), len(folders))
-            if own[:depth] == folders[:depth]:
-                # A cell with a file's whole path means that file, not a namesake further down.
-                fits[position] = depth, depth == len(own)
-        closest = max(fits.values(), default=None)
-        for position in fits:
-            if fits[position] == closest:
-                found[position].append(row)
-    return found
+def _keys(data: pd.DataFrame, labels: pd.DataFrame) -> tuple[str, str]:
+    """The column of each table that holds the ids: the pair that shares the most values."""
+    namesakes = match_names(labels.columns, data.columns)
+    identifiers = list(find_identifiers(data))
+    first = labels.columns[0]
+    pairs = [(own, key) for key, own in namesakes.items() if key == first or own in identifiers]
+    if not any(_shared(data[own], labels[key]) for own, key in pairs):
+        keys = dict.fromkeys([first, *find_identifiers(labels)])
+        pairs = [(own, key) for own in identifiers for key in keys]
+    shared = {(own, key): _shared(data[own], labels[key]) for own, key in pairs}
+    if not any(shared.values()):
+        raise InputError(
+            f"No id in the labels file ({listing(labels[first].tolist(), 3)}) is an id of the table "
+            f"({listing(data[(identifiers or data.columns)[0]].tolist(), 3)}). Give both a column of ids with "
+            "the same name or, if the table has a column for each sample, add --transpose."
+        )
+    # Any two columns of row numbers agree, so real names come first.
+    return max(shared, key=lambda pair: (shared[pair] > 0 and data[pair[0]].dtype.kind == "O", shared[pair]))
 
 
-def _plain(name: str) -> str:
-    """A name as it survives a spreadsheet, which reads 007 as 7 or 7.0, and a Mac's split accents."""
-    number = re.fullmatch(r"0*(\d+)(\.0)?", name)
-    return number[1] if number else normalize("NFC", name)
+def _spelled(ids: pd.Series, other: pd.Series) -> pd.Series:
+    """Ids as text. If one file has them as numbers, 007 in the other is 7."""
+
+    def spell(value: Any) -> str:
+        text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+        return (text.lstrip("0") or "0") if other.dtype.kind in "iuf" and text.isdigit() else text
+
+    return ids.astype(object).map(spell, na_action="ignore")
+
+
+def _shared(own: pd.Series, key: pd.Series) -> int:
+    return len(set(_spelled(own, key).dropna()) & set(_spelled(key, own).dropna()))
+
+
+def _match(own: pd.Series, key: pd.Series) -> np.ndarray:
+    """For each of ``own``, its row in ``key``, or -1."""
+    ids = _spelled(key, own).dropna()
+    if ids.duplicated().any():
+        raise InputError(f"The labels file has the id {ids[ids.duplicated()].iloc[0]!r} twice. Keep one row.")
+    return _spelled(own, key).map(dict(zip(ids, ids.index, strict=True))).fillna(-1).to_numpy(int)

@@ -1,15 +1,23 @@
 """Which columns of a table are the target, the groups and the candidates."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
-from evofs.data.naming import find_columns
-from evofs.errors import InputError, unknown
+from evofs.errors import EvofsWarning, InputError
+from evofs.io.copies import find_copies
+from evofs.io.identifiers import find_identifiers, trusted_identifiers
+from evofs.io.names import find_name, find_names, match_names
+from evofs.io.reading import Reading, listing
 
-_USUAL_TARGETS = ("target", "class", "label", "emotion", "y")
+__all__ = ["Roles", "assign_roles", "find_identifiers"]
+
+_USUAL_TARGETS = ("target", "class", "label", "labels", "emotion", "y")
+_USUAL_GROUPS = re.compile(r"(?:speaker|subject|patient|participant|group)(?:[\W_]?id)?", re.IGNORECASE)
+_SUPPLY_LABELS = "Supply them with --labels FILE, a table of ids and labels, or name a column with --target."
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,37 +35,120 @@ class Roles:
 
 
 def assign_roles(
-    table: pd.DataFrame, targets: Sequence[str] = (), group: str | None = None, ignore: Sequence[str] = ()
+    table: pd.DataFrame | Reading,
+    targets: Sequence[str] = (),
+    group: str | None = None,
+    ignore: Sequence[str] = (),
+    features: Sequence[str] = (),
+    verbatim: Sequence[str] = (),
 ) -> Roles:
-    """Split ``table``. With no ``targets``, the target is the column with a usual name, else the last."""
-    names = table.columns.to_numpy(dtype=object)
-    notes = []
-    if not targets:
-        targets = [next((name for name in names if name.casefold() in _USUAL_TARGETS), names[-1])]
+    """Split ``table``, and leave out the rows that have no label.
+
+    With no ``targets``, the target is the column with a usual name, else the last. ``features`` are
+    candidates even if they look like identifiers. The labels in ``verbatim`` columns are not questioned.
+    """
+    reading = table if isinstance(table, Reading) else Reading.of(table)
+    frame, notes = reading.frame, list(reading.notes)
+    names = list(frame.columns)
+    group = None if group is None else find_name(group, names)
+    ignored = find_names(ignore, names)
+    wanted = set(find_names(features, names))
+    suspected = trusted_identifiers(reading)
+    if targets:
+        targets = list(dict.fromkeys(find_name(target, names) for target in targets))
+    else:
+        targets = [_guess_target(reading, {group, *ignored, *wanted}, set(suspected))]
         notes.append(f"No target was named, so {targets[0]!r} is taken. Name another with --target.")
-    taken = [*targets, *([] if group is None else [group])]
-    for name in taken:
-        if name not in table:
-            raise unknown("column", name, names)
     if group in targets:
         raise InputError(f"{group!r} cannot be both the target and the group.")
-    left_out = {name: "ignored" for name in names[find_columns(ignore, names)] if name not in taken}
-    others = table.drop(columns=[*taken, *left_out])
-    identifiers = [
-        name for name, kind in others.dtypes.items() if not is_numeric_dtype(kind) and others[name].is_unique
-    ]
-    left_out |= dict.fromkeys(identifiers, "an identifier")
-    y = table[targets[0]] if len(targets) == 1 else table[list(targets)]
-    groups = None if group is None else table[group]
-    return Roles(
-        others.drop(columns=identifiers), y, groups, list(targets), group, identifiers, left_out, notes
-    )
 
-
-def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
-    """The columns that name rows and measure nothing, each with the reason."""
-    return {
-        name: "an identifier"
-        for name, kind in table.dtypes.items()
-        if not is_numeric_dtype(kind) and table[name].is_unique
+    taken = {*targets, group}
+    left_out = dict.fromkeys(reading.joined, "from the labels file") | suspected
+    left_out = {name: why for name, why in left_out.items() if name not in wanted}
+    guessed = set(left_out) - taken - set(ignored)
+    left_out = {
+        name: why for name, why in (left_out | dict.fromkeys(ignored, "ignored")).items() if name not in taken
     }
+    used = set(names) - set(left_out) - {group}
+    reading.check(used)
+    notes += reading.remarks_on(used)
+    if len(used) == len(targets):
+        raise InputError(_no_candidates(left_out))
+    if guessed:
+        notes.append("To make a candidate of a column that was left out, add --feature COL.")
+
+    frame = _labelled_rows(frame, targets, notes)
+    X = frame.loc[:, frame.columns.isin(used - taken)]
+    for target in targets:
+        if target not in find_names(verbatim, names, strict=False):
+            _check_spelling(frame[target])
+        if copies := find_copies(X, frame[target]):
+            warnings.warn(
+                f"{listing(copies)} copies the target {target!r}, so it will predict perfectly and teach "
+                f"nothing. Leave it out with --ignore {copies[0]!r}.",
+                EvofsWarning,
+                stacklevel=2,
+            )
+    for name in filter(_USUAL_GROUPS.fullmatch, names if group is None else ()):
+        if name not in targets and 2 < frame[name].nunique() < frame[name].count():
+            notes.append(f"Rows share a {name!r}. To score on new ones only, add --group {name!r}.")
+    y = _dense(frame[targets[0]]) if len(targets) == 1 else frame[targets].apply(_dense)
+    groups = None if group is None else _dense(frame[group])
+    identifiers = [name for name in suspected if name in left_out]
+    return Roles(X, y, groups, targets, group, identifiers, left_out, notes)
+
+
+def _guess_target(reading: Reading, excluded: set[str | None], identifiers: set[str]) -> str:
+    frame = reading.frame
+    names = reading.joined or list(frame.columns)
+    usual = match_names(_USUAL_TARGETS, names)
+    if "y" in usual and match_names(["x"], names):
+        del usual["y"]  # A coordinate.
+    if found := [name for name in usual.values() if name not in excluded]:
+        return found[0]
+    dtypes = frame.dtypes.to_dict()
+    excluded = excluded | identifiers
+    free = [name for name in names if name not in excluded and dtypes[name].kind != "M"]
+    if not free:
+        raise InputError(f"No column looks like a target. {_SUPPLY_LABELS}")
+    if reading.joined and len(free) > 1:
+        raise InputError(f"The labels file has {listing(free)}. Name the one to predict with --target.")
+    if not reading.joined and "frameTime" in frame and frame[free[-1]].dtype.kind == "f":
+        raise InputError(f"The labels are missing: these are openSMILE's features alone. {_SUPPLY_LABELS}")
+    text = [name for name in free if dtypes[name].kind == "O" and name not in reading.problems]
+    return free[0] if text == free[:1] and len(free) > 10 else free[-1]
+
+
+def _no_candidates(left_out: dict[str, str]) -> str:
+    if left_out:
+        return f"No candidate column is left beside {listing(left_out)}. Bring one back with --feature COL."
+    return "There is no column beside the target. If the cells were not split, set --delimiter."
+
+
+def _labelled_rows(frame: pd.DataFrame, targets: list[str], notes: list[str]) -> pd.DataFrame:
+    missing = frame[targets].apply(_dense).isna().any(axis=1).to_numpy()
+    if missing.all():
+        raise InputError(
+            f"The labels are missing: no row has a value in {listing(targets)}. {_SUPPLY_LABELS}"
+        )
+    if not missing.any():
+        return frame
+    notes.append(f"Left out {missing.sum():,} of {len(frame):,} rows, which have no label.")
+    return frame[~missing].reset_index(drop=True)
+
+
+def _check_spelling(labels: pd.Series) -> None:
+    """Labels that differ only in case are probably one class, but ``AA`` and ``Aa`` are not."""
+    if labels.dtype.kind != "O" or isinstance(labels.dtype, pd.CategoricalDtype):
+        return
+    seen: dict[str, str] = {}
+    for label in map(str, labels.unique()):
+        if (other := seen.setdefault(label.casefold(), label)) != label:
+            raise InputError(
+                f"The target {labels.name!r} has both {other!r} and {label!r}. Spell them alike or, if they "
+                f"are different classes, add --text {labels.name!r}."
+            )
+
+
+def _dense(column: pd.Series) -> pd.Series:
+    return column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column

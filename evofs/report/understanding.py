@@ -2,23 +2,27 @@
 
 from collections import defaultdict
 
+from evofs.io.reading import listing
 from evofs.io.roles import Roles
 from evofs.report.terminal import note
 
-_MOST_NAMES = 6
-
 
 def show_understanding(source: str, roles: Roles, task: str) -> None:
-    """Say on standard error what was read, before any long work."""
-    kind = f"classification, {roles.y.nunique()} classes" if task == "classification" else task
+    """Say on standard error what was read."""
+    is_one = roles.y.ndim == 1
+    kind = f"classification, {roles.y.nunique()} classes" if task == "classification" and is_one else task
     grouped = "" if roles.groups is None else f"; {roles.groups.nunique()} groups by {roles.group!r}"
     note(f"{source}: {len(roles.X):,} rows, {roles.X.shape[1]:,} candidate columns.")
-    note(f"Target {', '.join(map(repr, roles.targets))}: {kind}{grouped}.")
+    note(f"Target {listing(roles.targets)}: {kind}{grouped}.")
+    if is_one and roles.y.dtype.kind in "iuf" and roles.y.nunique() > 2 and (roles.y % 1 == 0).all():
+        other = "regression" if task == "classification" else "classification"
+        note(f"Whole numbers can be classes or amounts; --task {other} changes this.")
+    if text := [name for name, dtype in roles.X.dtypes.items() if dtype.kind == "O"]:
+        note(f"Read as categories: {listing(text)}.")
     by_reason = defaultdict(list)
     for name, reason in roles.left_out.items():
-        by_reason[reason].append(repr(name))
+        by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        note(f"Left out ({reason}): {', '.join(names[:_MOST_NAMES])}{more}.")
-    for text in roles.notes:
-        note(text)
+        note(f"Left out ({reason}): {listing(names)}.")
+    for remark in roles.notes:
+        note(remark)

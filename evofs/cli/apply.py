@@ -1,0 +1,54 @@
+"""``evofs apply``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evofs.cli.inputs import TableFile, table_file
+from evofs.errors import InputError
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@table_file
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A .csv, .tsv, .parquet or .xlsx file.",
+)
+@click.option(
+    "--max-features",
+    type=click.IntRange(1),
+    metavar="K",
+    help="Take the run's best subset of at most K columns, in place of the recommended one.",
+)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def apply(run: Path, out: Path, max_features: int | None, force: bool, **options: Any) -> None:
+    """Write the columns of DATA that a saved RUN chose, with its identifiers, group and target."""
+    from evofs.io.applying import chosen_columns
+    from evofs.io.runs import Run
+    from evofs.io.streams import table_suffix
+    from evofs.io.writers import check_format, is_text, write_table
+    from evofs.report.terminal import note
+
+    source = TableFile.pop(options)
+    check_format(out)
+    if out.exists():
+        if any(path.exists() and out.samefile(path) for path in source.paths):
+            raise InputError(f"{out} is the input, whose other columns would be lost. Name another --out.")
+        if not force:
+            raise InputError(f"{out} already exists. Name another file, or add --force.")
+    saved = Run.load(run)
+    names = saved.front.feature_names
+    features = names[saved.front.pick(max_features=max_features)].tolist()
+    reading = source.load()
+    table = chosen_columns(reading, features, set(names), saved.summary, is_text(out))
+    # Semicolons go with decimal commas, and with the spreadsheets that expect both.
+    write_table(table, out, ";" if reading.delimiter == ";" and table_suffix(out) == ".csv" else None)
+    for text in reading.notes:
+        note(text)
+    others = table.shape[1] - len(features)
+    note(f"Wrote {out}: {len(table):,} rows, {len(features):,} chosen columns and {others:,} others.")

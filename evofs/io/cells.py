@@ -1,0 +1,189 @@
+"""Decide what a column of text holds: numbers, truth values, dates or labels."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofs.io.names import find_names, tidy
+from evofs.io.numerals import MISSING, decimal_mark, to_number
+from evofs.io.reading import Layout, Reading, listing
+
+_MISSING_LABELS = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"})
+_CODE = re.compile(r"0[0-9]+")
+_WITH_UNIT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)? ?([^\W\d_]{1,4}(?:/\w{1,3})?|°[CF]?)")
+_ISO_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
+_LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})( \d\d?:\d\d(?::\d\d)?)?")
+#: With more different values than this, numbers among words are measurements and not labels.
+_FEW = 10
+
+
+class _Untrusted(Exception):
+    """A cell, and why its column cannot be used as it is."""
+
+
+@dataclass
+class _Column:
+    """A column's different values, tidied, and how often each occurs."""
+
+    name: str
+    cells: list[str]
+    counts: np.ndarray
+    remark: str | None = None
+
+
+def interpret(
+    reading: Reading,
+    texts: Mapping[str, Sequence[Any]],
+    layout: Layout,
+    decimal: str | None,
+    place: Callable[[int], str],
+) -> None:
+    """Put the columns ``texts`` into ``reading.frame`` with their types, and record their problems.
+
+    ``decimal`` is the file's mark, if it is known. ``place`` names the row at a position.
+    """
+    names = list(reading.frame.columns)
+    as_text = set(find_names(layout.text, names, strict=False))
+    as_numbers = set(find_names(layout.numbers, names, strict=False))
+    typed = {}
+    for name, text in texts.items():
+        codes, values = pd.factorize(np.asarray(text, dtype=object))
+        cells = [tidy(str(value)) for value in values]
+        if (codes < 0).any():
+            codes = np.where(codes < 0, len(cells), codes)
+            cells.append("")
+        column = _Column(name, _unquote(cells), np.bincount(codes, minlength=len(cells)))
+        try:
+            if name in as_text:
+                levels = pd.Series([cell or None for cell in column.cells])
+            else:
+                levels = _levels(column, decimal, name in as_numbers)
+        except _Untrusted as error:
+            cell, reason = error.args
+            row = int(np.argmax(codes == column.cells.index(cell)))
+            reading.problems.setdefault(name, f"In {place(row)}, column {name!r} has {cell[:60]!r}, {reason}")
+            levels = _labels(column)
+        if column.remark:
+            reading.remarks[name] = column.remark
+        typed[name] = levels.array.take(codes)
+    reading.frame = with_columns(reading.frame, typed)
+
+
+def with_columns(frame: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """``frame`` with some columns replaced, in one step: one by one takes long in a wide table."""
+    if not columns:
+        return frame
+    replaced = pd.DataFrame(columns, index=frame.index)
+    return pd.concat([frame.drop(columns=list(columns)), replaced], axis=1)[frame.columns]
+
+
+def _unquote(cells: list[str]) -> list[str]:
+    """openSMILE and WEKA put text in single quotes."""
+    quoted = [len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells]
+    return [cell[1:-1].strip() if flag else cell for cell, flag in zip(cells, quoted, strict=True)]
+
+
+def _levels(column: _Column, decimal: str | None, must_be_numbers: bool) -> pd.Series:
+    """The typed value of each of the column's different cells."""
+    present = [cell for cell in column.cells if cell not in MISSING]
+    if not present:
+        return pd.Series(np.nan, index=range(len(column.cells)))
+    if all(cell.lower() in ("true", "false") for cell in present):
+        truths = [None if cell in MISSING else cell.lower() == "true" for cell in column.cells]
+        return pd.Series(truths, dtype="boolean" if None in truths else bool)
+    if (dates := _dates(column, present)) is not None:
+        return dates
+    mark = decimal or decimal_mark(present)
+    numbers = {cell: to_number(cell, mark or ".") for cell in present}
+    words = [cell for cell, number in numbers.items() if number is None]
+    if words:
+        _check_words(column, numbers, words, mark, must_be_numbers)
+        return _labels(column)
+    if mark is None:
+        for cell in present:
+            if to_number(cell, ",") != numbers[cell]:
+                raise _Untrusted(
+                    cell,
+                    "which may have decimals or thousands. Name the decimal mark: --decimal . or --decimal ,",
+                )
+    return _numbers(column, numbers, mark, must_be_numbers)
+
+
+def _numbers(column: _Column, numbers: dict[str, Any], mark: str | None, must_be_numbers: bool) -> pd.Series:
+    values = [numbers.get(cell) for cell in column.cells]
+    if all(isinstance(number, int) for number in numbers.values()):
+        largest = max(map(abs, numbers.values()))
+        exact = largest < (2**53 if None in values else 2**63)
+        if not must_be_numbers and (not exact or any(map(_CODE.fullmatch, numbers))):
+            column.remark = (
+                "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
+            )
+            return pd.Series([None if cell in MISSING else cell for cell in column.cells])
+        dtype = "int64" if exact and None not in values else "float64"
+    else:
+        dtype = "float64"
+    thousands = "." if mark == "," else ","
+    if any(thousands in cell for cell in numbers):
+        column.remark = f"{thousands!r} is read as a thousands separator. If it is not, set --decimal."
+    elif {"None", "none"} & set(column.cells):
+        column.remark = "'None' is read as missing. If it is a label, add --text COL."
+    return pd.Series(np.array([np.nan if value is None else value for value in values], dtype=dtype))
+
+
+def _check_words(
+    column: _Column, numbers: dict[str, Any], words: list[str], mark: str | None, must_be_numbers: bool
+) -> None:
+    """Refuse to take a column for labels if it looks like numbers gone wrong."""
+    fixes = f"Correct it, or add --text {column.name!r} if these are labels, or --ignore {column.name!r}."
+    other = {".": ",", ",": "."}[mark or "."]
+    if all(to_number(cell, other) is not None for cell in words):
+        raise _Untrusted(words[0], f"but the decimal mark (--decimal) is {mark or '.'!r} here. {fixes}")
+    counts = [
+        (numbers[c] is not None, n) for c, n in zip(column.cells, column.counts, strict=True) if c in numbers
+    ]
+    share = sum(n for is_number, n in counts if is_number) / sum(n for _, n in counts)
+    measured = len(numbers) - len(words) > _FEW and any(isinstance(n, float) for n in numbers.values())
+    if must_be_numbers or share >= 0.5 or (measured and share >= 0.1):
+        raise _Untrusted(words[0], f"which is not a number, though other cells are. {fixes}")
+    units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, words)}
+    if len(words) > _FEW and len(units) == 1 and None not in units:
+        raise _Untrusted(words[0], f"a number with a unit. {fixes}")
+
+
+def _labels(column: _Column) -> pd.Series:
+    missing = set(_MISSING_LABELS)
+    others = [cell for cell in column.cells if cell not in missing]
+    if others and all(re.fullmatch("[A-Z]{2,4}", cell) for cell in others) and 2 in map(len, others):
+        # Beside EU and AS, NA is as likely to be North America; as a label it loses no row.
+        missing.remove("NA")
+        if "NA" in column.cells:
+            column.remark = "'NA' is read as a label, like the other codes. Empty its cells if it is missing."
+    elif spelled := sorted(missing.intersection(column.cells) - {"", "?"}):
+        column.remark = f"{listing(spelled)} is read as missing. If it is a label, add --text COL."
+    return pd.Series([None if cell in missing else cell for cell in column.cells])
+
+
+def _dates(column: _Column, present: list[str]) -> pd.Series | None:
+    if all(map(_ISO_DATE.fullmatch, present)):
+        spellings = [{cell: cell.replace("/", "-") for cell in present}]
+    elif all(map(_LOCAL_DATE.fullmatch, present)):
+        orders = [r"\4-\3-\1\5"] if "." in present[0] else [r"\4-\3-\1\5", r"\4-\1-\3\5"]
+        spellings = [{cell: _LOCAL_DATE.sub(order, cell) for cell in present} for order in orders]
+    else:
+        return None
+    readings = []
+    for spelling in spellings:
+        text = pd.Series([spelling.get(cell) for cell in column.cells], dtype=object)
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
+        if dates.count() == text.count():
+            readings.append(dates)
+    if len(readings) == 2 and not readings[0].equals(readings[1]):
+        raise _Untrusted(
+            column.cells[int(np.argmax(readings[0].notna() & (readings[0] != readings[1])))],
+            f"where day and month could be swapped. Write dates as 2024-12-31, or add --ignore {column.name!r}.",
+        )
+    return readings[0] if readings else None

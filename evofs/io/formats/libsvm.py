@@ -1,0 +1,35 @@
+"""LIBSVM and SVMlight: a label, then ``index:value`` pairs."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+from sklearn.datasets import load_svmlight_file
+
+from evofs.data import limits
+from evofs.errors import InputError
+from evofs.io.reading import Layout, Reading
+from evofs.io.streams import open_bytes
+from evofs.io.typed import matrix_frame, numbered, read_frame
+
+ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)+\s*(?:#.*)?")
+
+
+def read(path: Path, layout: Layout) -> Reading:
+    try:
+        with open_bytes(path) as file:
+            # A column is named for its index, so that files with different gaps agree.
+            matrix, labels = load_svmlight_file(file, zero_based=True)
+    except OverflowError as error:
+        raise InputError(
+            f"A column's index is past the limit of {limits.MAX_COLUMNS:,} columns. Renumber the columns."
+        ) from error
+    except ValueError as error:
+        raise InputError(f"It is not LIBSVM with one label and rising indices in a row: {error}.") from error
+    first = 0 if (matrix.indices == 0).any() else 1
+    limits.check_shape((matrix.shape[0], matrix.shape[1] - first), is_sparse=True)
+    target = pd.Series(labels.astype(int) if (labels % 1 == 0).all() else labels, name="target")
+    features = matrix_frame(matrix[:, first:], numbered(matrix.shape[1] - first, first))
+    reading = read_frame(pd.concat([target, features], axis=1), layout)
+    reading.absent_is_zero = True
+    return reading

@@ -1,0 +1,57 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+
+#: What stands for a missing value among numbers. Among words most of these are labels.
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "-nan", "#N/A", "#NA", "<NA>"}
+    | {"NULL", "null", "None", "none", "\\N", ".", "-", "--", "–", "—"}
+)
+_CURRENCY = r"(?:[$€£¥₹] ?)?"
+
+
+def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
+    mark, gap = re.escape(decimal), f"[{thousands} '’]"
+    # The second form of grouping is India's: 12,34,567.
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{gap}[0-9]{{3}}"
+    return re.compile(
+        rf"{_CURRENCY}(?P<sign>[-+−–]?){_CURRENCY}(?={mark}?[0-9])(?P<whole>{whole})?(?:{mark}(?P<part>[0-9]*))?"
+        r"(?:[eE](?P<power>[-+−]?[0-9]{1,4}))? ?(?P<unit>[%$€£¥₹])?"
+    )
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_NOT_DIGITS = re.compile(r"\D")
+
+
+def to_number(cell: str, decimal: str) -> int | float | None:
+    """The value of a tidy cell under this decimal mark, or None if it is no number.
+
+    >>> [to_number(cell, ",") for cell in ("1.234,5", "12 %", "(3)", "12..5")]
+    [1234.5, 0.12, -3, None]
+    """
+    bracketed = cell.startswith("(") and cell.endswith(")")
+    match = _GRAMMARS[decimal].fullmatch(cell[1:-1] if bracketed else cell) if len(cell) < 400 else None
+    if match is None:
+        return float(cell) if cell.lower() in ("inf", "+inf", "-inf", "infinity", "-infinity") else None
+    sign = "-" if bracketed or match["sign"] not in "+" else ""
+    digits = sign + _NOT_DIGITS.sub("", match["whole"] or "0")
+    power = int((match["power"] or "0").replace("−", "-")) - 2 * (match["unit"] == "%")
+    if match["part"] is None and match["power"] is None and not power and len(digits) < 300:
+        return int(digits)
+    return float(f"{digits}.{match['part'] or 0}e{power}")
+
+
+def is_number(cell: str) -> bool:
+    """Whether a tidy cell is a number under either decimal mark."""
+    return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most of these tidy cells need, or None if none tells: ``1,234`` fits both."""
+    lead = 0
+    for cell in cells:
+        if "." in cell or "," in cell:
+            lead += (to_number(cell, ".") is not None) - (to_number(cell, ",") is not None)
+    return None if lead == 0 else "." if lead > 0 else ","

@@ -1,0 +1,78 @@
+"""Tidy a table from a format that has types of its own."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from scipy import sparse
+
+from evofs.data.limits import check_shape
+from evofs.errors import InputError
+from evofs.io.cells import interpret, with_columns
+from evofs.io.names import find_names, tidy, unique_names
+from evofs.io.reading import Layout, Reading
+
+#: A sparse file with more cells than this (160 MB as floats) keeps sparse columns.
+DENSE_CELLS = 20_000_000
+
+
+def read_frame(frame: pd.DataFrame, layout: Layout) -> Reading:
+    """Give ``frame`` the names, and its text the treatment, that a text file's would get."""
+    if layout.transpose:
+        frame = _transposed(frame)
+    names, problems = unique_names(frame.columns)
+    reading = Reading.of(frame.set_axis(names, axis=1).reset_index(drop=True))
+    reading.problems = problems
+    frame = reading.frame
+    as_text = set(find_names(layout.text, names, strict=False))
+    as_numbers = set(find_names(layout.numbers, names, strict=False))
+    texts, changed = {}, {}
+    for name, dtype in frame.dtypes.items():
+        if name in as_text or (name in as_numbers and dtype.kind == "O"):
+            texts[name] = frame[name].astype(object)
+        elif isinstance(dtype, pd.CategoricalDtype):
+            if any(isinstance(level, str) and level != tidy(level) for level in dtype.categories):
+                changed[name] = frame[name].astype(object).map(tidy, na_action="ignore").astype("category")
+        elif dtype.kind == "O":
+            if any(isinstance(cell, np.ndarray | list | dict) for cell in frame[name].dropna().iloc[:1]):
+                problems[name] = f"Column {name!r} holds lists. Split it, or add --ignore {name!r}."
+            elif infer_dtype(frame[name]) == "decimal":
+                changed[name] = frame[name].astype(float)
+            else:
+                texts[name] = frame[name]
+    reading.frame = with_columns(frame, changed)
+    interpret(reading, texts, layout, layout.decimal, lambda row: f"row {row + 1}")
+    return reading
+
+
+def _transposed(frame: pd.DataFrame) -> pd.DataFrame:
+    if any(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
+        raise InputError("A large sparse table cannot be transposed. Save it with a row for each sample.")
+    if frame.dtypes.iloc[0].kind == "O":
+        frame = frame.set_index(frame.columns[0])
+    else:
+        frame = frame.set_axis(numbered(len(frame)))
+    flipped = frame.T.infer_objects()
+    return pd.concat([pd.Series(flipped.index, name="sample"), flipped.reset_index(drop=True)], axis=1)
+
+
+def numbered(count: int, first: int = 1) -> list[str]:
+    """Names for columns that have none."""
+    return [f"column_{number}" for number in range(first, first + count)]
+
+
+def matrix_frame(matrix: np.ndarray | sparse.sparray, names: list[str]) -> pd.DataFrame:
+    """A matrix as a DataFrame, with sparse columns if it is sparse and large."""
+    rows, width = matrix.shape
+    if not sparse.issparse(matrix):
+        return pd.DataFrame(matrix, columns=names)
+    matrix = sparse.csc_array(matrix, dtype=float)
+    if rows * width <= max(DENSE_CELLS, 3 * matrix.nnz):
+        check_shape(matrix.shape)
+        return pd.DataFrame(matrix.toarray(), columns=names)
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
+    if frame.dtypes.iloc[0].fill_value == 0:
+        return frame
+    # Some releases of pandas take the cells that are not stored for missing ones.
+    columns = (column.array for _, column in frame.items())
+    zeros = [pd.arrays.SparseArray(c.sp_values, sparse_index=c.sp_index, fill_value=0.0) for c in columns]
+    return pd.DataFrame(dict(zip(names, zeros, strict=True)), copy=False)
