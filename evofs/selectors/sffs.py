@@ -1,0 +1,133 @@
+"""Floating forward selection, on the same wrapper and kernels as the evolutionary search."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+
+from evofs.arrays import Bools, Floats
+from evofs.data.dataset import Dataset
+from evofs.data.folds import check_groups_apart, check_splits, make_folds
+from evofs.errors import InputError
+from evofs.front import ParetoFront
+from evofs.objectives.context import Context
+from evofs.objectives.scoring import check_scoring
+from evofs.objectives.wrapper import Wrapper
+from evofs.search.floating import FloatingSearch
+from evofs.selectors.base import Selector, draw_seed
+from evofs.selectors.genes import Constraints, Genes
+
+#: Every step scores each column that is left, so a search to the full width would take very long.
+_AUTO_FEATURES = 20
+
+
+class SFFSSelector(Selector):
+    """Sequential floating forward selection (Pudil et al. 1994).
+
+    Each step adds the column that raises the cross-validated score most, then drops columns for as long
+    as that beats the best subset known of the smaller size. The best subset of any size is selected.
+
+    Parameters
+    ----------
+    estimator : estimator, optional
+        The model to wrap. By default, shrinkage LDA or ridge regression on z-scores, with missing cells
+        at the mean and text as indicators.
+    max_features : int, "auto" or None
+        The size at which the search ends. ``"auto"`` is 20 beyond ``keep``; ``None`` is every column.
+    task, scoring, cv, keep, feature_groups, n_jobs
+        As in :class:`~evofs.EvolutionarySelector`.
+    random_state : int, Generator or RandomState, optional
+        Shuffles the folds and seeds the estimator. By default the rows stay in order, as in
+        ``cross_val_score``, and every fit gives the same result.
+
+    Attributes
+    ----------
+    front_ : ParetoFront
+        The best subset of each size, even where a smaller one scores higher.
+    support_ : bool (n_features,)
+    search_score_ : float
+        The selected subset's mean score on the folds that chose it. It flatters: for a held-out score use
+        :class:`~evofs.ValidatedSelector` or :func:`~evofs.compare`.
+    n_evaluations_ : int
+        The subsets that were scored, each once.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> selector = SFFSSelector(max_features=4).fit(*load_wine(return_X_y=True))
+    >>> selector.front_.sizes.tolist()
+    [1, 2, 3, 4]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        max_features: int | str | None = "auto",
+        task: str = "auto",
+        scoring: Any = None,
+        cv: Any = 5,
+        keep: Any = None,
+        feature_groups: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.max_features = max_features
+        self.task = task
+        self.scoring = scoring
+        self.cv = cv
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _select(self, data: Dataset) -> None:
+        constraints = self._constraints(data)
+        genes = Genes.build(constraints, constraints.usable(data))
+        part = data.take(columns=genes.columns)
+        wrapper = Wrapper(self._context(part))
+
+        def loss(genomes: Bools) -> Floats:
+            masks = genes.decode(genomes)
+            return wrapper(part.expand(masks) if self.estimator is None else masks)
+
+        search = FloatingSearch(loss, genes.weights, genes.room, allow_empty=genes.n_kept > 0)
+        genomes, losses = search.run()
+        cause = wrapper.first_error
+        if not len(genomes):
+            raise InputError(f"Every subset failed. The first cause: {cause}") from cause
+        if cause is not None:
+            self.notes_.append(f"Some subsets failed, and were left out. The first cause: {cause}")
+
+        masks = genes.widen(genes.decode(genomes))
+        values = np.column_stack([losses, masks.sum(axis=1)])
+        # Rounding lets the smaller subset win a tie that the order of a sum would otherwise decide.
+        best = losses.round(12).argmin()
+        self.front_ = ParetoFront(masks, values, ("wrapper", "size"), data.names, -losses, masks[best])
+        self.search_score_ = float(-losses[best])
+        self.n_evaluations_ = search.n_evaluations
+
+    def _constraints(self, data: Dataset) -> Constraints:
+        automatic = self.max_features == "auto"
+        limit = None if automatic else self.max_features
+        constraints = Constraints.check(data.names, limit, self.keep, self.feature_groups)
+        if not automatic:
+            return constraints
+        room = max(_AUTO_FEATURES, np.bincount(constraints.groups).max())
+        return replace(constraints, max_features=int(constraints.kept.sum() + room))
+
+    def _context(self, data: Dataset) -> Context:
+        seed = None if self.random_state is None else draw_seed(self.random_state)
+        folds = make_folds(check_splits(self.cv, data.source.shape[0]), data, seed)
+        if data.groups is not None and np.ptp(data.groups) > 0:
+            check_groups_apart(folds, data, "cv")
+        scoring, estimator = check_scoring(self.scoring, data), self.estimator
+        if estimator is None:
+            data = replace(data.encoded, source=data.standardized, values=data.standardized)
+            estimator = (
+                LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4) if data.n_classes else Ridge()
+            )
+        return Context(data, folds, estimator, scoring, n_jobs=self.n_jobs, seed=seed or 0)
