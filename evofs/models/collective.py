@@ -1,0 +1,176 @@
+"""The three collective decision schemes of Brester et al. (2015)."""
+
+import copy
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from evofs.arrays import Bools, Floats, Ints, Table
+from evofs.data.columns import Scaler
+from evofs.data.dataset import Dataset, slice_table
+from evofs.data.folds import check_groups_apart, check_splits, make_folds
+from evofs.errors import InputError, unknown
+from evofs.models.catalogue import paper_classifiers
+from evofs.objectives.fitting import prepare_estimator
+
+#: Schemes 1, 2 and 3.
+SCHEMES = ("local", "vote", "hybrid")
+_MEMBERS = ("mlp", "svm", "logit")
+
+
+class CollectiveClassifier(ClassifierMixin, BaseEstimator):
+    """Several classifiers, and a rule for whom to follow.
+
+    Parameters
+    ----------
+    estimators : list or dict of classifiers, or list of (name, classifier), optional
+        By default an MLP, a linear SVM and a logistic regression, each behind a scaler.
+    scheme : {"hybrid", "local", "vote"}
+        ``"local"`` (scheme 1) follows the member that is right most often on the sample's nearest
+        training rows. ``"vote"`` (scheme 2) follows the majority. ``"hybrid"`` (scheme 3) follows the
+        majority and, when classes tie, the locally best of the members that voted for them.
+    n_neighbors : int
+        How many training rows are near, by Euclidean distance over z-scores of the numeric columns.
+    cv : int, splitter or list of (train, test)
+        Members are judged by their out-of-fold predictions, or one that memorises would always win.
+    random_state : int or RandomState, optional
+        Seeds the members and the folds, and draws the order in which members win remaining ties.
+
+    Attributes
+    ----------
+    classes_ : (n_classes,)
+    estimators_ : list
+        The members, fitted on all rows.
+    correct_ : bool (n_rows, n_members) or None
+        Whether each out-of-fold prediction was right. None when the scheme never asks.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> CollectiveClassifier(scheme="vote", random_state=0).fit(X, y).predict(X[:2]).tolist()
+    [0, 0]
+    """
+
+    def __init__(
+        self,
+        estimators: Any = None,
+        scheme: str = "hybrid",
+        random_state: Any = None,
+        *,
+        n_neighbors: int = 15,
+        cv: Any = 5,
+    ) -> None:
+        self.estimators = estimators
+        self.scheme = scheme
+        self.random_state = random_state
+        self.n_neighbors = n_neighbors
+        self.cv = cv
+
+    def fit(self, X: Table, y: Any, groups: Any = None) -> Self:
+        """Fit the members. Rows of one of ``groups`` stay on one side of the folds that judge them."""
+        if self.scheme not in SCHEMES:
+            raise unknown("scheme", self.scheme, SCHEMES)
+        if not isinstance(self.n_neighbors, Integral) or int(self.n_neighbors) < 1:
+            raise InputError(f"n_neighbors must be a whole number from 1 up, not {self.n_neighbors!r}.")
+        if y is None:
+            raise InputError("CollectiveClassifier requires y to be passed, but the target y is None.")
+        X, y = self._table(X, reset=True), column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        # An unseeded fit leaves NumPy's global generator alone.
+        unseeded = self.random_state is None
+        draws = np.random.RandomState() if unseeded else check_random_state(self.random_state)
+        seed, members = int(draws.randint(2**31)), self._members()
+        self.precedence_ = draws.permutation(len(members))
+        self.estimators_ = [prepare_estimator(member, seed, serial=False).fit(X, y) for member in members]
+        self.correct_ = None
+        if self._consults_neighbours(self.scheme):
+            self.correct_ = self._judge(members, X, y, groups, seed)
+            self.scaler_ = Scaler.fit(numbers := _numbers(X))
+            self.neighbours_ = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(y)))
+            self.neighbours_.fit(self.scaler_(numbers))
+        return self
+
+    def predict(self, X: Table) -> np.ndarray:
+        check_is_fitted(self, "estimators_")
+        self._check_fitted_for(self.scheme)
+        X = self._table(X, reset=False)
+        votes = np.column_stack([np.searchsorted(self.classes_, m.predict(X)) for m in self.estimators_])
+        support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+        eligible = (support == support.max(axis=1, keepdims=True)) | (self.scheme == "local")
+        if self.scheme != "vote":
+            first = votes[np.arange(len(votes)), eligible.argmax(axis=1)]
+            disputed = np.flatnonzero((eligible & (votes != first[:, None])).any(axis=1))
+            if len(disputed):
+                competence = np.where(eligible[disputed], self._competence(slice_table(X, disputed)), -1)
+                eligible[disputed] = competence == competence.max(axis=1, keepdims=True)
+        followed = np.where(eligible, self.precedence_, -1).argmax(axis=1)
+        return self.classes_[votes[np.arange(len(votes)), followed]]
+
+    def with_scheme(self, scheme: str) -> Self:
+        """These fitted members under another scheme, with no new fit. A ``"local"`` fit serves all three."""
+        check_is_fitted(self, "estimators_")
+        self._check_fitted_for(scheme)
+        return copy.copy(self).set_params(scheme=scheme)
+
+    def _check_fitted_for(self, scheme: str) -> None:
+        if scheme not in SCHEMES:
+            raise unknown("scheme", scheme, SCHEMES)
+        if self.correct_ is None and self._consults_neighbours(scheme):
+            raise InputError(f"The scheme {scheme!r} needs out-of-fold predictions. Fit with that scheme.")
+
+    def _consults_neighbours(self, scheme: str) -> bool:
+        count = len(self.estimators_)
+        if scheme == "vote" or count == 1 or len(self.classes_) == 1:
+            return False
+        return scheme == "local" or len(self.classes_) > 2 or count % 2 == 0
+
+    def _members(self) -> list[Any]:
+        if self.estimators is None:
+            return [paper_classifiers()[name] for name in _MEMBERS]
+        given = list(self.estimators.values()) if isinstance(self.estimators, Mapping) else self.estimators
+        listed = given if isinstance(given, list | tuple) else []
+        members = [item[-1] if isinstance(item, tuple) else item for item in listed]
+        if not members or not all(isinstance(m, BaseEstimator) and is_classifier(m) for m in members):
+            raise InputError(f"estimators must be a list of classifiers, not {self.estimators!r}.")
+        return members
+
+    def _table(self, X: Table, reset: bool) -> Table:
+        """A DataFrame stays one, for members that find their columns by name."""
+        is_frame = isinstance(X, pd.DataFrame)
+        return validate_data(self, X, reset=reset, skip_check_array=is_frame, ensure_all_finite="allow-nan")
+
+    def _judge(self, members: list[Any], X: Table, y: np.ndarray, groups: Any, seed: int) -> Bools:
+        lone_group = groups is not None and len(pd.unique(np.ravel(groups))) == 1
+        data = Dataset.build(np.zeros((len(y), 1)), y, None if lone_group else groups, "classification")
+        folds = make_folds(check_splits(self.cv, len(y)), data, seed)
+        check_groups_apart(folds, data, "cv")
+        correct = np.zeros((len(y), len(members)), bool)
+        for train, test in folds:
+            for index, member in enumerate(members):
+                model = prepare_estimator(member, seed, serial=False).fit(slice_table(X, train), y[train])
+                correct[test, index] = model.predict(slice_table(X, test)) == y[test]
+        return correct
+
+    def _competence(self, X: Table) -> Ints:
+        """How many of each sample's neighbours each member gets right, (n_samples, n_members)."""
+        assert self.correct_ is not None
+        near = self.neighbours_.kneighbors(self.scaler_(_numbers(X)), return_distance=False)
+        return self.correct_[near].sum(axis=1)
+
+
+def _numbers(X: Table) -> Floats:
+    """The numeric columns. With none, a constant one, at which every row is as near as any other."""
+    if not isinstance(X, pd.DataFrame):
+        return np.asarray(X, float)
+    numbers = X.infer_objects().select_dtypes(["number", "bool"]).to_numpy(float, na_value=np.nan)
+    return numbers if numbers.shape[1] else np.zeros((len(X), 1))
