@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from evofs.evaluation.comparison import Comparison
-from evofs.io.runs import plain
 from evofs.report.words import metric_label
+from evofs.storage import plain
 
 
 def comparison_content(comparison: Comparison, about: dict[str, Any]) -> dict[str, Any]:

@@ -13,11 +13,14 @@ from evofs.report.rendering import render
 from evofs.report.run_page import run_content
 from evofs.storage import atomic
 
+_RESULTS = ("run.json", "comparison.json")
+
 
 def write_report(folder: str | Path) -> Path:
-    """Write ``report.html`` beside the ``run.json`` or ``comparison.json`` in ``folder``, and return its path.
+    """Write ``report.html`` in a folder of results, and return its path.
 
-    ``folder`` may also be one of those files. Of a folder that holds both, the newer is reported.
+    ``folder`` holds a ``run.json`` or a ``comparison.json``, or is that file. If it holds both, the newer is
+    reported.
     """
     file = _results_in(Path(folder))
     try:
@@ -27,7 +30,7 @@ def write_report(folder: str | Path) -> Path:
     except (KeyError, IndexError, TypeError, ValueError, UndefinedError) as error:
         raise InputError(f"{file} is damaged ({type(error).__name__}: {error}).") from error
     with atomic(path := file.with_name("report.html")) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+        temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
     return path
 
 
@@ -38,9 +41,9 @@ def _page(file: Path) -> str:
 
 
 def _results_in(folder: Path) -> Path:
-    if folder.is_file():
+    if folder.name in _RESULTS and folder.is_file():
         return folder
-    files = [file for name in ("run.json", "comparison.json") if (file := folder / name).is_file()]
+    files = [file for name in _RESULTS if (file := folder / name).is_file()]
     if not files:
         raise InputError(
             f"{folder} holds no run.json or comparison.json. "

@@ -1,15 +1,17 @@
 """What the page of a run shows, as plain data for its template and its script."""
 
 import shlex
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evofs.arrays import Bools
-from evofs.io.runs import Run, plain
+from evofs.io.runs import Run
 from evofs.report import series
 from evofs.report.words import answer, counted, objective_label, objective_name, score_text
+from evofs.storage import plain
 
 
 def run_content(run: Run, folder: Path) -> dict[str, Any]:
@@ -18,50 +20,52 @@ def run_content(run: Run, folder: Path) -> dict[str, Any]:
     curve = series.tradeoff(front)
     choices = _Choices(run, folder)
     data = {"curve": _curve(run, curve, choices), "objectives": _objectives(run, choices)}
-    used = sorted({column for choice in choices.listed for column in choice["columns"]})
-    data |= {
-        "choices": choices.listed,
-        "names": {column: str(front.feature_names[column]) for column in used},
-        "frequency": {column: run.frequency[column] for column in used},
-    }
+    order = choices.order
+    names = [str(name) for name in front.feature_names[order]]
+    data |= {"choices": choices.listed, "names": names, "frequency": run.frequency[order]}
+    agreed = run.frequency[front.pick()]
     return {
         "summary": summary,
         "answer": answer(summary),
         "heldout": curve.heldout,
+        "recommended": front.feature_names[order[front.pick()[order]]],
         "frequencies": series.frequencies(run.frequency, front).to_dict("records"),
+        "in_every_fold": int((agreed == 1).sum()),
+        "in_most_folds": int((agreed > 0.5).sum()),
         "n_folds": 0 if front.curve is None else len(front.curve.baseline),
         "data": plain(data),
     }
 
 
 class _Choices:
-    """The subsets that a reader can choose on the page. The recommended one comes first."""
+    """The subsets that a reader can choose on the page. The recommended one comes first.
+
+    ``order`` has the columns that any of them holds, the most stable first. A subset is stored as one bit
+    for each, since lists would take megabytes on a wide table.
+    """
 
     def __init__(self, run: Run, folder: Path) -> None:
-        self._run = run
+        self._front, summary, pick = run.front, run.summary, run.front.pick()
         self._apply = f"evofs apply {shlex.quote(str(folder))} DATA --out FILE"
+        used = np.flatnonzero(run.front.masks.any(axis=0) | pick)
+        self.order = used[np.argsort(-run.frequency[used], kind="stable")]
         self.listed: list[dict[str, Any]] = []
-        summary, pick = run.summary, run.front.pick()
         score = score_text(summary["heldout_score"], summary["heldout_se"])
-        detail = "" if summary["heldout_score"] is None else f"Held-out score {score}"
+        detail = "" if summary["heldout_score"] is None else f"Held-out score: {score}"
         self._add(pick, f"Recommended: {counted(pick.sum(), 'feature')}", detail, self._apply)
 
-    def at_size(self, row: int, size: int, detail: str) -> int:
-        """List a subset that stands for ``size``, and return its place."""
-        front = self._run.front
-        count = int(front.sizes[row])
-        title = counted(count, "feature") + (f" (best of at most {size:,})" if count < size else "")
+    def at_size(self, row: int, size: int, detail: str, prefix: str = "") -> int:
+        """List the subset of the front's ``row``, which stands for ``size``, and return its place."""
+        count = int(self._front.masks[row].sum())
+        title = prefix + counted(count, "feature") + (f" (best of at most {size:,})" if count < size else "")
         limit = max(size, count)
         # `evofs apply` takes a size, so it cannot reach a subset that a better one of that size hides.
-        command = f"{self._apply} --max-features {limit}" if front.index_at(limit) == row else None
-        return self._add(front.masks[row], title, detail, command)
+        command = f"{self._apply} --max-features {limit}" if self._front.index_at(limit) == row else None
+        return self._add(self._front.masks[row], title, detail, command)
 
     def _add(self, mask: Bools, title: str, detail: str, command: str | None) -> int:
-        columns = np.flatnonzero(mask)
-        columns = columns[np.argsort(-self._run.frequency[columns], kind="stable")]
-        self.listed.append(
-            {"title": title, "detail": detail, "command": command, "columns": columns.tolist()}
-        )
+        bits = b64encode(np.packbits(mask[self.order], bitorder="little").tobytes()).decode()
+        self.listed.append({"title": title, "detail": detail, "command": command, "bits": bits})
         return len(self.listed) - 1
 
 
@@ -101,8 +105,7 @@ def _objectives(run: Run, choices: _Choices) -> dict[str, Any] | None:
         scores = (
             f"{objective_name(name)} {value:.4g}" for name, value in zip(names, values[row], strict=True)
         )
-        places.append(
-            0 if row == picked else choices.at_size(row, size, f"Search scores: {', '.join(scores)}")
-        )
+        detail = f"Search scores: {', '.join(scores)}"
+        places.append(0 if row == picked else choices.at_size(row, size, detail, f"Subset {row + 1}: "))
     labels = [objective_label(name) for name in names[:2]]
     return {"x": values[:, 0], "y": values[:, 1], "size": front.sizes, "choice": places, "labels": labels}

@@ -110,7 +110,7 @@ def objective_values(front: ParetoFront, names: list[str]) -> pd.DataFrame:
 
 def size_ticks(smallest: int, largest: int) -> list[int]:
     """Round sizes for a logarithmic axis, few enough not to collide."""
-    if largest <= 8 or largest < 3 * smallest:
+    if largest <= 8 or largest < 6 * smallest:
         return sorted(
             {int(size) for size in np.geomspace(smallest, largest, 16 if largest <= 8 else 4).round()}
         )
@@ -120,7 +120,7 @@ def size_ticks(smallest: int, largest: int) -> list[int]:
 
 
 def frequencies(frequency: np.ndarray, front: ParetoFront) -> pd.DataFrame:
-    """``feature``, ``frequency`` and ``picked`` for all that a fold or the pick holds, most frequent first."""
+    """``feature``, ``frequency`` and ``picked`` of what a fold or the pick holds, most frequent first."""
     table = pd.DataFrame({"feature": front.feature_names, "frequency": frequency, "picked": front.pick()})
     table = table[(table["frequency"] > 0) | (table["picked"] & table["frequency"].notna())]
     return table.sort_values(["frequency", "picked"], ascending=False, kind="stable").reset_index(drop=True)

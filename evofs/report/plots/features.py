@@ -57,7 +57,10 @@ def plot_frequency(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axe
         if len(part := table[table["picked"] == picked]):
             entries.append((ax.barh(part.index, part["frequency"], 0.65, fc=fill, ec=style.BLUE), label))
     style.name_rows(ax, style.labels(table["feature"]))
-    shown = f"\n(the {len(table):,} most frequent of {len(every):,})" if len(every) > len(table) else ""
+    shown = (
+        f"\n(the top {len(table):,} of {len(every):,}; {(every['frequency'] == 1).sum():,} are in every fold)"
+    )
+    shown = shown if len(every) > len(table) else ""
     ax.set(xlim=(0, 1.02), xlabel=f"Outer folds that picked the feature{shown}")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     style.legend(ax, entries)

@@ -35,7 +35,7 @@ def plot_objectives(result: Any, ax: Axes | None = None, *, objectives: Sequence
         names = ["size", *series.criteria(front)] if len(names) == 2 else [*series.criteria(front), "size"]
     if len(set(names)) < max(len(names), 2):
         raise InputError(f"This plot needs two or more different objectives, not {names!r}.")
-    series.objective_values(front, names)
+    series.objective_values(front, names)  # It refuses an unknown name before a figure is opened.
     ax = style.axes(ax, height=4.8)
     pick = (_draw_lines if len(names) > 3 else _draw_points)(ax, front, names)
     style.legend(ax, [(line, f"Pick: {counted(front.pick().sum(), 'feature')}") for line in pick])
@@ -68,7 +68,7 @@ def _draw_lines(ax: Axes, front: ParetoFront, names: list[str]) -> list[Any]:
     for place, name in enumerate(names):
         ax.vlines(place, 0, 1, color=style.GREY, lw=1)
         for height, value in ((-0.05, values[name].min()), (1.05, values[name].max())):
-            ax.text(place, height, f"{value:.4g}", ha="center", va="center", fontsize="small")
+            ax.text(place, height, f"{value:z.4g}", ha="center", va="center", fontsize="small")
     titles = style.labels("features" if name == "size" else objective_name(name) for name in names)
     ax.set_xticks(places, [title.replace(" ", "\n") for title in titles], fontsize="small")
     ax.set(

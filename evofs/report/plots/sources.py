@@ -23,7 +23,7 @@ def frequency_of(result: Any) -> Floats:
     frequency = _part(result, "selection_frequency_", "frequency")
     if not isinstance(frequency, np.ndarray) or not np.isfinite(frequency).all():
         raise InputError(
-            "Selection frequency comes from outer folds. Pass a selector fitted with validation, not its front."
+            "Selection frequency comes from outer folds. Pass a selector that was fitted with validation."
         )
     return frequency
 

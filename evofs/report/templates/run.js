@@ -6,14 +6,23 @@ function span(className, textContent) {
   return Object.assign(document.createElement("span"), { className, textContent });
 }
 
+// A subset comes as one bit for each of data.names.
+function columnsOf(place) {
+  const bytes = atob(data.choices[place].bits);
+  return [...data.names.keys()].filter((column) => (bytes.charCodeAt(column >> 3) >> (column & 7)) & 1);
+}
+
 function show(place) {
   const choice = data.choices[(shown = place)];
+  // The folds' agreement is known at the recommended size only.
+  const withShares = place === 0 && data.frequency[0] !== null;
   const items = document.createDocumentFragment();
-  for (const column of choice.columns) {
+  for (const column of columnsOf(place)) {
     const item = items.appendChild(document.createElement("li"));
     item.append(span("name", data.names[column]));
-    if (data.frequency[column] !== null) item.append(span("share", `${Math.round(100 * data.frequency[column])}%`));
+    if (withShares) item.append(span("share", `${Math.round(100 * data.frequency[column])}%`));
   }
+  byId("shares-heading").hidden = !withShares;
   byId("features").replaceChildren(items);
   byId("choice").value = place;
   byId("detail").textContent = choice.detail;
@@ -79,7 +88,7 @@ function drawAll() {
   return Promise.all([data.curve && drawCurve(data.curve), data.objectives && drawObjectives(data.objectives)].filter(Boolean));
 }
 
-const shownNames = () => data.choices[shown].columns.map((column) => data.names[column]);
+const shownNames = () => columnsOf(shown).map((column) => data.names[column]);
 byId("copy-names").addEventListener("click", (event) => copy(event.target, shownNames().join("\n")));
 byId("copy-list").addEventListener("click", (event) => copy(event.target, `[${shownNames().map((name) => JSON.stringify(name)).join(", ")}]`));
 byId("choice").addEventListener("change", (event) => hold(Number(event.target.value)));
