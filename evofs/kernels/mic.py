@@ -13,10 +13,11 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.jit import kernel
-from evofs.kernels.minplus import LAYERS, relax
+from evofs.kernels.minplus import LAYERS, look_up, relax
 
 #: Values closer than this may differ by fixed-point rounding alone.
 RESOLUTION = 1e-7
+_ONE = np.uint64(1)
 
 
 @kernel
@@ -56,9 +57,12 @@ def score_pairs(
 
 @kernel
 def _ties(order: Ints, levels: Ints, other_levels: Ints) -> tuple:
-    """One axis of the complete points: them in order, the edges of their tied runs, and each one's run."""
-    points, runs = np.empty(len(order), np.uint32), np.empty(len(order), np.uint32)
-    edges = np.empty(len(order) + 1, np.uint32)
+    """One axis of the complete points.
+
+    Returns them in order, the edges of their tied runs, each point's run, and the run at each place.
+    """
+    lines = np.zeros((4, len(order) + 1), np.uint32)
+    points, edges, run_of, run_at = lines[0], lines[1], lines[2], lines[3]
     n = n_runs = 0
     previous = -1
     for point in order:
@@ -66,36 +70,39 @@ def _ties(order: Ints, levels: Ints, other_levels: Ints) -> tuple:
             edges[n_runs] = n
             n_runs += levels[point] != previous
             previous = levels[point]
-            points[n], runs[point] = point, n_runs - 1
+            points[n] = point
+            run_of[point] = run_at[n] = n_runs - 1
             n += 1
     edges[n_runs] = n
-    return points[:n], edges[: n_runs + 1], runs
+    return points[:n], edges[: n_runs + 1], run_of, run_at
 
 
 @kernel
-def _view(along: tuple, across: tuple) -> Ints:
-    """Four lines: each point's run along and across, then each run's lowest and highest run across."""
-    points, _, runs = along
-    view = np.empty((4, len(points)), np.uint32)
-    for i in range(len(points)):
-        run, other = runs[points[i]], across[2][points[i]]
-        opens = i == 0 or run != view[0, i - 1]
-        view[0, i], view[1, i] = run, other
-        view[2, run] = other if opens else min(other, view[2, run])
-        view[3, run] = other if opens else max(other, view[3, run])
-    return view
+def _view(along: tuple, across: tuple) -> tuple:
+    """Each place's run on the other axis, and for each tie its start, stop, lowest and highest such run."""
+    points, edges = along[0], along[1]
+    others, ties, n_ties = np.zeros(len(points), np.uint32), np.zeros((len(points) // 2, 4), np.uint32), 0
+    for run in range(len(edges) - 1):
+        low, high = len(points), 0
+        for i in range(edges[run], edges[run + 1]):
+            others[i] = across[2][points[i]]
+            low, high = min(low, others[i]), max(high, others[i])
+        if edges[run + 1] - edges[run] > 1:
+            ties[n_ties, 0], ties[n_ties, 1] = edges[run], edges[run + 1]
+            ties[n_ties, 2], ties[n_ties, 3] = low, high
+            n_ties += 1
+    return others, ties[:n_ties]
 
 
 @kernel
 def _between_classes(x: tuple, y: tuple, m_log_m: Floats) -> float:
     """Neither axis can be optimised, so the one grid is the contingency table."""
-    points, edges, _ = x
+    points, edges = x[0], x[1]
     n = len(points)
     information = m_log_m[n]
-    cells = np.empty(len(y[1]) - 1, np.uint32)
+    cells = np.zeros(len(y[1]) - 1, np.uint32)
     for row in range(len(cells)):
         information -= m_log_m[y[1][row + 1] - y[1][row]]
-        cells[row] = 0
     for run in range(len(edges) - 1):
         information -= m_log_m[edges[run + 1] - edges[run]]
         for i in range(edges[run], edges[run + 1]):
@@ -114,14 +121,12 @@ def _search(
     n = len(x[0])
     cells = max(n**alpha, 4.0) if alpha <= 1 else max(min(alpha, n), 4.0)
     scale = 2.1e9 / m_log_m[n]
-    g = np.empty(n + 1, np.int32)
+    g = np.zeros(n + 1, np.int32)
     for m in range(n + 1):
         g[m] = np.int32(m_log_m[m] * scale + 0.5)
-    views, edges = (_view(x, y), _view(y, x)), (x[1], y[1])
-    row_of, scratch = np.empty(n, np.uint32), np.empty((3, n + 1), np.uint32)
-    if classes:
-        for run in range(len(y[1]) - 1):
-            row_of[run] = run
+    views = _view(x, y), _view(y, x)
+    scratch = np.zeros((7, n + 1), np.uint32)
+    row_of, firsts = scratch[5], scratch[6]
 
     best = 0.0
     for grid in range(1 if classes else 2 * (int(cells / 2) - 1)):
@@ -134,12 +139,18 @@ def _search(
         most_clumps = max(int(min(c * bins, n)), 1)
         if mice and side == 0 and not classes:
             bins = min(bins, rows - 1)
-        across = edges[1 - side]
         if bins < 2:
             continue
-        if not classes:
-            rows = _split(across, len(across) - 1, rows, row_of)
-        counts = _count(views[side], edges[side], row_of, rows, most_clumps, scratch)
+        across = x if side else y
+        if classes:
+            for row in range(rows + 1):
+                firsts[row] = row
+        else:
+            rows = _split(across[1], across[3], rows, firsts)
+        for row in range(rows):
+            for run in range(firsts[row], firsts[row + 1]):
+                row_of[run] = row
+        counts = _count(views[side][0], views[side][1], row_of, rows, most_clumps, scratch)
         if rows < 2 or len(counts) <= 2:
             continue
         best = max(best, _two_bins(counts, g) / (scale * n * np.log(2.0)))
@@ -155,62 +166,77 @@ def _search(
 
 
 @kernel
-def _split(edges: Ints, n_runs: int, parts: int, part_of: Ints) -> int:
-    """Share whole runs out among at most ``parts`` parts of about equal count. Return how many there are."""
-    n = np.int64(edges[n_runs])
-    part = opened = 0
-    part_of[0] = 0
-    for run in range(1, n_runs):
-        start = np.int64(edges[run])
-        # The run opens a part if its middle lies at or past the open part's fair share.
-        if (start + np.int64(edges[run + 1]) - 2 * opened) * (parts - part) >= 2 * (n - opened):
-            part += 1
-            opened = start
-        part_of[run] = part
-    return part + 1
+def _split(edges: Ints, run_at: Ints, parts: int, firsts: Ints) -> int:
+    """Share whole runs out among at most ``parts`` parts of about equal count.
+
+    Returns how many parts there are. ``firsts`` gets each one's first run, and then the number of runs.
+    """
+    n_runs, n = np.uint64(len(edges) - 1), edges[-1]
+    run, part = np.uint64(0), 0
+    while run < n_runs:
+        firsts[part] = run
+        # The next part starts with the first run whose middle lies at or past this one's fair share.
+        remaining = np.uint32(parts - part)
+        twice = 2 * edges[run] + np.uint32(2 * (n - edges[run]) + remaining - 1) // remaining
+        there = run_at[np.uint64(min(twice >> 1, n - 1))]
+        run = max(np.uint64(there + (edges[there] + edges[there + _ONE] < twice)), run + _ONE)
+        part += 1
+    firsts[part] = n_runs
+    return part
 
 
 @kernel
-def _count(view: Ints, edges: Ints, row_of: Ints, rows: int, most_clumps: int, scratch: Ints) -> Ints:
+def _count(others: Ints, ties: Ints, row_of: Ints, rows: int, most_clumps: int, scratch: Ints) -> Ints:
     """Points up to each edge where a bin may end, (n_clumps + 1, 1 + rows): all of them, then by row.
 
-    No best grid cuts a clump, which is a stretch of points in one row, or a tied run that spans rows.
+    No best grid cuts a clump, which is a stretch of points in one row, or a tie that spans rows.
     """
-    clump_of, clump_edges, merged = scratch[0], scratch[1], scratch[2]
-    n_clumps, previous = 0, -1
-    for run in range(len(edges) - 1):
-        low, high = np.int64(row_of[view[2, run]]), np.int64(row_of[view[3, run]])
-        clump_edges[np.uint64(n_clumps)] = edges[run]
-        n_clumps += (low != previous) | (low != high)
-        previous = low if low == high else -1
-        clump_of[run] = n_clumps - 1
-    clump_edges[n_clumps] = edges[-1]
+    n = len(others)
+    row_at, marks, clump_at, edges, firsts = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    for i in range(n):
+        row_at[i] = marks[i] = look_up(row_of, 0, others[i])
+    for tie in range(len(ties)):
+        if row_of[ties[tie, 2]] != row_of[ties[tie, 3]]:
+            for i in range(ties[tie, 0], ties[tie, 1]):
+                marks[i] = rows + tie
+    clump, previous = np.uint64(0), marks[0]
+    for i in range(n):
+        edges[clump + _ONE] = i
+        clump += np.uint64(marks[i] != previous)
+        clump_at[i], previous = clump, marks[i]
+    n_clumps = np.int64(clump) + 1
+    edges[0], edges[n_clumps] = 0, n
     if n_clumps > most_clumps:
-        n_clumps = _split(clump_edges, n_clumps, most_clumps, merged)
-    else:
-        for clump in range(n_clumps):
-            merged[clump] = clump
+        n_clumps = _split(edges[: n_clumps + 1], clump_at, most_clumps, firsts)
+        for merged in range(n_clumps + 1):
+            edges[merged] = look_up(edges, 0, firsts[merged])
 
-    counts = np.zeros((n_clumps + 1, 1 + rows), np.uint32)
-    cells = counts[1:, 1:]
-    for i in range(view.shape[1]):
-        cells[merged[clump_of[view[0, i]]], row_of[view[1, i]]] += 1
-    for clump in range(n_clumps):
-        total = 0
-        for row in range(rows):
-            counts[clump + 1, row + 1] += counts[clump, row + 1]
-            total += counts[clump + 1, row + 1]
-        counts[clump + 1, 0] = total
+    # Flat loops with no branches: clumps are too short for a loop each.
+    width = np.uint64(1 + rows)
+    cells = np.zeros((n_clumps + 1) * (1 + rows), np.uint32)
+    for i in range(n):
+        marks[i] = 0
+    for edge in range(n_clumps):
+        marks[edges[edge]] = width
+    start = _ONE
+    for i in range(n):
+        start += marks[i]
+        cells[start + row_at[i]] += 1
+    for cell in range(width, np.uint64(len(cells))):
+        cells[cell] += look_up(cells, cell, -1 - rows)
+    counts = cells.reshape((n_clumps + 1, 1 + rows))
+    for edge in range(n_clumps + 1):
+        counts[edge, 0] = look_up(edges, edge, 0)
     return counts
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _cost(counts: Ints, g: Ints, start: int, stop: int) -> int:
     """The cost of one bin between two edges."""
     left, right = np.uint64(start), np.uint64(stop)
     cost = np.int64(g[counts[right, 0] - counts[left, 0]])
     for row in range(1, counts.shape[1]):
-        cost -= g[counts[right, row] - counts[left, row]]
+        cost -= look_up(g, 0, counts[right, row] - counts[left, row])
     return cost
 
 
@@ -234,8 +260,8 @@ def _many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     last, rows = len(counts) - 1, counts.shape[1] - 1
     n_stretches = (last - 2) // stride + 2
     n_blocks = (bins - 2) // LAYERS + 1
-    # The counts where each stretch ends, with a line of zeros to make the number of rows even.
-    ends = np.zeros((rows + 2, n_stretches + 1), np.uint32)
+    # Minus the counts where each stretch ends, with a line of zeros to make the number of rows even.
+    ends = np.zeros((rows + 2, n_stretches + 1), np.int32)
     # At [block, stretch, layer], the least cost so far with at most block * LAYERS + layer + 1 bins.
     table = np.zeros((n_blocks, n_stretches + 1, LAYERS), np.int32)
     costs, least = np.empty(n_stretches, np.int32), np.empty((n_blocks, LAYERS), np.int32)
@@ -248,11 +274,12 @@ def _many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
 
         total, one, two = counts[first, 0], counts[first, 1], counts[first, 2]
         for s in range(stretch):
-            costs[s] = inside + g[total - ends[0, s]] - g[one - ends[1, s]] - g[two - ends[2, s]]
+            cost = inside + look_up(g, total, ends[0, s])
+            costs[s] = cost - look_up(g, one, ends[1, s]) - look_up(g, two, ends[2, s])
         for row in range(3, rows + 1, 2):
             one, two = counts[first, row], counts[first, row + 1] if row < rows else np.uint32(0)
             for s in range(stretch):
-                costs[s] -= g[one - ends[row, s]] + g[two - ends[row + 1, s]]
+                costs[s] -= look_up(g, one, ends[row, s]) + look_up(g, two, ends[row + 1, s])
 
         carried = costs[0]
         for block in range(n_blocks):
@@ -261,7 +288,7 @@ def _many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
             for layer in range(1, LAYERS):
                 table[block, stretch, layer] = least[block, layer - 1]
         for row in range(rows + 1):
-            ends[row, stretch] = counts[end, row]
+            ends[row, stretch] = -np.int64(counts[end, row])
 
     whole, best = _cost(counts, g, 0, last), 0.0
     for size in range(3, bins + 1):

@@ -1,7 +1,7 @@
-"""The inner step of a shortest-path dynamic programme, for many layers at once in vector registers.
+"""The inner steps of MIC's dynamic programme, which numba compiles badly by itself.
 
-numba would keep the running minima in memory. Like ``lanes``, this is portable LLVM vector code that
-works inside kernels only and checks no bounds; delete the ``__pycache__`` beside it after an edit.
+Like ``lanes``, this is portable LLVM code that works inside kernels only and checks no bounds. It is
+compiled into its callers, so delete the ``__pycache__`` beside this file after editing it.
 """
 
 from typing import Any
@@ -12,9 +12,11 @@ from numba.core import cgutils
 
 from evofs.kernels.lanes import intrinsic
 
-LAYERS = 24
+# Several vectors of a width that processors have: LLVM takes one of 24 lanes apart at every step.
+_WIDTH, _PARTS = 8, 3
+LAYERS = _WIDTH * _PARTS
 _INTEGER = ir.IntType(32)
-_VECTOR = ir.VectorType(_INTEGER, LAYERS)
+_VECTOR = ir.VectorType(_INTEGER, _WIDTH)
 
 
 @intrinsic
@@ -32,21 +34,39 @@ def relax(_: Any, out: Any, block: Any, table: Any, costs: Any, count: Any) -> A
         )
         block, count = arguments[1], arguments[4]
 
-        def row(array: Any, index: Any) -> Any:
-            start = builder.gep(array.data, [builder.mul(index, index.type(LAYERS))])
-            return builder.bitcast(start, _VECTOR.as_pointer())
+        def parts(array: Any, row: Any) -> list[Any]:
+            start = builder.gep(array.data, [builder.mul(row, row.type(LAYERS))])
+            start = builder.bitcast(start, _VECTOR.as_pointer())
+            return [builder.gep(start, [_INTEGER(part)]) for part in range(_PARTS)]
 
         first = builder.mul(block, builder.extract_value(table.shape, 1))
-        least = cgutils.alloca_once_value(builder, _VECTOR([2**31 - 1] * LAYERS))
+        minima = [cgutils.alloca_once_value(builder, _VECTOR([2**31 - 1] * _WIDTH)) for _ in range(_PARTS)]
         with cgutils.for_range(builder, count) as loop:
             cost = builder.load(builder.gep(costs.data, [loop.index]))
             cost = builder.insert_element(_VECTOR(None), cost, _INTEGER(0))
-            total = builder.add(
-                builder.load(row(table, builder.add(first, loop.index)), align=4),
-                builder.shuffle_vector(cost, cost, _VECTOR(None)),
-            )
-            before = builder.load(least)
-            builder.store(builder.select(builder.icmp_signed("<", total, before), total, before), least)
-        builder.store(builder.load(least), row(out, block), align=4)
+            cost = builder.shuffle_vector(cost, cost, _VECTOR(None))
+            for least, part in zip(minima, parts(table, builder.add(first, loop.index)), strict=True):
+                old, new = builder.load(least), builder.add(builder.load(part, align=4), cost)
+                builder.store(builder.select(builder.icmp_signed("<", new, old), new, old), least)
+        for least, part in zip(minima, parts(out, block), strict=True):
+            builder.store(builder.load(least), part, align=4)
 
     return types.void(out, types.intp, table, costs, types.intp), emit
+
+
+@intrinsic
+def look_up(_: Any, table: Any, base: Any, offset: Any) -> Any:
+    """``table[base + offset]`` of a contiguous vector, in a way that keeps the loop around it scalar.
+
+    LLVM vectorises a loop of table look-ups by moving each value into a register lane, which takes
+    about twice as long as the plain loop. It leaves a loop with an atomic load alone.
+    """
+    if table.layout != "C":
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.gep(builder.gep(data, [arguments[1]]), [arguments[2]])
+        return builder.load_atomic(address, "unordered", table.dtype.bitwidth // 8)
+
+    return table.dtype(table, types.intp, types.intp), emit

@@ -169,11 +169,16 @@ def _encode(table: Table) -> tuple[Floats, Bools]:
     return np.column_stack(columns), np.array(classes)
 
 
-def _encode_column(column: pd.Series) -> tuple[Floats, bool]:
-    ordered = (
+def is_ordered(column: pd.Series) -> bool:
+    """Whether MIC takes the column as numbers, and not as classes."""
+    return not isinstance(column.dtype, pd.CategoricalDtype) and (
         is_numeric_dtype(column.dtype)
         or column.dtype.kind in "mM"
         or infer_dtype(column.dropna()) in _NUMBERS | {"date", "datetime"}
     )
+
+
+def _encode_column(column: pd.Series) -> tuple[Floats, bool]:
+    ordered = is_ordered(column)
     codes = pd.factorize(column, sort=ordered)[0]
     return np.where(codes < 0, np.nan, codes), not ordered

@@ -74,6 +74,7 @@ def predominant(
 
     Column n is redundant beside m if MIC(m, n) ≥ MIC(n, target). ``threshold="auto"`` lies just above the
     largest MIC that shuffled targets give. The columns of ``keep`` come first and are never removed.
+    The relevance of a column that is missing in most rows shrinks with the share that is present.
     """
     settings.check_size(data.n_rows)
     measure = _Measure(data, settings, n_jobs)
@@ -131,7 +132,9 @@ class _Measure:
     def _against(self, block: Ranks, targets: Floats, report: Report | None = None) -> Floats:
         ranks = Ranks.join([block, Ranks.of(targets, np.full(targets.shape[1], self.data.n_classes > 0))])
         firsts, seconds = np.arange(len(block)), np.arange(len(block), len(ranks))[:, None]
-        return self.settings.score(ranks, firsts, seconds, self.n_jobs, report=report)
+        scores = self.settings.score(ranks, firsts, seconds, self.n_jobs, report=report)
+        # A few points fit some grid by chance, so a nearly empty column would outrank every real one.
+        return scores * np.minimum(2 * np.mean(block.levels >= 0, axis=1), 1)
 
     def relevance(self, report: Report) -> Floats:
         """Each column's MIC with each target, (n_targets, n_columns)."""

@@ -1,0 +1,55 @@
+"""P-CCFS: the columns whose correlation with the target reaches a threshold."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evofs.data.dataset import Dataset
+from evofs.objectives.correlation import table_relevance
+from evofs.objectives.predominant import Kept, relevant, usable_beside
+from evofs.selectors.threshold import ThresholdSelector, check_threshold
+
+
+class PearsonSelector(ThresholdSelector):
+    """Keep the columns that correlate with the target: the P-CCFS baseline of Li and Akagi (2018).
+
+    Relevance is Pearson's ``|r|`` against numbers, and the correlation ratio η against classes. A missing
+    cell counts as its column's mean, and a text column is as relevant as its best level. Constants and
+    exact copies are left out; other redundant columns stay.
+
+    The other parameters, and the fitted attributes, are those of :class:`~evofs.MICPCFSSelector`.
+
+    Parameters
+    ----------
+    threshold : float
+        The least relevance, from 0 to 1. The default is the paper's.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> PearsonSelector().fit(*load_diabetes(return_X_y=True)).selected_.tolist()
+    [2, 8]
+    """
+
+    def __init__(
+        self,
+        threshold: float = 0.45,
+        *,
+        max_features: int | None = None,
+        keep: Any = None,
+        task: str = "auto",
+    ) -> None:
+        self.threshold = threshold
+        self.max_features = max_features
+        self.keep = keep
+        self.task = task
+
+    def _filter(self, data: Dataset, keep: list[int], limit: int) -> list[Kept]:
+        threshold = check_threshold(self.threshold)
+        usable = usable_beside(data, keep)
+        singles = [data] if data.n_classes else [replace(data, target=y[:, None]) for y in data.target.T]
+        return [
+            relevant(np.maximum.reduceat(table_relevance(single), data.starts[:-1]), threshold, usable, keep)
+            for single in singles
+        ]

@@ -1,0 +1,79 @@
+"""What the two threshold filters share: their settings, their fitted attributes and their front."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Floats, Ints
+from evofs.curve import ladder
+from evofs.data.dataset import Dataset
+from evofs.errors import InputError
+from evofs.front import ParetoFront
+from evofs.objectives.predominant import Kept
+from evofs.selectors.base import Selector
+from evofs.selectors.genes import Constraints
+
+#: Past this many cells, a front holds the prefixes of a ladder of sizes and not every one.
+_FRONT_CELLS = 20_000_000
+
+
+class ThresholdSelector(Selector):
+    """A filter that keeps, for each target, an ordered list of columns that reach a threshold.
+
+    Subclasses have the parameters ``threshold``, ``max_features`` and ``keep``.
+    """
+
+    def _filter(self, data: Dataset, keep: list[int], limit: int) -> list[Kept]:
+        raise NotImplementedError
+
+    def _select(self, data: Dataset) -> None:
+        constraints = Constraints.check(data.names, self.max_features, self.keep)
+        keep = np.flatnonzero(constraints.kept).tolist()
+        found = self._filter(data, keep, constraints.max_features)
+        order = _in_turn([kept.columns for kept in found])[: constraints.max_features]
+        selected = [kept.columns[np.isin(kept.columns, order)] for kept in found]
+        relevance = np.array([kept.relevance for kept in found])
+        several = len(found) > 1
+        self.selected_ = selected if several else selected[0]
+        self.relevance_ = relevance if several else relevance[0]
+        self.threshold_ = np.array([kept.threshold for kept in found]) if several else found[0].threshold
+        self.front_ = _prefixes(order, relevance.max(axis=0), max(len(keep), 1), data.names)
+        for number, kept in enumerate(found, start=1):
+            if not kept.passed:
+                target = f" for target {number} of {len(found)}" if several else ""
+                outcome = (
+                    "only the columns of keep are selected"
+                    if keep
+                    else f"the most relevant one, {data.names[kept.columns[0]]!r}, is selected all the same"
+                )
+                self.notes_.append(
+                    f"No column reaches the threshold of {kept.threshold:.3g}{target} (the highest "
+                    f"relevance is {kept.relevance.max():.3g}), so {outcome}. A lower threshold keeps more."
+                )
+
+
+def check_threshold(threshold: Any, choices: str = "a number from 0 to 1") -> float:
+    """Refuse a threshold that is no relevance."""
+    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise InputError(f"threshold must be {choices}, not {threshold!r}.")
+    return float(threshold)
+
+
+def _in_turn(lists: list[Ints]) -> Ints:
+    """Every list's first column, then every list's second, and so on, with each column once."""
+    places = np.concatenate([np.arange(len(columns)) for columns in lists])
+    merged = np.concatenate(lists)[np.argsort(places, kind="stable")]
+    return merged[np.sort(np.unique(merged, return_index=True)[1])]
+
+
+def _prefixes(order: Ints, relevance: Floats, smallest: int, names: np.ndarray) -> ParetoFront:
+    sizes = np.arange(smallest, len(order) + 1)
+    if len(sizes) * len(names) > _FRONT_CELLS:
+        sizes = np.unique(np.clip([*ladder(len(order)), len(order)], smallest, None))
+    places = np.full(len(names), len(order))
+    places[order] = np.arange(len(order))
+    masks = places < sizes[:, None]
+    totals = np.cumsum(relevance[order])
+    values = np.column_stack([totals[-1] - totals[sizes - 1], sizes])
+    return ParetoFront(masks, values, ("lost_relevance", "size"), names, sizes, masks[-1].copy())

@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes, load_wine
+from sklearn.feature_selection import f_classif, r_regression
+
+from evofs import PearsonSelector
+
+
+def test_keeps_the_columns_whose_absolute_correlation_passes_strongest_first():
+    X, y = load_diabetes(return_X_y=True)
+    selector = PearsonSelector(0.39).fit(X, y)
+    assert selector.relevance_ == pytest.approx(np.abs(r_regression(X, y)))
+    assert selector.selected_.tolist() == [2, 8, 3, 7, 6]
+
+
+def test_relevance_to_classes_is_the_correlation_ratio():
+    X, y = load_wine(return_X_y=True)
+    between = f_classif(X, y)[0] * 2
+    assert PearsonSelector().fit(X, y).relevance_ == pytest.approx(np.sqrt(between / (between + len(y) - 3)))
+
+
+def test_a_long_front_keeps_a_ladder_of_prefixes(monkeypatch):
+    monkeypatch.setattr("evofs.selectors.threshold._FRONT_CELLS", 100)
+    X = np.random.default_rng(0).normal(size=(30, 300))
+    front = PearsonSelector(0).fit(X, X[:, 0]).front_
+    assert len(front) < 60
+    assert front.sizes[[0, -1]].tolist() == [1, 300]
