@@ -13,11 +13,6 @@ _INCLUDE = re.compile(r"^[ \t]*\\\{(.*)\}[ \t]*$", re.MULTILINE)
 _FILE_COMPONENT = re.compile(r"^[ \t]*instance\[\w+\]\.type\s*=\s*c\w*(Source|Sink)\b.*$", re.MULTILINE)
 _OPTION = re.compile(r"\\cm\[(\w+)[^{\]]*(?:\{([^}]*)\})?.*")
 _FUNCTIONALS_LEVEL = re.compile(r":cFunctionals\](?:\n(?!\s*\[).*)*?\n\s*writer\.dmLevel\s*=\s*(\w+)")
-#: Includes that the package's own configurations leave for the package to name.
-_STANDARD_INCLUDES = {
-    "bufferModeRbConf": "BufferModeRb.conf.inc",
-    "frameModeFunctionalsConf": "FrameModeFunctionals.conf.inc",
-}
 _PLUGS = "\n\\{\\cm[source{?}:the audio]}\n", "\n\\{\\cm[sink{?}:the features]}\n"
 
 
@@ -75,7 +70,7 @@ def _inline(path: Path, shared: Path, options: dict[str, str], parents: tuple[Pa
             # An option's default is given once, and holds wherever the option comes again.
             if option[2] not in (None, "?"):
                 options.setdefault(option[1], option[2])
-            name = options.get(option[1]) or _STANDARD_INCLUDES.get(option[1], option[1])
+            name = options.get(option[1], option[1])
         if name in ("source", "sink") or Path(name).name.startswith("standard_data_output"):
             return ""
         # A configuration is often downloaded alone, without the standard includes that the package has too.

@@ -23,6 +23,8 @@ _MOST_RULES, _MOST_PARAMETERS, _ROWS_A_PARAMETER = 16, 256, 2
 #: One row in this many checks the gradient steps, which end after this many epochs without a gain.
 _CHECK_EVERY, _PATIENCE = 5, 8
 _FEWEST_ROWS_TO_LEARN = 20
+#: The gain on the checking rows, in standard errors, for which the steps are kept.
+_STANDARD_ERRORS = 2
 #: How far past the training range an input still counts, as a share of that range.
 _MARGIN = 0.1
 _NARROWEST = 0.02
@@ -171,14 +173,13 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
             return premises, 0
         n_checked = len(target) // _CHECK_EVERY
         training = inputs[n_checked:], target[n_checked:]
-        best, best_epoch, lowest = premises, 0, np.inf
-        first_widths = premises.widths
-        mean = square = np.zeros((2, *first_widths.shape))
+        first, best, best_epoch, errors = premises, premises, 0, []
+        mean = square = np.zeros((2, *first.widths.shape))
         for epoch in range(self.max_epochs + 1):
             consequents = solve_consequents(premises, *training, alpha)
-            error = np.mean((infer(premises, consequents, inputs[:n_checked]) - target[:n_checked]) ** 2)
-            if error < lowest:
-                best, best_epoch, lowest = premises, epoch, error
+            errors.append((infer(premises, consequents, inputs[:n_checked]) - target[:n_checked]) ** 2)
+            if errors[epoch].mean() <= errors[best_epoch].mean():
+                best, best_epoch = premises, epoch
             elif epoch - best_epoch >= _PATIENCE:
                 break
             # Adam's steps have one length however small the error has become.
@@ -187,8 +188,11 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
             size = np.sqrt(square / (1 - 0.99 ** (epoch + 1))) + 1e-14
             step = self.learning_rate * mean / (1 - 0.8 ** (epoch + 1)) / size
             widths = np.maximum(premises.widths * np.exp(-step[1]), _NARROWEST)
-            premises = Premises(premises.centres - first_widths * step[0], widths)
-        return best, best_epoch
+            premises = Premises(premises.centres - first.widths * step[0], widths)
+        # The best of many epochs looks a little better than the first by chance alone.
+        gains = errors[0] - errors[best_epoch]
+        clear = gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(n_checked)
+        return (best, best_epoch) if clear else (first, 0)
 
     def _check_settings(self) -> None:
         for name in ("radius", "alpha", "max_rules", "learning_rate"):
