@@ -166,7 +166,7 @@ class Comparison:
     def _means(self) -> Floats:
         """(n_methods, n_folds), over the models that worked for every method that works at all."""
         failed = self._failed
-        shared = ~failed[~failed.all(axis=1)].any(axis=0)
+        shared = failed[~failed.all(axis=1)].sum(axis=0) == 0
         if not shared.any():
             shared[failed.sum(axis=0).argmin()] = True
         return self._counted[:, shared].mean(axis=1)

@@ -8,9 +8,9 @@ import numpy as np
 from evofs.errors import InputError
 from evofs.evaluation.comparison import Comparison
 from evofs.io.roles import Roles
-from evofs.io.runs import plain, versions
+from evofs.io.runs import versions
 from evofs.io.spreadsheet import write_csv
-from evofs.storage import read_json, write_json
+from evofs.storage import plain, read_json, write_json
 
 KIND, VERSION = "evofs-comparison", 1
 
@@ -28,6 +28,17 @@ def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
         "command": command,
         "versions": versions(),
     }
+
+
+def summarise(comparison: Comparison, about: dict[str, Any]) -> dict[str, Any]:
+    """What ``evofs compare --json`` prints."""
+    names = ("task", "metric", "n_folds", "seed", "stopped_early", "verdict")
+    found = {name: getattr(comparison, name) for name in names} | {
+        "notes": [*about["notes"], *comparison.notes],
+        "methods": comparison.by_method().to_dict("records"),
+        "results": comparison.to_frame().to_dict("records"),
+    }
+    return plain(about | found)
 
 
 def save_comparison(comparison: Comparison, about: dict[str, Any], folder: str | Path) -> None:
@@ -52,9 +63,17 @@ def load_comparison(folder: str | Path) -> tuple[Comparison, dict[str, Any]]:
         masks = np.zeros((*seconds.shape, len(names)), bool)
         for method, fold in np.ndindex(seconds.shape):
             masks[method, fold, subsets[method][fold]] = True
-        arrays = {"feature_names": names, "scores": scores, "seconds": seconds, "masks": masks}
+        arrays: dict[str, Any] = {
+            "feature_names": names,
+            "scores": scores,
+            "seconds": seconds,
+            "masks": masks,
+        }
         comparison = Comparison(**(content | arrays))
-        repr(comparison)  # It reads every part, so that parts which do not fit together show now.
+        shape = len(comparison.methods), len(comparison.models), seconds.shape[1]
+        found = scores.shape, np.shape(comparison.errors), len(seconds)
+        if found != (shape, shape[:2], shape[0]) or comparison.subject not in comparison.methods:
+            raise ValueError("its parts do not fit together")
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise InputError(f"{file} is damaged ({type(error).__name__}: {error}).") from error
     return comparison, about

@@ -60,6 +60,13 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
     [0, 0]
     """
 
+    classes_: np.ndarray
+    estimators_: list[Any]
+    correct_: Bools | None
+    precedence_: Ints
+    scaler_: Scaler
+    neighbours_: NearestNeighbors
+
     def __init__(
         self,
         estimators: Any = None,

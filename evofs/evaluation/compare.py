@@ -1,0 +1,198 @@
+"""Selectors and models on the same outer folds."""
+
+import math
+import re
+import warnings
+from collections import defaultdict
+from numbers import Integral
+from typing import Any
+
+import joblib
+import numpy as np
+
+from evofs.arrays import Table
+from evofs.data.dataset import Dataset
+from evofs.data.folds import check_groups_apart, check_splits, fold_notes, make_folds
+from evofs.errors import EvofsWarning, InputError
+from evofs.evaluation.cell_store import CellStore
+from evofs.evaluation.cells import Cell, Plan
+from evofs.evaluation.comparison import Comparison
+from evofs.evaluation.peers import Peer
+from evofs.evaluation.roster import check_models, check_selectors, first_estimator
+from evofs.evaluation.schedule import Schedule
+from evofs.objectives.correlation import target_copies
+from evofs.objectives.scoring import check_scoring, metric_name
+from evofs.progress import progress
+from evofs.selectors.base import check_count, draw_seed
+from evofs.selectors.evolutionary import EvolutionarySelector
+
+
+def compare(
+    X: Table,
+    y: Any,
+    groups: Any = None,
+    selectors: Any = None,
+    estimators: Any = None,
+    cv: Any = 5,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    *,
+    task: str = "auto",
+    scoring: Any = None,
+    max_features: int | None = None,
+    checkpoint: Any = None,
+    verbose: bool = False,
+) -> Comparison:
+    """Score every selector with every model on the same held-out rows, beside all columns.
+
+    Each selector runs once in each outer fold, on the training rows alone, and all models are trained on
+    what it kept. One that fails is reported and the others go on. Ctrl-C returns what has finished.
+
+    Parameters
+    ----------
+    X : DataFrame, array or sparse matrix of shape (n_rows, n_features)
+        It may have missing values and text columns.
+    y : array of shape (n_rows,) or, for several numeric targets, (n_rows, n_targets)
+    groups : array of shape (n_rows,), optional
+        Rows of one group stay on one side of the outer folds, and of any inner ones.
+    selectors : list or dict of selectors or names, optional
+        By default ``"evolution"``, ``"random"``, ``"f-test"``, ``"mrmr"`` and ``"rfe"``. The last four
+        keep as many columns as the evolutionary search, or else the first other selector, did in that
+        fold. Further names are ``"sffs"``, ``"mic-pcfs"``, ``"pearson"`` and ``"spea-classic"``.
+    estimators : list or dict of estimators or names, optional
+        By default ``"logit"`` or ``"ridge"``, ``"kernel-ridge"`` and ``"random-forest"``. Further names are
+        ``"rbf-svm"``, ``"knn"``, the keys of :func:`~evofs.paper_classifiers`, and the collective schemes
+        ``"local"``, ``"vote"`` and ``"hybrid"``.
+    cv : int, splitter or list of (train, test)
+        The outer folds.
+    n_jobs : int, optional
+        Workers, each of which takes one method on one fold at a time. The result does not depend on it.
+    random_state : int, Generator or RandomState, optional
+        Seeds the folds, and every selector and model that has no seed of its own.
+    task, scoring
+        As in :class:`~evofs.EvolutionarySelector`.
+    max_features : int, optional
+        The limit of the searches that are given by name, and the size of peers that have none to follow.
+    checkpoint : path, optional
+        A folder of finished work, from which the same call resumes.
+    verbose : bool
+        Show progress on standard error.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> result = compare(*load_wine(return_X_y=True), selectors=["sffs", "f-test"], estimators="logit")
+    >>> result.to_frame()["method"].tolist()
+    ['all columns', 'sffs', 'f-test']
+    """
+    if n_jobs is not None and (n_jobs == 0 or not isinstance(n_jobs, Integral)):
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    if max_features is not None:
+        check_count("max_features", max_features)
+    data = Dataset.build(X, y, groups, task, first_estimator(estimators))
+    methods, models = check_selectors(selectors, scoring, max_features), check_models(estimators, data)
+    scoring, cv = check_scoring(scoring, data), check_splits(cv, data.n_rows)
+    settings = {
+        "selectors": list(methods.items()),
+        "estimators": list(models.items()),
+        "task": data.task,
+        "scoring": scoring,
+        "cv": cv,
+        "max_features": max_features,
+        "random_state": random_state,
+    }
+    store = CellStore(checkpoint, data, settings, draw_seed(random_state))
+    folds = make_folds(cv, data, store.seed)
+    check_groups_apart(folds, data, "cv")
+    serial = n_jobs is not None or joblib.effective_n_jobs(None) > 1
+    plan = Plan(data, folds, list(methods.values()), models, scoring, store.seed, serial)
+
+    leader = _leader(plan.selectors)
+    size = min(max_features or round(math.sqrt(data.n_columns)), data.n_columns)
+    schedule = Schedule(plan, store, leader, size)
+    try:
+        with progress("Comparing", verbose) as report:
+            schedule.run(n_jobs, report)
+    except KeyboardInterrupt:
+        if not schedule.cells:
+            raise
+
+    cells = [cell for _, cell in sorted(schedule.cells.items())]
+    result = _assemble(plan, list(methods), cells, leader or 1)
+    result.notes.extend(fold_notes(cv, data))
+    result.notes.extend(f"Column {name!r} gives the target away." for name in target_copies(data)[:5])
+    if any(cell.size and not schedule.cells[leader, cell.fold].columns for cell in cells if leader):
+        result.notes.append(f"Where {result.subject} failed, the methods that follow it kept {size} columns.")
+    result.notes.extend(_failures(result) + _remarks(result, cells))
+    if store.failure:
+        result.notes.append(store.failure)
+    if result.stopped_early:
+        result.notes.append(
+            f"Stopped early, with {len(cells)} of {len(methods) * len(folds)} selections done. Differences "
+            "are over the folds that both sides finished."
+        )
+    for note in result.notes:
+        warnings.warn(note, EvofsWarning, stacklevel=2)
+    return result
+
+
+def _leader(selectors: list[Any]) -> int | None:
+    """The method whose size the peers take, and that the verdict is about."""
+    own_size = [i for i, selector in enumerate(selectors) if i and not isinstance(selector, Peer)]
+    return min(own_size, key=lambda i: not isinstance(selectors[i], EvolutionarySelector), default=None)
+
+
+def _assemble(plan: Plan, methods: list[str], cells: list[Cell], subject: int) -> Comparison:
+    data, shape = plan.data, (len(methods), len(plan.folds))
+    scores = np.full((shape[0], len(plan.models), shape[1]), np.nan)
+    masks, seconds = np.zeros((*shape, data.n_columns), bool), np.full(shape, np.nan)
+    errors = [[""] * len(plan.models) for _ in methods]
+    for cell in cells:
+        scores[cell.method, :, cell.fold] = np.array(cell.scores, float)
+        masks[cell.method, cell.fold, cell.columns] = True
+        seconds[cell.method, cell.fold] = cell.seconds if cell.columns else np.nan
+        errors[cell.method] = [a or b for a, b in zip(errors[cell.method], cell.errors, strict=True)]
+    return Comparison(
+        methods=methods,
+        models=list(plan.models),
+        feature_names=data.names,
+        scores=scores,
+        masks=masks,
+        seconds=seconds,
+        errors=errors,
+        task=data.task,
+        metric=metric_name(plan.scoring),
+        test_to_train=float(np.mean([len(test) / len(train) for train, test in plan.folds])),
+        subject=methods[subject],
+        seed=plan.seed,
+        stopped_early=len(cells) < seconds.size,
+    )
+
+
+def _failures(result: Comparison) -> list[str]:
+    notes, by_model = [], defaultdict(list)
+    for method, errors in zip(result.methods, result.errors, strict=True):
+        if all(errors):
+            notes.append(f"{method} has no score. {errors[0]}")
+            continue
+        for model, error in zip(result.models, errors, strict=True):
+            if error:
+                by_model[model].append((method, error))
+    return notes + [
+        f"{model} failed with {', '.join(method for method, _ in failed)}. {failed[0][1]}"
+        for model, failed in by_model.items()
+    ]
+
+
+def _remarks(result: Comparison, cells: list[Cell]) -> list[str]:
+    """What selectors and models warned of. Warnings that differ only in their figures count as one."""
+    alike: dict[str, list[tuple[Cell, str]]] = defaultdict(list)
+    for cell in cells:
+        for text in cell.notes:
+            alike[re.sub(r"-?[\d.]+", "", text)].append((cell, text))
+    remarks = []
+    for found in alike.values():
+        methods = ", ".join(dict.fromkeys(result.methods[cell.method] for cell, _ in found))
+        count = len({cell.fold for cell, _ in found})
+        remarks.append(f"{methods}, in {count} of {result.n_folds} folds: {found[0][1]}")
+    return remarks

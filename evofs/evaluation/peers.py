@@ -1,0 +1,64 @@
+"""The plain selectors that a search has to beat, each cut to a size that it is told."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from evofs.arrays import Bools, Ints
+from evofs.data.dataset import Dataset
+from evofs.data.screening import usable_columns
+from evofs.objectives.correlation import relevance, table_relevance
+from evofs.objectives.rankings import correlations, least_redundant
+
+#: The share of the remaining columns that one step of recursive elimination keeps.
+_SURVIVING = 0.85
+
+
+def random_order(data: Dataset, size: int, seed: int) -> Ints:
+    return data.starts[np.random.default_rng(seed).permutation(data.n_columns)]
+
+
+def f_test(data: Dataset, size: int, seed: int) -> Ints:
+    """The F statistic rises with the correlation, so both give one order."""
+    return np.argsort(-table_relevance(data), kind="stable")
+
+
+def mrmr(data: Dataset, size: int, seed: int) -> Ints:
+    z = data.standardized
+    return least_redundant(correlations(z), relevance(z, data.target, data.n_classes), size)
+
+
+def rfe(data: Dataset, size: int, seed: int) -> Ints:
+    """Recursive elimination by the weights of a logistic or ridge regression on z-scores."""
+    z = data.standardized
+    model = LogisticRegression(max_iter=1000) if data.n_classes else Ridge()
+    target = data.target if data.n_classes else data.target / data.target.std(axis=0).clip(1e-300)
+    order, left = np.arange(z.shape[1]), z.shape[1]
+    while left > size:
+        weights = np.atleast_2d(model.fit(z[:, order[:left]], target).coef_)
+        order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=0), kind="stable")]
+        left = int(_SURVIVING * left)
+    return order
+
+
+@dataclass(frozen=True)
+class Peer:
+    """One of ``PEERS``, by name."""
+
+    name: str
+
+    def select(self, data: Dataset, size: int, seed: int) -> Bools:
+        """``size`` columns, with constants and copies last. A text column ranks as its best level."""
+        usable = usable_columns(data)
+        order = np.flatnonzero(usable)
+        if len(order) > size:
+            part = data.take(columns=order)
+            order = order[pd.unique(part.owners[PEERS[self.name](part, size, seed)])]
+        chosen = np.concatenate([order, np.flatnonzero(~usable)])[:size]
+        return np.isin(np.arange(data.n_columns), chosen)
+
+
+#: Each orders the encoded columns, best first.
+PEERS = {"random": random_order, "f-test": f_test, "mrmr": mrmr, "rfe": rfe}

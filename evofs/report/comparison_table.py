@@ -1,0 +1,84 @@
+"""A comparison for the terminal."""
+
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.table import Table
+
+from evofs.evaluation.comparison import Comparison
+from evofs.report.terminal import console
+from evofs.report.words import metric_label, printable
+
+_MARKS = {"better": " ▲", "worse": " ▼"}
+#: More models than this get a row each, since they would not fit side by side.
+_MOST_COLUMNS = 6
+
+
+def show_comparison(comparison: Comparison) -> None:
+    """Print each model's scores, their mean for each method, and the verdict last, where it stays in view."""
+    out, metric = console(), printable(metric_label(comparison.metric))
+    several = len(comparison.models) > 1
+    if several:
+        out.print(f"Held-out {metric} by model:")
+        out.print(_model_table(comparison))
+    over = "the mean of the models" if several else f"with {printable(comparison.models[0])}"
+    out.print(f"Held-out {metric} in {comparison.n_folds} folds, {over}:")
+    out.print(_method_table(comparison))
+    out.print("± is a 95% interval. ▲ and ▼ differ from all columns; unmarked is within noise.")
+    out.print(printable(comparison.verdict), style="bold")
+
+
+def _method_table(comparison: Comparison) -> Table:
+    table = _table("method", "size", "score", "against all", "change", "stability", "time")
+    for position, row in enumerate(comparison.by_method().to_dict("records")):
+        difference = _with_interval(row, "difference", "+.3f") + _mark(row)
+        cells = [
+            _number(row["size"], ",.0f"),
+            _with_interval(row, "score", ".3f") or _absence(row),
+            difference,
+            _number(row["relative_change"], "+.1%"),
+            _number(row["stability"], ".2f"),
+            _number(row["seconds"], ".1f", "s"),
+        ]
+        style = "bold" if row["method"] == comparison.subject else None
+        table.add_row(printable(row["method"]), *(cells if position else cells[:2]), style=style)
+    return table
+
+
+def _model_table(comparison: Comparison) -> Table:
+    rows = comparison.to_frame().to_dict("records")
+    texts = [(_number(row["score"], ".3f") or _absence(row)) + _mark(row) for row in rows]
+    grid = np.reshape(texts, (len(comparison.methods), -1))
+    corner, down, across = "method", comparison.methods, comparison.models
+    if len(across) > max(_MOST_COLUMNS, len(down)):
+        corner, down, across, grid = "model", across, down, grid.T
+    table = _table(corner, *across)
+    for name, cells in zip(down, grid.tolist(), strict=True):
+        table.add_row(printable(name), *cells)
+    return table
+
+
+def _table(first: str, *others: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(first, overflow="fold")
+    for heading in others:
+        table.add_column(printable(heading), justify="right", overflow="fold")
+    return table
+
+
+def _number(value: float, form: str, unit: str = "") -> str:
+    return "" if np.isnan(value) else format(value, form) + unit
+
+
+def _with_interval(row: dict[Any, Any], name: str, form: str) -> str:
+    half = _number(row[f"{name}_high"] - row[name], ".3f")
+    return _number(row[name], form) + (half and f" ± {half}")
+
+
+def _mark(row: dict[Any, Any]) -> str:
+    return _MARKS.get(row["against_all"], "  ")
+
+
+def _absence(row: dict[Any, Any]) -> str:
+    return "failed" if row["error"] else "not run"
