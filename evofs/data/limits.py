@@ -1,18 +1,20 @@
 """The largest tables that evofs takes."""
 
+from evofs.arrays import Table
 from evofs.errors import InputError
 
-MAX_ROWS = 50_000_000
-MAX_COLUMNS = 5_000_000
-#: Cells of a dense table: 8 GB as 64-bit floats.
-MAX_CELLS = 1_000_000_000
-#: Searches that run together each copy their rows, and may hold this many cells between them.
-_CELLS_AT_ONCE = 200_000_000
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 2_000_000
+#: Cells of a dense table: 2 GB as 64-bit floats. A fit needs several times that.
+MAX_CELLS = 250_000_000
+#: The memory of the searches that run together, and the most that one needs for its samples of the table.
+_BYTES_AT_ONCE, _BYTES_OF_SAMPLES = 1.9e9, 7e8
 
 
-def searches_that_fit(n_cells: int) -> int:
+def searches_that_fit(values: Table) -> int:
     """How many searches of a table may run at once, so that many cores do not multiply its memory."""
-    return max(_CELLS_AT_ONCE // max(n_cells, 1), 1)
+    each = 8 * values.size + min(60 * values.shape[0] * values.shape[1], _BYTES_OF_SAMPLES)
+    return max(int(_BYTES_AT_ONCE // each), 1)
 
 
 def check_shape(shape: tuple[int, ...], is_sparse: bool = False) -> None:

@@ -1,10 +1,14 @@
 """Columns that cannot add anything: constants and copies."""
 
+from itertools import product
+
 import numpy as np
 from scipy import sparse
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.dataset import Dataset
+
+_TILE_CELLS = 8192
 
 
 def usable_columns(data: Dataset, preference: Floats | None = None) -> Bools:
@@ -16,9 +20,7 @@ def usable_columns(data: Dataset, preference: Floats | None = None) -> Bools:
     if sparse.issparse(data.values):
         varies, digests = _summarise_sparse(data.values, weights)
     else:
-        varies, digests = map(
-            np.concatenate, zip(*(_summarise(b, weights) for b in data.blocks()), strict=True)
-        )
+        varies, digests = _summarise(data.values, weights)
     firsts = data.starts[:-1]
     varies = np.logical_or.reduceat(varies, firsts)
     # Mixing again keeps a text column's digest from being that of its indicators' constant sum.
@@ -29,8 +31,17 @@ def usable_columns(data: Dataset, preference: Floats | None = None) -> Bools:
     return varies & original
 
 
-def _summarise(block: Floats, weights: Ints) -> tuple[Bools, Ints]:
-    return np.fmax.reduce(block, axis=0) > np.fmin.reduce(block, axis=0), weights @ _bits(block)
+def _summarise(values: Floats, weights: Ints) -> tuple[Bools, Ints]:
+    n_rows, width = values.shape
+    # Tiles that follow the layout and stay in the cache are several times faster than whole columns.
+    by_column = values.strides[0] < values.strides[1]
+    high = min(n_rows, _TILE_CELLS) if by_column else max(_TILE_CELLS // width, 1)
+    wide = _TILE_CELLS // high
+    digests = np.zeros(width, np.uint64)
+    for top, left in product(range(0, n_rows, high), range(0, width, wide)):
+        rows, columns = slice(top, top + high), slice(left, left + wide)
+        digests[columns] += np.einsum("i,ij->j", weights[rows], _bits(values[rows, columns]))
+    return np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0), digests
 
 
 def _summarise_sparse(values: sparse.csc_array, weights: Ints) -> tuple[Bools, Ints]:

@@ -89,7 +89,7 @@ class Folding:
 
     def _run_here(self, count: int, control: Control, n_jobs: int | None) -> dict[int, Found | FoldResult]:
         cores = thread_count(n_jobs)
-        at_once = min(cores, count, searches_that_fit(self.data.values.size)) if self.find.threaded else 1
+        at_once = min(cores, count, searches_that_fit(self.data.values)) if self.find.threaded else 1
         inner_jobs = n_jobs if at_once == 1 else cores // at_once
         results: dict[int, Found | FoldResult] = {}
         config = get_config()
@@ -130,10 +130,9 @@ class Folding:
         front = found.front
         at_sizes = front.masks[[front.index_at(size) for size in self.sizes]]
         masks = np.vstack([at_sizes, front.pick(), np.ones(self.data.n_columns, bool)])
-        # Packed, since np.unique is slow on long rows.
-        _, firsts, inverse = np.unique(
-            np.packbits(masks, axis=1), axis=0, return_index=True, return_inverse=True
-        )
+        # As bytes, since np.unique is slow on long rows.
+        keys = np.array([row.tobytes() for row in np.packbits(masks, axis=1)], dtype=object)
+        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
         judged = self.judge.on(self.data, [fold], turn, turn.check_fit)
         scores = judged.scores(masks[firsts])[inverse, 0]
         scores[: len(self.sizes)][self.sizes < front.sizes.min()] = np.nan
@@ -150,8 +149,10 @@ def _in_threads(run_one: Callable[[int], None], count: int, at_once: int, contro
         futures: list[Future[None]] = []
         try:
             futures.extend(pool.submit(run_one, index) for index in range(count))
-            if wait(futures, return_when="FIRST_EXCEPTION").not_done:
-                control.interrupt()
+            # An endless wait would sleep through a Ctrl-C that reaches another thread, or on Windows.
+            while wait(futures, timeout=0.2).not_done:
+                if any(future.done() and future.exception() for future in futures):
+                    control.interrupt()
         except KeyboardInterrupt:
             control.interrupt()
     for future in futures:
