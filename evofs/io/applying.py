@@ -27,8 +27,8 @@ def chosen_columns(
     zeros = [name for name in absent if reading.absent_is_zero and name.startswith("column_")]
     if len(absent) > len(zeros):
         raise InputError(
-            f"The table lacks {len(absent):,} of the {len(features):,} chosen columns: {listing(absent, 20)}. "
-            f"It has {listing(names)}."
+            f"The table lacks {len(absent):,} of the {len(features):,} chosen columns: "
+            f"{listing(absent, 20)}. It has {listing(names)}."
         )
     targets = summary["target"] if isinstance(summary["target"], list) else [summary["target"]]
     labels = [*summary["identifiers"], *targets, *filter(None, [summary["group"]])]

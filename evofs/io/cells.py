@@ -17,6 +17,7 @@ _CODE = re.compile(r"0[0-9]+")
 _WITH_UNIT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)? ?([^\W\d_]{1,4}(?:/\w{1,3})?|°[CF]?)")
 _ISO_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
 _LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})( \d\d?:\d\d(?::\d\d)?)?")
+_WORDED_DATE = re.compile(r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4}")
 #: With more different values than this, numbers among words are measurements and not labels.
 _FEW = 10
 
@@ -168,7 +169,10 @@ def _labels(column: _Column) -> pd.Series:
 
 
 def _dates(column: _Column, present: list[str]) -> pd.Series | None:
-    if all(map(_ISO_DATE.fullmatch, present)):
+    style = "ISO8601"
+    if all(map(_WORDED_DATE.fullmatch, present)):
+        spellings, style = [{cell: cell for cell in present}], "mixed"
+    elif all(map(_ISO_DATE.fullmatch, present)):
         spellings = [{cell: cell.replace("/", "-") for cell in present}]
     elif all(map(_LOCAL_DATE.fullmatch, present)):
         orders = [r"\4-\3-\1\5"] if "." in present[0] else [r"\4-\3-\1\5", r"\4-\1-\3\5"]
@@ -178,12 +182,12 @@ def _dates(column: _Column, present: list[str]) -> pd.Series | None:
     readings = []
     for spelling in spellings:
         text = pd.Series([spelling.get(cell) for cell in column.cells], dtype=object)
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
+        dates = pd.to_datetime(text, format=style, errors="coerce", utc=True).dt.tz_localize(None)
         if dates.count() == text.count():
             readings.append(dates)
     if len(readings) == 2 and not readings[0].equals(readings[1]):
         raise _Untrusted(
             column.cells[int(np.argmax(readings[0].notna() & (readings[0] != readings[1])))],
-            f"where day and month could be swapped. Write dates as 2024-12-31, or add --ignore {column.name!r}.",
+            f"where the day could be the month. Write dates as 2024-12-31, or add --ignore {column.name!r}.",
         )
     return readings[0] if readings else None

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from evofs.data.limits import check_shape
 from evofs.errors import InputError
@@ -15,6 +16,10 @@ from evofs.io.reading import Layout, Reading
 from evofs.io.records import Records
 
 _DECIMAL_SAMPLE = 5000
+#: Before 3.1, pandas' parser gets a float's last digit right only on request.
+_EXACT_FLOATS = (
+    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+)
 
 
 def read_grid(records: Records, layout: Layout) -> tuple[Reading, list[int], list[int]]:
@@ -80,7 +85,7 @@ def _parse(records: Records, decimal: str | None) -> pd.DataFrame:
     # Under a mark that no file has, every column with a point or a comma is examined on its own.
     mark = decimal or ("." if records.delimiter == "," else "\x01")
     missing = MISSING - {"None", "none"}
-    batches = records.parse(decimal=mark, na_values=missing, float_precision="round_trip")
+    batches = records.parse(decimal=mark, na_values=missing, **_EXACT_FLOATS)
     return pd.concat([batch.copy() for batch in batches], ignore_index=True)
 
 
@@ -107,21 +112,11 @@ def _texts(reading: Reading, records: Records, positions: list[int], layout: Lay
         # A gap turns whole numbers into floats, which round the long ones.
         gaps = np.flatnonzero(np.isnan(values).any(axis=0))
         doubtful[floats[gaps]] |= (np.abs(values[:, gaps]) >= 2**53).any(axis=0)
-    doubtful |= np.isin(positions, list(_zero_padded(records)))
-    wanted = np.flatnonzero(doubtful).tolist()
-    if not wanted:
-        return {}
-    few = records.text([positions[p] for p in wanted])
-    return {names[p]: column.to_numpy(object) for p, (_, column) in zip(wanted, few.items(), strict=True)}
-
-
-def _zero_padded(records: Records) -> set[int]:
-    """The positions of the columns with a cell such as 007."""
-    code = re.compile(r" *0[0-9]+ *")
-    inside = re.compile(rf'{re.escape(records.delimiter)}[" ]*0[0-9]')
-    found: set[int] = set()
-    for row in records.rows:
-        if inside.search(records.delimiter + row.text):
-            cells = enumerate(records.split(row))
-            found.update(p for p, cell in cells if cell[:1] in "0 " and code.fullmatch(cell))
-    return found
+    doubtful |= np.isin(positions, list(records.zero_padded()))
+    texts = {names[p]: frame.iloc[:, p].to_numpy(object) for p in np.flatnonzero(doubtful)}
+    # Parsing again is the slow part, and needless where pandas kept every cell as text.
+    changed = [p for p in np.flatnonzero(doubtful) if infer_dtype(texts[names[p]], skipna=False) != "string"]
+    if changed:
+        spelled = records.text([positions[p] for p in changed]).to_numpy(object)
+        texts |= dict(zip(frame.columns[changed], spelled.T, strict=True))
+    return texts

@@ -28,6 +28,10 @@ def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
     for position, (name, dtype) in enumerate(table.dtypes.items()):
         if dtype.kind == "O":
             reason = _text_reason(name, table[name])
+        elif dtype.kind == "M":
+            in_order = table[name].is_unique and table[name].is_monotonic_increasing
+            # Beside a lone other column, the date is all there is to predict from.
+            reason = "the rows' time stamps" if in_order and table.shape[1] > 2 else None
         elif _FRAME.fullmatch(name):
             reason = "a frame's position"
         elif _ID.fullmatch(name) and _varies_like_ids(table[name]):

@@ -57,6 +57,8 @@ def _keys(data: pd.DataFrame, labels: pd.DataFrame) -> tuple[str, str]:
     """The column of each table that holds the ids: the pair that shares the most values."""
     namesakes = match_names(labels.columns, data.columns)
     identifiers = list(find_identifiers(data))
+    if not identifiers and data.dtypes.iloc[0].kind == "O" and data.iloc[:, 0].is_unique:
+        identifiers = [data.columns[0]]
     first = labels.columns[0]
     pairs = [(own, key) for key, own in namesakes.items() if key == first or own in identifiers]
     if not any(_shared(data[own], labels[key]) for own, key in pairs):
@@ -66,8 +68,8 @@ def _keys(data: pd.DataFrame, labels: pd.DataFrame) -> tuple[str, str]:
     if not any(shared.values()):
         raise InputError(
             f"No id in the labels file ({listing(labels[first].tolist(), 3)}) is an id of the table "
-            f"({listing(data[(identifiers or data.columns)[0]].tolist(), 3)}). Give both a column of ids with "
-            "the same name or, if the table has a column for each sample, add --transpose."
+            f"({listing(data[(identifiers or data.columns)[0]].tolist(), 3)}). Give both a column of ids "
+            "with the same name or, if the table has a column for each sample, add --transpose."
         )
     # Any two columns of row numbers agree, so real names come first.
     return max(shared, key=lambda pair: (shared[pair] > 0 and data[pair[0]].dtype.kind == "O", shared[pair]))

@@ -39,7 +39,7 @@ def unique_names(header: Iterable[object]) -> tuple[list[str], dict[str, str]]:
 
 
 def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
-    """Each of ``wanted`` that is in ``names``: exactly, or else as the only one apart from case and padding."""
+    """Each of ``wanted`` that is in ``names``: exactly, or as the only one but for case and padding."""
     wanted = list(wanted)
     if not wanted:
         return {}
@@ -64,7 +64,7 @@ def find_name(wanted: str, names: Sequence[str]) -> str:
 
 
 def find_names(wanted: Iterable[str], names: Sequence[str], strict: bool = True) -> list[str]:
-    """The columns that names and ``*`` patterns mean. Unless ``strict``, one that finds none is passed over."""
+    """The columns that names and ``*`` patterns mean. Unless ``strict``, an unknown one is no error."""
     wanted = [wanted] if isinstance(wanted, str) else list(wanted)
     matched = match_names(wanted, names)
     known = np.array(names, dtype=object)

@@ -66,7 +66,8 @@ def _is_aside(records: Records, row: Record, width: int, filled: float) -> bool:
     if filled <= 1 or (filled == 2 and row.width == 2 and not records.cells(row)[0]):
         return False
     # Numbers mean a row of data with gaps, unless they follow a caption, as in "Year:, 2024".
-    return not any(map(is_number, cells)) or (not is_number(cells[0]) and cells[0].endswith(":"))
+    captioned = cells[0].endswith(":") or (row.width < width - 1 and " " in cells[0])
+    return not any(map(is_number, cells)) or (captioned and not is_number(cells[0]))
 
 
 def _is_commented_header(records: Records, row: Record, below: Record, width: int) -> bool:
@@ -89,10 +90,8 @@ def _align(records: Records, first: Record, body: list[Record], width: int) -> l
     """Give all rows one width, where only empty cells are in the way."""
     if body and first.width == width - 1 and not any(records.split(row)[-1].strip() for row in body):
         width -= 1
-    elif body and first.width == width - 1 and not is_number(records.cells(first)[-1]):
-        # R leaves the column of row names out of the header. Those are unique.
-        if len({records.split(row)[0] for row in body[:200]}) == len(body[:200]):
-            first = Record(first.line, width, records.delimiter + first.text)
+    elif body and first.width == width - 1 and _names_rows(records, first, body[:200]):
+        first = Record(first.line, width, records.delimiter + first.text)
     rows = [first, *body]
     for position, row in enumerate(rows):
         if row.width == width:
@@ -101,12 +100,19 @@ def _align(records: Records, first: Record, body: list[Record], width: int) -> l
             odd, usual = (body[0], row) if position == 0 and body and row.width > width else (row, None)
             expected = f"{records.unit} {usual.line} has {usual.width:,}" if usual else f"most have {width:,}"
             raise InputError(
-                f"{records.unit.capitalize()} {odd.line} has {odd.width:,} cells, but {expected}. Correct it, "
-                f"and put quotes around any cell that holds {records.delimiter!r}. If the table is laid out "
-                "otherwise, set --delimiter or --header."
+                f"{records.unit.capitalize()} {odd.line} has {odd.width:,} cells, but {expected}. "
+                f"Correct it, and put quotes around any cell that holds {records.delimiter!r}. If the table "
+                "is laid out otherwise, set --delimiter or --header."
             )
         rows[position] = records.resized(row, width)
     return rows
+
+
+def _names_rows(records: Records, header: Record, body: list[Record]) -> bool:
+    """R leaves the column of row names out of the header. Those are unique, and are no fractions."""
+    names = {records.split(row)[0].strip() for row in body}
+    measured = any(isinstance(to_number(name, "."), float) for name in names)
+    return len(names) == len(body) and not measured and not is_number(records.cells(header)[-1])
 
 
 def has_header(records: Records) -> bool:

@@ -95,8 +95,38 @@ class Records:
 
     def text(self, positions: list[int]) -> pd.DataFrame:
         """The columns at these positions, in this order, as the file spells them."""
-        batches = self.parse(usecols=sorted(set(positions)), dtype=object, na_filter=False)
+        width, rows = max(positions) + 1, self.rows
+        if 10 * width < rows[0].width:
+            # Ids stand at the start of a wide table, whose other cells need not be parsed again.
+            rows = [self._start(row, width) for row in rows]
+        batches = self.having(rows).parse(usecols=sorted(set(positions)), dtype=object, na_filter=False)
         return pd.concat(batches, ignore_index=True)[positions]
+
+    def _start(self, row: Record, width: int) -> Record:
+        """The row's first ``width`` cells."""
+        text = self.delimiter.join(row.text.split(self.delimiter, width)[:width])
+        if _count_cells(text, self.delimiter) != width or text.count('"') % 2:
+            text = self.resized(row, width).text
+        # One more cell keeps a row of empty ones from being a blank line.
+        return Record(row.line, width + 1, text + self.delimiter)
+
+    def zero_padded(self) -> set[int]:
+        """The positions of the columns with a cell such as 007."""
+        delimiter = re.escape(self.delimiter)
+        code = re.compile(rf'{delimiter}[" ]*0[0-9]+[" ]*(?={delimiter}|$)')
+        found = set()
+        for row in self.rows:
+            text, start, position = self.delimiter + row.text, 0, 0
+            for match in code.finditer(text):
+                count = _count_cells(text[start : match.start()], self.delimiter)
+                if count is None:  # The match may be inside a quoted cell.
+                    found.update(
+                        p for p, cell in enumerate(self.cells(row)) if code.match(self.delimiter + cell)
+                    )
+                    break
+                start, position = match.start(), position + count - 1
+                found.add(position)
+        return found
 
 
 def _join(cells: Sequence[str], delimiter: str) -> str:

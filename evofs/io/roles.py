@@ -1,6 +1,7 @@
 """Which columns of a table are the target, the groups and the candidates."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -80,15 +81,8 @@ def assign_roles(
     frame = _labelled_rows(frame, targets, notes)
     X = frame.loc[:, frame.columns.isin(used - taken)]
     for target in targets:
-        if target not in find_names(verbatim, names, strict=False):
-            _check_spelling(frame[target])
-        if copies := find_copies(X, frame[target]):
-            warnings.warn(
-                f"{listing(copies)} copies the target {target!r}, so it will predict perfectly and teach "
-                f"nothing. Leave it out with --ignore {copies[0]!r}.",
-                EvofsWarning,
-                stacklevel=2,
-            )
+        _check_target(_dense(frame[target]), X, target in find_names(verbatim, names, strict=False))
+    notes += _candidate_notes(X)
     for name in filter(_USUAL_GROUPS.fullmatch, names if group is None else ()):
         if name not in targets and 2 < frame[name].nunique() < frame[name].count():
             notes.append(f"Rows share a {name!r}. To score on new ones only, add --group {name!r}.")
@@ -137,17 +131,39 @@ def _labelled_rows(frame: pd.DataFrame, targets: list[str], notes: list[str]) ->
     return frame[~missing].reset_index(drop=True)
 
 
-def _check_spelling(labels: pd.Series) -> None:
-    """Labels that differ only in case are probably one class, but ``AA`` and ``Aa`` are not."""
+def _near_labels(labels: pd.Series) -> str | None:
+    """Two labels that differ only in case, width or a final period. Like AA and Aa, they may be two."""
     if labels.dtype.kind != "O" or isinstance(labels.dtype, pd.CategoricalDtype):
-        return
+        return None
     seen: dict[str, str] = {}
-    for label in map(str, labels.unique()):
-        if (other := seen.setdefault(label.casefold(), label)) != label:
-            raise InputError(
-                f"The target {labels.name!r} has both {other!r} and {label!r}. Spell them alike or, if they "
-                f"are different classes, add --text {labels.name!r}."
-            )
+    for label in map(str, labels.dropna().unique()):
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (other := seen.setdefault(key, label)) != label:
+            return f"{labels.name!r} has both {other!r} and {label!r}"
+    return None
+
+
+def _check_target(y: pd.Series, X: pd.DataFrame, verbatim: bool) -> None:
+    if not verbatim and (near := _near_labels(y)):
+        raise InputError(
+            f"The target {near}. Spell them alike or, if they are different classes, add --text {y.name!r}."
+        )
+    if copies := find_copies(X, y):
+        warnings.warn(
+            f"The target {y.name!r} is copied in {listing(copies)}, which will predict it perfectly and "
+            f"teach nothing. Leave it out with --ignore {copies[0]!r}.",
+            EvofsWarning,
+            stacklevel=3,
+        )
+
+
+def _candidate_notes(X: pd.DataFrame) -> list[str]:
+    near = (_near_labels(X[name]) for name, dtype in X.dtypes.items() if dtype.kind == "O")
+    notes = [f"Column {found}, which count as two categories." for found in near if found]
+    dense = X.loc[:, [not isinstance(dtype, pd.SparseDtype) for dtype in X.dtypes]]
+    if len(empty := dense.columns[dense.isna().all()]):
+        notes.append(f"There are no values in {listing(empty)}.")
+    return notes
 
 
 def _dense(column: pd.Series) -> pd.Series:

@@ -30,10 +30,9 @@ def read(path: Path, layout: Layout) -> Reading:
     matrix = variables[name]
     vectors = {key: value for key, value in variables.items() if value.ndim == 1}
     notes = []
-    labelled = {len(value) for value in vectors.values() if value.dtype.kind in "biuf"}
-    if layout.transpose or (
-        matrix.shape[0] not in map(len, vectors.values()) and matrix.shape[1] in labelled
-    ):
+    # Text that never repeats is names, of either the rows or the columns.
+    labelled = {len(v) for v in vectors.values() if v.dtype.kind in "biuf" or len(set(map(str, v))) < len(v)}
+    if layout.transpose or (matrix.shape[0] not in labelled and matrix.shape[1] in labelled):
         matrix = matrix.T
         notes.append(f"Each column of {name!r} is taken as a sample.")
     check_shape(matrix.shape, sparse.issparse(matrix))

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from evofs.errors import EvofsWarning, InputError
+from evofs.io.roles import assign_roles, find_identifiers
+
+N = 40
+RANDOM = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {"a": RANDOM.normal(size=N), "b": RANDOM.normal(size=N), "class": ["u"] * 20 + ["v"] * 20}
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_identifier"),
+    [
+        ("Unnamed: 0", RANDOM.choice(1000, N, replace=False), True),
+        ("n", np.arange(N) + 1, True),
+        ("n", RANDOM.permutation(N), True),
+        ("n", np.delete(np.arange(N + 3), [1, 7, 9]), True),
+        ("PatientID", RANDOM.choice(10**6, N, replace=False), True),
+        ("take", [f"{i // 2}.wav" for i in range(N)], True),
+        ("person", [f"p{max(i, 1)}" for i in range(N)], True),
+        ("name", ["unknown"] * N, True),
+        ("frameTime", np.arange(N) / 100, True),
+        ("recorded", pd.date_range("2024-01-01", periods=N), True),
+        ("year", np.arange(N) + 1980, False),
+        ("price", np.sort(RANDOM.choice(10**6, N, replace=False)), False),
+        ("lipid", RANDOM.choice(10**6, N, replace=False), False),
+        ("weight", np.arange(N) + 0.5, False),
+        ("hero_id", np.arange(N) % 5, False),
+        ("file", np.arange(N) % 5 == 0, False),
+        ("colour", ["red", "blue"] * 20, False),
+    ],
+)
+def test_identifiers_are_told_from_features(name, values, is_identifier):
+    table = pd.concat([pd.Series(values, name=name), TABLE], axis=1)
+    assert list(find_identifiers(table)) == [name] * is_identifier
+    assert (name in assign_roles(table).X) != is_identifier
+    assert name in assign_roles(table, features=[name]).X
+
+
+@pytest.mark.parametrize(
+    ("columns", "target"),
+    [(["Class", "b", "c"], "Class"), (["x", "y", "kind"], "kind"), (["a", "b", "id"], "b")],
+)
+def test_a_guessed_target_is_announced(columns, target):
+    roles = assign_roles(TABLE.set_axis(columns, axis=1))
+    assert roles.targets == [target]
+    assert f"so {target!r} is taken" in roles.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("target", "copy"),
+    [
+        (TABLE["class"], TABLE["class"].str.upper()),
+        (TABLE["class"], (TABLE["class"] == "u") * 3.0),
+        (pd.Series(np.sqrt(np.arange(N))), 32 - 1.8 * np.sqrt(np.arange(N))),
+    ],
+)
+def test_a_copy_of_the_target_is_named(target, copy):
+    with pytest.warns(EvofsWarning, match="copied in 'leak', which"):
+        assign_roles(TABLE.assign(**{"class": target, "leak": copy, "flat": 1, "rare": np.arange(N) == 3}))
+
+
+def test_labels_that_differ_in_case_are_questioned():
+    table = TABLE.assign(**{"class": ["Tree", "tree", "car", "car"] * 10})
+    with pytest.raises(InputError, match=r"both 'Tree' and 'tree'.*--text"):
+        assign_roles(table)
+    assert assign_roles(table, verbatim=["class"]).y.nunique() == 3
+
+
+def test_rows_without_a_label_go_with_their_groups():
+    table = TABLE.assign(who=np.arange(N) // 4, **{"class": TABLE["class"].where(np.arange(N) >= 4)})
+    roles = assign_roles(table, ["class"], "WHO")
+    assert roles.X["a"].tolist() == TABLE["a"][4:].tolist()
+    assert roles.groups.min() == 1
+    assert "Left out 4 of 40 rows, which have no label." in roles.notes
