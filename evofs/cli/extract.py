@@ -59,7 +59,7 @@ def extract(
     This needs the audio extra. openSMILE's licence is for research and other non-commercial use.
     """
     from evofs.io.audio import extract_features
-    from evofs.io.tables import write_table
+    from evofs.io.writers import write_table
     from evofs.report.terminal import note
 
     if feature_set is not None and settings["config"] is not None:
@@ -75,12 +75,10 @@ def extract(
 
 
 def _check_output(out: Path, force: bool, metadata: Path | None) -> None:
-    """Try the folder and the format with a small table, so that no long extraction is lost to them."""
-    from tempfile import TemporaryDirectory
+    """Refuse an output that cannot or may not be written, before a long extraction is lost to it."""
+    from tempfile import TemporaryFile
 
-    import pandas as pd
-
-    from evofs.io.tables import write_table
+    from evofs.io.writers import check_format
 
     try:
         if out.is_dir():
@@ -89,7 +87,7 @@ def _check_output(out: Path, force: bool, metadata: Path | None) -> None:
             raise InputError(f"{out} is the metadata table. Choose another name for the output.")
         if out.exists() and not force:
             raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
-        with TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
-            write_table(pd.DataFrame({"file": ["trial"]}), Path(folder, out.name))
+        check_format(out)
+        TemporaryFile(dir=out.parent).close()
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from error

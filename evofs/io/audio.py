@@ -11,7 +11,7 @@ import pandas as pd
 
 from evofs.arrays import Floats
 from evofs.errors import EvofsWarning, InputError
-from evofs.io.labels import label_files
+from evofs.io.recording_labels import label_files
 from evofs.io.recordings import LOWEST_RATE, Unusable, find_recordings, native_rate, read_signal
 from evofs.io.smile import open_smile
 from evofs.io.speakers import normalize_speakers

@@ -84,7 +84,7 @@ def agreement(
 
 
 def _measures(truth: np.ndarray, estimated: np.ndarray) -> np.ndarray:
-    """CC and MAE of each column. CC is NaN for constant ratings or two rows, and 0 for a constant estimate."""
+    """CC and MAE of each column. CC is NaN for constant ratings or two rows, 0 for constant estimates."""
     first, second = truth - truth.mean(axis=0), estimated - estimated.mean(axis=0)
     norms = np.linalg.norm(first, axis=0) * np.linalg.norm(second, axis=0)
     defined = (np.ptp(truth, axis=0) > 0) & (len(truth) > 2)

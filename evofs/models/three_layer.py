@@ -26,12 +26,13 @@ from evofs.progress import progress
 
 #: A feature has heavy tails when its kurtosis passes this. A normal distribution's is 3.
 _HEAVY_TAILS = 4
+_ROWS_A_SHARED_FEATURE = 5
 
 
 class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Features → semantic primitives → emotion dimensions.
 
-    Each primitive has its own features and its own regressor. Each dimension has a regressor that is
+    Each primitive has its own selection and its own regressor. Each dimension has a regressor that is
     trained on the estimated primitives, so ``predict`` needs only the features.
 
     Parameters
@@ -41,8 +42,9 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     regressor : a scikit-learn regressor, optional
         Cloned for each primitive and dimension. The default is ``ANFISRegressor()``. It gets a missing
         cell as the training mean and, if it is an ANFIS, a feature with heavy tails as its percentile.
-    share_features : bool
+    share_features : bool or "auto"
         Give each primitive's regressor the features selected for any primitive. The paper does not.
+        ``"auto"`` does so under the default selection, which keeps very few, if each has five rows.
     n_jobs : int, optional
         Threads for the default selection in ``fit``, and joblib's jobs for the folds in ``evaluate``.
     random_state : int
@@ -54,6 +56,8 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     features_ : dict
         The names of the features selected for each primitive.
     support_ : bool (n_primitives, n_features)
+    shared_ : bool
+        Whether every primitive's regressor takes all the selected features.
     selectors_ : dict
         Each primitive's fitted selector. It is empty under the default selection.
     primitive_regressors_, dimension_regressors_ : dict
@@ -67,7 +71,7 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         selector: Any = None,
         regressor: Any = None,
         *,
-        share_features: bool = False,
+        share_features: bool | str = "auto",
         n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
@@ -100,6 +104,8 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         regressor = ANFISRegressor(random_state=None) if self.regressor is None else self.regressor
         regressor = prepare_estimator(regressor, self.random_state, serial=False)
         self._used = np.flatnonzero(self.support_.any(axis=0))
+        suits = self.selector is None and len(self._used) * _ROWS_A_SHARED_FEATURE <= data.n_rows
+        self.shared_ = suits if self.share_features == "auto" else bool(self.share_features)
         values = dense(data.values[:, self._used])
         self._inputs = _Inputs(values, data.names[self._used], isinstance(regressor, ANFISRegressor))
         parts = self._parts(values)
@@ -170,6 +176,8 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise InputError(f"selector must be a feature selector, with get_support, not {self.selector!r}.")
         if self.regressor is not None and not hasattr(self.regressor, "predict"):
             raise InputError(f"regressor must be a scikit-learn regressor, not {self.regressor!r}.")
+        if self.share_features not in (True, False, "auto"):
+            raise InputError(f"share_features must be True, False or 'auto', not {self.share_features!r}.")
         if not isinstance(self.random_state, Integral) or not 0 <= self.random_state < 2**32:
             raise InputError(f"random_state must be a whole number from 0 up, not {self.random_state!r}.")
         middle = check_ratings(primitives, "primitive", np.shape(X)[0])
@@ -208,7 +216,7 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _parts(self, values: Floats) -> dict[str, pd.DataFrame]:
         """Each primitive's inputs, from the columns that any of them uses."""
         inputs = self._inputs(values)
-        masks = self.support_[:, self._used] | bool(self.share_features)
+        masks = self.support_[:, self._used] | self.shared_
         return {name: inputs.loc[:, mask] for name, mask in zip(self.primitive_names_, masks, strict=True)}
 
     def _estimate(self, parts: dict[str, pd.DataFrame]) -> pd.DataFrame:

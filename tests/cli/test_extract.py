@@ -46,6 +46,7 @@ def test_replaces_a_file_only_with_force(evofs, corpus):
     ("arguments", "message"),
     [
         (["--out", "missing/out.csv"], "Cannot write"),
+        (["--out", "out.wav"], "Cannot tell a format"),
         (["--out", "audio"], "is a folder"),
         (["--out", "o.csv", "--set", "IS10", "--config", "own.conf"], "not both"),
         (["--out", "o.csv", "--sample-rate", "16"], "sample rate must"),

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, LeaveOneGroupOut, cross_val_predict
@@ -40,6 +41,7 @@ def test_the_default_finds_planted_features_keeps_names_and_pickles(corpus):
     assert {"f0", "f1"} <= set(model.features_["bright"])
     assert model.features_["heavy"][0] == "f2"
     assert model.support_.sum() <= 5
+    assert model.shared_
     assert model.score(X[120:], Y[120:]) > 0.9
     pd.testing.assert_frame_equal(model.predict_primitives(X[120:]), P[120:], atol=0.6)
     assert "heavy is near" in model.dimension_regressors_["valence"].rules()
@@ -50,7 +52,7 @@ def test_the_default_finds_planted_features_keeps_names_and_pickles(corpus):
 def test_equals_the_layers_chained_by_hand(corpus):
     X, Y, P, _ = (np.asarray(table) for table in corpus)
     masks = [SelectKBest(f_regression, k=2).fit(X, p).get_support() for p in P.T]
-    for share, used in ((False, masks), (True, [np.any(masks, axis=0)] * 2)):
+    for share, used in (("auto", masks), (True, [np.any(masks, axis=0)] * 2)):
         middle = np.transpose(
             [LinearRegression().fit(X[:, m], p).predict(X[:, m]) for m, p in zip(used, P.T, strict=True)]
         )
@@ -107,7 +109,8 @@ def test_evaluation_finds_nothing_in_noise():
 
 def test_evaluation_is_the_same_in_parallel_and_takes_two_speakers(corpus):
     X, Y, P, groups = corpus
-    serial, parallel = (quick(n_jobs=jobs).evaluate(X, Y, P, groups < "c").scores for jobs in (None, 2))
+    with parallel_config(backend="threading"):
+        serial, parallel = (quick(n_jobs=jobs).evaluate(X, Y, P, groups < "c").scores for jobs in (None, 2))
     pd.testing.assert_frame_equal(serial, parallel)
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from evofs import InputError
-from evofs.io.labels import label_files
+from evofs.io.recording_labels import label_files
 
 
 def rows(*arguments, **options):
