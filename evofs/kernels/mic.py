@@ -154,7 +154,12 @@ def _search(
         if rows < 2 or len(counts) <= 2:
             continue
         best = max(best, _two_bins(counts, g) / (scale * n * np.log(2.0)))
-        stride = 1 if rows == 2 and bar == 0 else 2 if rows <= 3 and bar == 0 else 4
+        # Coarse bounds would be wasted on the grids that usually win: the flattest, or MICe's squarest.
+        stride = 4
+        if bar == 0 and (rows == 2 or (mice and best < 0.2)):
+            stride = 1
+        elif bar == 0 and rows == 3:
+            stride = 2
         while stride and bins > 2 and not 0 < bar <= best:
             bound = _many_bins(counts, g, min(bins, len(counts) - 1), stride) / (scale * n)
             if stride == 1:

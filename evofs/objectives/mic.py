@@ -83,10 +83,15 @@ def mic(
         )
     check_dense_size((n_rows, max(left.width, right.width)))
 
-    ranks = Ranks.join(left.ranks() + ([] if y is None else right.ranks()))
+    shape = left.shape + right.shape
     with progress("MIC", verbose) as report:
-        scores = _fill(ranks, left.width, y is None, settings, n_jobs, report)
-    return scores.reshape(left.shape + right.shape) if left.shape or right.shape else float(scores[0, 0])
+        if not shape:
+            # Both vectors are ranked at once, since NumPy's calls are a large part of a lone pair's time.
+            (a, a_classes), (b, b_classes) = _encode(dense(left.table)), _encode(dense(right.table))
+            ranks = Ranks.of(np.concatenate([a.T, b.T]).T, np.concatenate([a_classes, b_classes]))
+            return float(settings.score(ranks, 0, 1, report=report))
+        ranks = Ranks.join(left.ranks() + ([] if y is None else right.ranks()))
+        return _fill(ranks, left.width, y is None, settings, n_jobs, report).reshape(shape)
 
 
 def _fill(

@@ -32,14 +32,14 @@ class Ranks:
     def of(cls, values: Floats, classes: Bools) -> "Ranks":
         """Rank ``values`` (n_rows, n_columns), in which NaN is missing and classes are any numbers."""
         columns = np.ascontiguousarray(values.T)
-        order = np.argsort(columns, axis=1)
-        places = np.arange(len(columns))[:, None], order
-        ascending = columns[places]
+        order = columns.argsort(axis=1)
+        places = order + np.arange(0, columns.size, len(values))[:, None]
+        ascending = columns.take(places)
         ranks = np.zeros(columns.shape, np.int32)
         np.cumsum(ascending[:, 1:] != ascending[:, :-1], axis=1, out=ranks[:, 1:])
         ranks[np.isnan(ascending)] = -1
         levels = np.empty_like(ranks)
-        levels[places] = ranks
+        levels.put(places, ranks)
         return cls(order.astype(np.int32), levels, np.array(classes, dtype=bool))
 
     @classmethod
@@ -94,7 +94,7 @@ class MICSettings:
 
     def batch_size(self, n_rows: int, n_jobs: int | None) -> int:
         """How many pairs to score between two progress reports, which is also when Ctrl-C is heard."""
-        return thread_count(n_jobs) * int(np.clip(_BATCH_STEPS / self.steps(n_rows), 1, 10_000))
+        return thread_count(n_jobs) * min(int(_BATCH_STEPS / self.steps(n_rows)) + 1, 10_000)
 
     def score(
         self,
@@ -109,8 +109,10 @@ class MICSettings:
 
         With ``bars``, a value is only a lower bound, which reaches its bar if the MIC does.
         """
-        pairs = np.stack(np.broadcast_arrays(firsts, seconds), axis=-1, dtype=np.int64)
-        shape, pairs = pairs.shape[:-1], pairs.reshape(-1, 2)
+        shape = np.broadcast(firsts, seconds).shape
+        pairs = np.empty((*shape, 2), np.int64)
+        pairs[..., 0], pairs[..., 1] = firsts, seconds
+        pairs = pairs.reshape(-1, 2)
         limits = np.zeros(len(pairs)) if bars is None else bars.ravel()
         columns = ranks.order, ranks.levels, ranks.classes
         settings = float(self.alpha), float(self.c), self.estimator == "e"

@@ -9,7 +9,7 @@ from evofs.report.words import printable
 
 
 def show_pairs(pairs: pd.DataFrame, top: int, n_rows: int) -> None:
-    """Print the first ``top`` ranked pairs, with their rows if some have fewer than the table's ``n_rows``."""
+    """Print the first ``top`` ranked pairs, with their rows if some have fewer than ``n_rows``."""
     shown = pairs.head(top)
     incomplete = bool((shown["rows"] < n_rows).any())
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
