@@ -71,14 +71,17 @@ def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> No
     )
 
     about = about_comparison(roles, inputs.source, shlex.join(["evofs", *sys.argv[1:]]))
-    # Shown first, so that a full disk does not lose the result.
-    if as_json:
-        click.echo(json.dumps(summarise(result, about), indent=1))
-    else:
-        show_comparison(result)
-    if out is not None:
-        from evofs.report.page import write_report
+    # A full disk must not keep the result from the screen, nor a closed pipe from the disk.
+    try:
+        if as_json:
+            click.echo(json.dumps(summarise(result, about), indent=1))
+        else:
+            show_comparison(result)
+    finally:
+        if out is not None:
+            from evofs.report.page import write_report
 
-        save_comparison(result, about, out)
-        write_report(out)
-        note(f"Saved in {out}.")
+            prepare_folder(out, force)  # Another run may have finished there meanwhile.
+            save_comparison(result, about, out)
+            note(f"Saved in {out}.")
+            note(f"The report is {write_report(out)}.")

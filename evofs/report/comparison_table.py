@@ -23,7 +23,8 @@ def show_comparison(comparison: Comparison) -> None:
         out.print(f"Held-out {metric} by model:")
         out.print(_model_table(comparison))
     over = "the mean of the models" if several else f"with {printable(comparison.models[0])}"
-    out.print(f"Held-out {metric} in {comparison.n_folds} folds, {over}:")
+    folds = f"{'up to ' if comparison.stopped_early else ''}{comparison.n_folds} folds"
+    out.print(f"Held-out {metric} in {folds}, {over}:")
     out.print(_method_table(comparison))
     out.print("± is a 95% interval. ▲ and ▼ differ from all columns; unmarked is within noise.")
     out.print(printable(comparison.verdict), style="bold")

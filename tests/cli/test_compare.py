@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import pytest
 
 from evofs.io.comparisons import load_comparison
 from tests.planted import additive
@@ -39,3 +40,16 @@ def test_a_model_that_fails_is_shown_beside_the_others(evofs):
 
 def test_an_unknown_name_lists_the_known_ones(evofs):
     assert "'mrmr'" in evofs("compare", "--example", "iris", "--methods", "mrrm", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("example", "methods", "models"),
+    [
+        ("iris", "mic-pcfs,pearson,spea-classic", "rbf-svm,knn,naive-bayes,rbf-network,j48,one-r,vote"),
+        ("diabetes", "pearson,mic-pcfs", "rbf-svm,knn,ridge,kernel-ridge"),
+    ],
+)
+def test_the_other_names_work(evofs, example, methods, models):
+    names = ("--methods", methods, "--models", models)
+    result = evofs("compare", "--example", example, *names, "--folds", 2, "--jobs", 1, "--json")
+    assert min(row["score"] for row in json.loads(result.stdout)["results"]) > 0.2
