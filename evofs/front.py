@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -80,7 +81,7 @@ class ParetoFront:
         span = f"{self.sizes.min()} to {self.sizes.max()} of {self.masks.shape[1]} features"
         return f"ParetoFront({len(self)} subsets, {span}, objectives={self.objectives})"
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         """The number of features in each subset."""
         return self.masks.sum(axis=1)

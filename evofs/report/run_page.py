@@ -19,7 +19,7 @@ def run_content(run: Run, folder: Path) -> dict[str, Any]:
     front, summary = run.front, run.summary
     curve = series.tradeoff(front)
     choices = _Choices(run, folder)
-    data = {"curve": _curve(run, curve, choices), "objectives": _objectives(run, choices)}
+    data: dict[str, Any] = {"curve": _curve(run, curve, choices), "objectives": _objectives(run, choices)}
     order = choices.order
     names = [str(name) for name in front.feature_names[order]]
     data |= {"choices": choices.listed, "names": names, "frequency": run.frequency[order]}

@@ -89,7 +89,7 @@ def entries(front: ParetoFront) -> pd.DataFrame:
     sizes = sorted(by_size)
     masks = front.masks[[by_size[size] for size in sizes]]
     order = np.lexsort((-masks.sum(axis=0), masks.argmax(axis=0)))
-    columns = order[masks.any(axis=0)[order]]
+    columns = order[masks[:, order].any(axis=0)]
     return pd.DataFrame(masks[:, columns].T, front.feature_names[columns], sizes)
 
 

@@ -16,6 +16,7 @@ _OBJECTIVES = {
     "intra_class": "intra-class distance",
     "inter_class": "−inter-class distance",
     "class_correlation": "−class correlation",
+    "lost_relevance": "lost relevance",
     "cfs": "−CFS merit",
     "entropy": "−entropy",
 }

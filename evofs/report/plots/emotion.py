@@ -65,7 +65,7 @@ def _draw_centres(
 ) -> list[tuple[Any, str]]:
     entries = []
     for place, (label, rows) in enumerate(zip(style.labels(members), members.values(), strict=True)):
-        look = style.look(place) | {"ls": ""}
+        look: dict[str, Any] = style.look(place) | {"ls": ""}
         ax.plot(*estimated[rows].T, ms=4, alpha=0.45, mew=0, **look)
         start, end = (np.nanmean(values[rows], axis=0) for values in (true, estimated))
         ax.plot(*np.column_stack([start, end]), color=look["color"], lw=1.5, zorder=3)

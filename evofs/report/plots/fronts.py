@@ -97,7 +97,7 @@ def plot_fronts(
         ax.axhline(baseline, **style.ALL_COLUMNS | own)
     if baselines:
         entries.append((Line2D([], [], **style.ALL_COLUMNS), "All columns"))
-    entries.append((Line2D([], [], **style.STAR | {"color": style.GREY, "ms": 13}), "Pick"))
+    entries.append((Line2D([], [], **style.star(color=style.GREY, ms=13)), "Pick"))
     ax.set_ylabel(style.literal(next(iter(curves.values())).label))
     style.size_axis(ax, [size for curve in curves.values() for size in curve.points["size"]])
     style.legend(ax, entries, most_columns=4)
@@ -129,7 +129,7 @@ def _draw_curve(ax: Axes, curve: series.Tradeoff, look: dict[str, Any], alpha: f
 
 def _draw_pick(ax: Axes, curve: series.Tradeoff, colour: str) -> Line2D:
     point = curve.points.iloc[curve.pick]
-    return ax.plot(point["size"], point["score"], **style.STAR | {"color": colour})[0]
+    return ax.plot(point["size"], point["score"], **style.star(color=colour))[0]
 
 
 def _draw_search_score(ax: Axes, front: ParetoFront, largest: int) -> tuple[Line2D, str]:

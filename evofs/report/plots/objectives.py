@@ -54,7 +54,7 @@ def _draw_points(ax: Axes, front: ParetoFront, names: list[str]) -> list[Any]:
     if names[0] == "size":
         style.size_axis(ax, front.sizes.tolist())
     row = series.picked_row(front)
-    return [] if row is None else ax.plot(x[row], y[row], **style.STAR)
+    return [] if row is None else ax.plot(x[row], y[row], **style.star())
 
 
 def _draw_lines(ax: Axes, front: ParetoFront, names: list[str]) -> list[Any]:
@@ -78,7 +78,7 @@ def _draw_lines(ax: Axes, front: ParetoFront, names: list[str]) -> list[Any]:
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     row = series.picked_row(front)
-    return [] if row is None else ax.plot(places, scaled[row], **style.STAR | {"ls": "-", "lw": 2.5})
+    return [] if row is None else ax.plot(places, scaled[row], **style.star(ls="-", lw=2.5))
 
 
 def _colour_bar(ax: Axes, shaded: ScalarMappable, name: str) -> None:

@@ -14,7 +14,6 @@ WIDTH, HEIGHT = 7.0, 4.2
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#666666"
 MARKERS = "os^DvPXph"
-STAR: dict[str, Any] = {"marker": "*", "ms": 17, "color": ORANGE, "mec": "white", "ls": "", "zorder": 5}
 ALL_COLUMNS: dict[str, Any] = {"color": "#333333", "ls": "--", "lw": 1.1, "zorder": 1.8}
 _LONGEST = 40
 
@@ -38,6 +37,11 @@ def height_for(n_rows: int) -> float:
 def look(place: int) -> dict[str, Any]:
     """The colour and marker of the series in that place."""
     return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)]}
+
+
+def star(**changes: Any) -> dict[str, Any]:
+    """How the pick is marked."""
+    return {"marker": "*", "ms": 17, "color": ORANGE, "mec": "white", "ls": "", "zorder": 5} | changes
 
 
 def literal(text: object) -> str:

@@ -9,7 +9,7 @@ const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").r
 function axis(title, more) {
   const text = asText(title).replace(/ (\(lower is better\)|on the inner folds)$/, "<br>$1");
   // Fixed ranges let a finger scroll the page over a chart.
-  return { title: { text, standoff: 8 }, gridcolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true, ...more };
+  return { title: { text, standoff: 8, font: { size: 13 } }, gridcolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true, ...more };
 }
 
 function sizeAxis(ticks) {

@@ -78,7 +78,7 @@ function drawCurve(curve) {
 }
 
 function drawObjectives({ choice, x, y, size, labels }) {
-  const colorbar = { title: { text: "Features" }, thickness: 10, outlinewidth: 0 };
+  const colorbar = { title: { text: "Features", side: "right", font: { size: 13 } }, thickness: 10, outlinewidth: 0 };
   const marker = { size: 9, color: size, colorscale: "Viridis", colorbar, line: { color: colour("soft"), width: 0.5 } };
   const layout = { xaxis: axis(labels[0]), yaxis: axis(labels[1]), hovermode: "closest", showlegend: true };
   return draw("objectives", [clickable(choice, x, y, { mode: "markers", marker }), ...marks(choice, x, y)], layout);
