@@ -9,6 +9,8 @@ Only the best grid matters, so a cheap bound rules most grids out before they ar
 Indices are unsigned where they are looked up often, which spares numba's test for negative ones.
 """
 
+from typing import Any
+
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
@@ -236,7 +238,7 @@ def _count(others: Ints, ties: Ints, row_of: Ints, rows: int, most_clumps: int, 
 
 
 @kernel(forceinline=True)
-def _cost(counts: Ints, g: Ints, start: int, stop: int) -> int:
+def _cost(counts: Ints, g: Ints, start: int, stop: int) -> Any:
     """The cost of one bin between two edges."""
     left, right = np.uint64(start), np.uint64(stop)
     cost = np.int64(g[counts[right, 0] - counts[left, 0]])
