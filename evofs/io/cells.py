@@ -1,7 +1,7 @@
 """Decide what a column of text holds: numbers, truth values, dates or labels."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +38,7 @@ class _Column:
 
 def interpret(
     reading: Reading,
-    texts: Mapping[str, Sequence[Any]],
+    texts: Mapping[str, np.ndarray | pd.Series],
     layout: Layout,
     decimal: str | None,
     place: Callable[[int], str],

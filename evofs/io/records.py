@@ -114,7 +114,7 @@ class Records:
         """The positions of the columns with a cell such as 007."""
         delimiter = re.escape(self.delimiter)
         code = re.compile(rf'{delimiter}[" ]*0[0-9]+[" ]*(?={delimiter}|$)')
-        found = set()
+        found: set[int] = set()
         for row in self.rows:
             text, start, position = self.delimiter + row.text, 0, 0
             for match in code.finditer(text):

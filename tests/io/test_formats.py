@@ -95,6 +95,13 @@ def test_a_sheet_with_a_title_a_margin_and_numbers_typed_as_text(tmp_path):
     assert_frame_equal(read_table(tmp_path / "t.xlsx"), CLEAN)
 
 
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        CLEAN.to_excel(book, index=False)
+        book.sheets["Sheet1"].merge_cells("D2:D4")
+    assert read_table(tmp_path / "t.xlsx")["class"][:4].tolist() == ["tree", "tree", "tree", "car"]
+
+
 def test_one_of_several_sheets_must_be_named(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         CLEAN.to_excel(book, sheet_name="train", index=False)

@@ -68,7 +68,7 @@ def read(path: Path, layout: Layout) -> Reading:
 
 
 def _header(lines: Lines) -> list[_Attribute]:
-    attributes = []
+    attributes: list[_Attribute] = []
     for number, line in lines:
         if line.lower().startswith("@data") and attributes:
             return attributes

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
 from evofs.errors import InputError, unknown
 from evofs.io.grid import read_grid
@@ -50,14 +50,29 @@ def _sheet(book: CalamineWorkbook, wanted: str | int | None) -> list[list[Any]]:
         )
         if str(wanted) not in choices:
             raise unknown("sheet", wanted, names)
-        return book.get_sheet_by_name(choices[str(wanted)]).to_python(skip_empty_area=False)
+        return _cells(book, choices[str(wanted)])
     visible = [item.name for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
-    filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
+    filled = [sheet for sheet in sheets if sheet.height]
     tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled
     if len(tables) > 1:
         found = listing(sheet.name for sheet in tables)
         raise InputError(f"Several sheets hold a table: {found}. Name one with --sheet.")
-    return tables[0].to_python(skip_empty_area=False) if tables else []
+    return _cells(book, tables[0].name) if tables else []
+
+
+def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A cell that is merged down a column, such as a subject's label, holds for each of its rows."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
 
 
 def _plain(cell: Any) -> Any:

@@ -48,7 +48,7 @@ def read(path: Path, layout: Layout) -> Reading:
 
 def _flatten(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The arrays among the variables, with those inside a struct as ``struct.field``."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in variables.items():
         if isinstance(value, dict):
             found |= _flatten(value, f"{prefix}{name}.")
