@@ -13,7 +13,7 @@ import pandas as pd
 from evofs.errors import InputError
 from evofs.io.names import tidy
 
-_BATCH_CELLS = 5_000_000
+_BATCH_CELLS = 2_000_000
 _NEEDS_QUOTES = re.compile('["\t\r\n]')
 
 
