@@ -41,7 +41,7 @@ def classic(estimator=None, **settings):
         "max_evaluations": 30,
         "random_state": 0,
     }
-    return EvolutionarySelector(estimator or Centroids(), **defaults | settings)
+    return EvolutionarySelector(Centroids() if estimator is None else estimator, **defaults | settings)
 
 
 def count_fits(monkeypatch, interrupt_at=None, swallow=False):

@@ -47,7 +47,7 @@ def test_max_time_is_overrun_by_at_most_one_fit(monkeypatch, seconds):
     assert 3 * len(fits) <= seconds + 3
     assert (selector.stopped_early_, selector.interrupted_) == (True, False)
     assert any("Stopped early" in note for note in selector.notes_)
-    assert chosen(selector.front_.pick(max_features=3)) & {3, 11, 20}
+    assert chosen(selector.support_) & {3, 11, 20}
     assert np.isfinite(selector.heldout_score_) or seconds < 300
 
 
