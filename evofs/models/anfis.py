@@ -198,7 +198,9 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
         for name in ("radius", "alpha", "max_rules", "learning_rate"):
             value, kind = getattr(self, name), Integral if name == "max_rules" else Real
             automatic = name != "learning_rate"
-            if not (automatic and value == "auto") and not (isinstance(value, kind) and 0 < value < np.inf):
+            if not (automatic and value == "auto") and not (
+                isinstance(value, kind) and 0 < float(value) < np.inf
+            ):
                 wanted = "a whole number" if kind is Integral else "a number"
                 also = ", or 'auto'" if automatic else ""
                 raise InputError(f"{name} must be {wanted} above 0{also}, not {value!r}.")

@@ -26,7 +26,7 @@ from evofs.progress import progress
 
 #: A feature has heavy tails when its kurtosis passes this. A normal distribution's is 3.
 _HEAVY_TAILS = 4
-_ROWS_A_SHARED_FEATURE = 5
+_SHARING_FOLDS = 3
 
 
 class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -44,7 +44,7 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         cell as the training mean and, if it is an ANFIS, a feature with heavy tails as its percentile.
     share_features : bool or "auto"
         Give each primitive's regressor the features selected for any primitive. The paper does not.
-        ``"auto"`` does so under the default selection, which keeps very few, if each has five rows.
+        ``"auto"`` does so under the default selection, which keeps very few, where inner folds show a gain.
     n_jobs : int, optional
         Threads for the default selection in ``fit``, and joblib's jobs for the folds in ``evaluate``.
     random_state : int
@@ -56,8 +56,8 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     features_ : dict
         The names of the features selected for each primitive.
     support_ : bool (n_primitives, n_features)
-    shared_ : bool
-        Whether every primitive's regressor takes all the selected features.
+    shared_ : dict
+        For each primitive, whether its regressor takes all the selected features.
     selectors_ : dict
         Each primitive's fitted selector. It is empty under the default selection.
     primitive_regressors_, dimension_regressors_ : dict
@@ -104,10 +104,9 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         regressor = ANFISRegressor(random_state=None) if self.regressor is None else self.regressor
         regressor = prepare_estimator(regressor, self.random_state, serial=False)
         self._used = np.flatnonzero(self.support_.any(axis=0))
-        suits = self.selector is None and len(self._used) * _ROWS_A_SHARED_FEATURE <= data.n_rows
-        self.shared_ = suits if self.share_features == "auto" else bool(self.share_features)
         values = dense(data.values[:, self._used])
         self._inputs = _Inputs(values, data.names[self._used], isinstance(regressor, ANFISRegressor))
+        self.shared_ = self._choose_sharing(regressor, self._inputs(values), middle, data)
         parts = self._parts(values)
         self.primitive_regressors_ = {
             name: clone(regressor).fit(parts[name], middle[name].to_numpy()) for name in middle
@@ -213,10 +212,30 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 raise InputError(f"The selector kept no feature for {name!r}. Loosen its threshold.")
         return [np.flatnonzero(fitted.get_support()) for fitted in self.selectors_.values()]
 
+    def _choose_sharing(
+        self, regressor: Any, inputs: pd.DataFrame, middle: pd.DataFrame, data: Dataset
+    ) -> dict[str, bool]:
+        """Related primitives gain from each other's features. To an unrelated one they are only noise."""
+        if self.share_features != "auto":
+            return dict.fromkeys(middle, bool(self.share_features))
+        if self.selector is not None or data.n_rows < 10 * _SHARING_FOLDS:
+            return dict.fromkeys(middle, False)
+        folds, values = make_folds(_SHARING_FOLDS, data, self.random_state), inputs.to_numpy()
+
+        def error(columns: Floats, name: str) -> float:
+            y = middle[name].to_numpy()
+            fits = ((clone(regressor).fit(columns[train], y[train]), test) for train, test in folds)
+            return sum(np.sum((np.ravel(fit.predict(columns[test])) - y[test]) ** 2) for fit, test in fits)
+
+        return {
+            name: bool(not own.all() and error(values, name) < error(values[:, own], name))
+            for name, own in zip(middle, self.support_[:, self._used], strict=True)
+        }
+
     def _parts(self, values: Floats) -> dict[str, pd.DataFrame]:
         """Each primitive's inputs, from the columns that any of them uses."""
         inputs = self._inputs(values)
-        masks = self.support_[:, self._used] | self.shared_
+        masks = self.support_[:, self._used] | np.array(list(self.shared_.values()))[:, None]
         return {name: inputs.loc[:, mask] for name, mask in zip(self.primitive_names_, masks, strict=True)}
 
     def _estimate(self, parts: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -41,7 +41,7 @@ def test_the_default_finds_planted_features_keeps_names_and_pickles(corpus):
     assert {"f0", "f1"} <= set(model.features_["bright"])
     assert model.features_["heavy"][0] == "f2"
     assert model.support_.sum() <= 5
-    assert model.shared_
+    assert not model.shared_["heavy"]
     assert model.score(X[120:], Y[120:]) > 0.9
     pd.testing.assert_frame_equal(model.predict_primitives(X[120:]), P[120:], atol=0.6)
     assert "heavy is near" in model.dimension_regressors_["valence"].rules()
