@@ -87,7 +87,7 @@ def predominant(
     lists = [relevant(row, float(bar), usable, keep) for row, bar in zip(relevance, thresholds, strict=True)]
 
     redundancy = _Redundancy(measure, np.unique(np.concatenate([found.columns for found in lists])))
-    results = []
+    results: list[Kept] = []
     for found in lists:
         kept: list[int] = []
         waiting = found.columns

@@ -76,4 +76,6 @@ def _prefixes(order: Ints, relevance: Floats, smallest: int, names: np.ndarray) 
     masks = places < sizes[:, None]
     totals = np.cumsum(relevance[order])
     values = np.column_stack([totals[-1] - totals[sizes - 1], sizes])
-    return ParetoFront(masks, values, ("lost_relevance", "size"), names, sizes, masks[-1].copy())
+    return ParetoFront(
+        masks, values, ("lost_relevance", "size"), names, sizes.astype(float), masks[-1].copy()
+    )
