@@ -128,7 +128,7 @@ class _Side:
         if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
             given = pd.Series(given)
         elif np.ma.isMaskedArray(given):
-            given = given.astype(object).filled(np.nan)
+            given = np.ma.filled(given.astype(object), np.nan)
         elif not (isinstance(given, pd.Series | pd.DataFrame) or sparse.issparse(given)):
             array = np.asarray(given)
             # NumPy would turn the numbers and NaN among a list's text into text.
