@@ -11,7 +11,7 @@ from evofs.data.dataset import Dataset
 _TILE_CELLS = 8192
 
 
-def usable_columns(data: Dataset, preference: Floats | None = None) -> Bools:
+def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bools:
     """Mark the columns that vary in these rows and, among exact copies, only one.
 
     Of copies the one with the lowest ``preference`` stays, and then the first.

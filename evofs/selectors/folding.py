@@ -77,7 +77,7 @@ class Folding:
             if cluster is None:
                 results = self._run_here(count, control, n_jobs)
             else:
-                search = partial(_one, vars(self) | {"data": None})
+                search = partial(_one, {name: value for name, value in vars(self).items() if name != "data"})
                 results = run_on_cluster(cluster, search, self.data, count, self.seed, control)
         if not isinstance(found := results.get(0), Found):
             if control.interrupted:
@@ -141,7 +141,7 @@ class Folding:
 
 
 def _one(folding: dict[str, Any], data: Dataset, index: int, turn: Turn) -> Found | FoldResult:
-    return Folding(**(folding | {"data": data})).one(index, turn)
+    return Folding(data=data, **folding).one(index, turn)
 
 
 def _in_threads(run_one: Callable[[int], None], count: int, at_once: int, control: Control) -> None:
