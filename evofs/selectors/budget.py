@@ -6,7 +6,10 @@ import numpy as np
 
 #: Brester et al. (2015): 100 individuals for 1 + 100 generations.
 PAPER = 10_100
+#: Just enough to enumerate twelve columns.
 PROXY = 4100
+#: On the proxy's cheap part, before any search that the proxy guides.
+WARM_UP = 10_000
 #: For a model with no kernel: as a search of its own, and as a refinement of the proxy's front.
 SLOW, SLOW_REFINEMENT = 300, 60
 REFINEMENT = 1000

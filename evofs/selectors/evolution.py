@@ -30,7 +30,6 @@ from evofs.selectors.prior import REACH, Prior
 #: The most bits that a search for predictive subsets considers.
 SHORTLIST = 800
 _PREDICTIVE = {"proxy", "wrapper", "size", "cost"}
-K = {"warm": 6000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,11 +149,11 @@ class Evolution:
     def _warm_up(self, space: Space, genes: Genes, context: Context, turn: Turn, n_evaluations: int) -> Space:
         """Better seeds, from searches on cheaper objectives: the proxy's linear part, then all of it."""
         proxy = Proxy(context)
-        stages: list[tuple[Callable[[Bools], Floats], int]] = [(proxy.quick, K["warm"])]
+        stages: list[tuple[Callable[[Bools], Floats], int]]
         if "proxy" in self.objectives:
-            stages = [(proxy.quick, min(K["warm"], 2 * n_evaluations))]
+            stages = [(proxy.quick, min(budget.WARM_UP, 3 * n_evaluations))]
         else:
-            stages.append((proxy, budget.PROXY))
+            stages = [(proxy.quick, budget.WARM_UP), (proxy, budget.PROXY)]
         rankings = space.seeds
         for loss, count in stages:
             result = _search_by(loss, space, genes, count, turn.seed, lambda _: turn.check_search())

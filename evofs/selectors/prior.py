@@ -9,7 +9,7 @@ from evofs.curve import ladder
 from evofs.data.dataset import Dataset
 from evofs.objectives import rankings
 from evofs.objectives.correlation import relevance, table_relevance, target_scores
-from evofs.objectives.proxy import denoised, overfitting_risk
+from evofs.objectives.denoising import denoised, overfitting_risk
 from evofs.selectors.genes import KEPT, Genes
 
 #: The rankings see at most this many cells: the columns that are best alone, then a sample of rows.
@@ -35,7 +35,7 @@ class Prior:
     @classmethod
     def learn(cls, data: Dataset, genes: Genes, costs: Floats | None, seed: int) -> "Prior":
         """Rank the bits of ``genes``. ``data`` and ``costs`` have the columns ``genes.columns``."""
-        risk = overfitting_risk(data, data.source.shape[1])
+        risk = overfitting_risk(data)
         columns = _screen(data, genes)
         part = data.take(columns=columns)
         part = part.sample(max(_MOST_CELLS // part.values.shape[1], 100), seed)

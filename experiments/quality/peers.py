@@ -1,15 +1,26 @@
 """Other libraries' selectors, each as a method of the quality protocol."""
 
+import random
+from pathlib import Path
+
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier
 from sklearn.feature_selection import RFE, RFECV, f_classif, f_regression
 from sklearn.linear_model import LogisticRegression, Ridge, lasso_path
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-from sklearn.svm import LinearSVC, l1_min_c
+from sklearn.svm import SVC, LinearSVC, l1_min_c
 
-from experiments.quality.protocol import SIZES, Fold
+from experiments.quality.protocol import SIZES, Fold, cache
 
 Subsets = dict[int | str, np.ndarray]
+
+
+class CountingSVC(SVC):
+    fits = 0
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> "CountingSVC":
+        CountingSVC.fits += 1
+        return super().fit(X, y)
 
 
 def _top(scores: np.ndarray) -> Subsets:
@@ -21,9 +32,9 @@ def _f_scores(fold: Fold) -> np.ndarray:
     return np.nan_to_num((f_regression if fold.regression else f_classif)(fold.X, fold.y)[0])
 
 
-def inner_folds(fold: Fold) -> list[tuple[np.ndarray, np.ndarray]]:
+def inner_folds(fold: Fold, count: int = 5) -> list[tuple[np.ndarray, np.ndarray]]:
     splitter = StratifiedKFold if fold.groups is None else StratifiedGroupKFold
-    return list(splitter(5, shuffle=True, random_state=0).split(fold.X, fold.y, fold.groups))
+    return list(splitter(count, shuffle=True, random_state=0).split(fold.X, fold.y, fold.groups))
 
 
 def all_columns(fold: Fold) -> Subsets:
@@ -93,10 +104,18 @@ def boruta(fold: Fold) -> Subsets:
     return {"own": np.flatnonzero(ranks == ranks.min())}
 
 
-def genetic(fold: Fold) -> Subsets:
+def genetic_search(fold: Fold) -> tuple[np.ndarray, int]:
+    """sklearn-genetic-opt with its default settings around an RBF SVM: its columns, and its number of fits."""
     from sklearn_genetic import GAFeatureSelectionCV
 
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002  (it draws from the global generators)
+    CountingSVC.fits = 0
     search = GAFeatureSelectionCV(
-        LogisticRegression(), cv=inner_folds(fold), scoring="f1_macro", verbose=False
+        CountingSVC(C=3), cv=inner_folds(fold, 3), scoring="f1_macro", verbose=False
     )
-    return {"own": np.flatnonzero(search.fit(fold.X, fold.y).support_)}
+    return np.flatnonzero(search.fit(fold.X, fold.y).support_), CountingSVC.fits
+
+
+def genetic(out: Path, fold: Fold) -> Subsets:
+    return {"own": cache(out).cache(genetic_search)(fold)[0]}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
+from joblib import Memory, Parallel, delayed
 from scipy.io import loadmat
 from sklearn import datasets
 from sklearn.base import clone
@@ -43,6 +43,10 @@ class Fold:
     X_test: np.ndarray
     y_test: np.ndarray
     regression: bool
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.regression else "classification"
 
 
 #: Maps a fold to column indices, for each size or under one label of its own.
@@ -96,6 +100,19 @@ def judge(method: Method, data: Path, name: str, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["table", "seed", "size", "kept", "columns", "score"])
 
 
+def cache(out: Path) -> Memory:
+    return Memory(out / "cache", verbose=0)
+
+
 def cached_judge(out: Path) -> Callable[..., pd.DataFrame]:
     """``judge``, remembering its results under ``out`` by the method's name. For peers, which stay fixed."""
-    return Memory(out / "cache", verbose=0).cache(judge, ignore=["data"])
+    return cache(out).cache(judge, ignore=["data"])
+
+
+def run(
+    jobs: list[tuple[str, Callable[..., pd.DataFrame], Method, str, int]], data: Path, quick: bool
+) -> pd.DataFrame:
+    """The rows of each (label, judge, method, table, seed), on all cores."""
+    calls = (delayed(judging)(method, data, table, seed) for _, judging, method, table, seed in jobs)
+    results = Parallel(1 if quick else -1)(calls)
+    return pd.concat([rows.assign(method=job[0]) for job, rows in zip(jobs, results, strict=True)])

@@ -1,0 +1,44 @@
+"""Held-out scores of each selector's subsets of at most 5, 10, 20 and 40 features."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from experiments.harness import experiment, publish
+from experiments.quality import ours, peers
+from experiments.quality.protocol import REGRESSION, TUNED, UNSEEN, cached_judge, judge, run
+
+PEERS = {
+    "F-test": peers.f_test,
+    "mRMR": peers.mrmr,
+    "trees": peers.trees,
+    "RFE": peers.rfe,
+    "L1 path": peers.l1_path,
+}
+BASELINES = {"SFFS": ours.sffs, "MIC-PCFS": ours.mic_pcfs}
+
+#: Tables, fold seed, and the methods beside evofs.
+PARTS = {
+    "tuned": (TUNED, 1, PEERS | BASELINES),
+    "new_folds": (TUNED, 7, PEERS),
+    "unseen": (UNSEEN, 1, PEERS),
+    "regression": (REGRESSION, 1, PEERS),
+}
+
+
+@experiment
+def main(data: Path, out: Path, quick: bool) -> None:
+    parts = {"quick": (("sonar",), 1, {"RFE": peers.rfe})} if quick else PARTS
+    for part, (tables, seed, others) in parts.items():
+        methods = [(name, cached_judge(out), method) for name, method in others.items()]
+        methods.append(("evofs", judge, ours.evofs))
+        rows = run([(*method, table, seed) for method in methods for table in tables], data, quick)
+        by_table = rows.pivot_table("score", "table", "method", sort=False)
+        by_size = rows.pivot_table("score", "size", "method", sort=False).rename("mean at {}".format)
+        summary = pd.concat([by_table, by_table.mean().to_frame("mean").T, by_size])
+        summary["lead"] = summary["evofs"] - summary[[name for name in others if name in PEERS]].max(axis=1)
+        publish(summary.round(2).reset_index(names="table"), out, f"equal_size_{part}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""What the default pick loses to all columns, beside selectors that also choose their own size."""
+
+from functools import partial
+from pathlib import Path
+
+from experiments.harness import experiment, publish
+from experiments.quality import ours, peers
+from experiments.quality.protocol import TUNED, cached_judge, judge, run
+
+#: These peers take minutes on each of the smallest tables, and hours on the others.
+SMALL = ("sonar", "movement_libras", "lsvt")
+
+
+@experiment
+def main(data: Path, out: Path, quick: bool) -> None:
+    tables = ("sonar",) if quick else TUNED
+    slow = (
+        {}
+        if quick
+        else {"RFECV": peers.rfecv, "Boruta": peers.boruta, "genetic": partial(peers.genetic, out)}
+    )
+    jobs = [(name, cached_judge(out), method, table, 1) for name, method in slow.items() for table in SMALL]
+    jobs += [("evofs", judge, ours.default_pick, table, 1) for table in tables]
+    jobs += [("all", cached_judge(out), peers.all_columns, table, 1) for table in tables]
+    rows = run(jobs, data, quick)
+
+    scores, kept = (rows.pivot_table(value, "table", "method").round(1) for value in ("score", "kept"))
+    table = scores.join(kept, rsuffix=" kept").assign(
+        loss=scores["all"] - scores["evofs"], percent_kept=100 * kept["evofs"] / kept["all"]
+    )
+    table.loc["median", ["loss", "percent_kept"]] = table[["loss", "percent_kept"]].median()
+    publish(table.reset_index(), out, "own_size")
+
+
+if __name__ == "__main__":
+    main()
