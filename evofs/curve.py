@@ -8,7 +8,7 @@ import pandas as pd
 from evofs.arrays import Bools, Floats, Ints
 
 #: On few rows a standard error is several points, so "one_se" gives up at most this share of the score.
-_TOLERANCE = 0.02
+_TOLERANCE = 0.01
 #: All columns are kept only for more than this share of their score, and three standard errors.
 _CLEAR_LOSS = 0.03
 

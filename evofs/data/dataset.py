@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from evofs.arrays import Bools, Floats, Ints, Table
-from evofs.data.columns import check_table, column_names, dense, encode_columns, standardize
+from evofs.data.columns import check_table, column_names, dense, encode_columns, is_sparse_table, standardize
 from evofs.data.limits import check_dense_size, check_shape
 from evofs.data.target import encode_target, infer_task
 from evofs.errors import InputError
@@ -62,7 +62,7 @@ class Dataset:
         if y is None:
             raise InputError("Feature selection requires y to be passed, but the target y is None.")
         X = check_table(X)
-        check_shape(X.shape, is_sparse=sparse.issparse(X))
+        check_shape(X.shape, is_sparse=is_sparse_table(X))
         task = infer_task(y, task, estimator)
         labels, target = encode_target(y, task)
         _check_length("y", labels, X)

@@ -45,8 +45,15 @@ class Proxy:
         self._seed, self._n_jobs = context.seed, context.n_jobs
 
     def __call__(self, masks: Bools) -> Floats:
-        weight = 1 / (1 + (self._risk / 0.02) ** 2)
-        return (1 + weight) / (1 / self.quick(masks) + weight / self.vote(masks))
+        vote = self._vote
+        # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
+        chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
+        useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
+        heard = vote.n_real / min(self._data.n_rows, _SCORED_ROWS)
+        weight = np.sqrt(heard) / (1 + (self._risk / 0.02) ** 2)
+        return (1 + weight) / (
+            1 / self.quick(masks) + weight / np.minimum(self.vote(masks), max(useless, 1e-9))
+        )
 
     def quick(self, masks: Bools) -> Floats:
         """The proxy without the vote, which costs about a fifth as much."""
@@ -71,7 +78,8 @@ class Proxy:
         if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
             self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])
         shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
-        strength = 2.5 * (np.minimum(sizes, _GREEDY_STEPS) / 40) ** 1.5 + 15 * min(self._risk, 0.3)
+        by_size = 2.5 * (np.minimum(sizes, _GREEDY_STEPS) / 40) ** 1.5 * min(self._risk / 0.002, 1)
+        strength = by_size + 15 * min(self._risk, 0.3)
         return np.exp(strength * shortfall.clip(-0.1, 1))
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:

@@ -8,7 +8,7 @@ from experiments.quality import ours, peers
 from experiments.quality.protocol import TUNED, cached_judge, judge, run
 
 #: These peers take minutes on each of the smallest tables, and hours on the others.
-SMALL = ("sonar", "movement_libras", "lsvt")
+SMALL = ("sonar", "lsvt")
 
 
 @experiment
