@@ -65,6 +65,14 @@ def test_a_pair_that_is_useful_only_together_is_found(task):
     assert chosen(selector.front_.pick(max_features=3)) == {17, 60, 150}
 
 
+def test_many_weak_effects_on_a_tall_table_fill_the_front():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 30))
+    y = 0.06 * X[:, :15].sum(axis=1) + rng.normal(size=len(X)) > 0
+    selector = quick(validation=None, pick=15).fit(X, y)
+    assert len(chosen(selector.support_) & set(range(15))) >= 13
+
+
 def test_several_numeric_targets_share_a_subset():
     X, _ = additive()
     selector = quick().fit(X, np.column_stack([X["c1"] + X["c2"], X["c9"]]))

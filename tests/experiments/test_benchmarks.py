@@ -1,0 +1,19 @@
+"""The benchmarks whose peers need no further install still run. Their figures are not judged here."""
+
+import importlib
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+
+@pytest.mark.parametrize(
+    "name", ["quality.equal_size", "quality.noise", "speed.filter_search", "speed.wrappers"]
+)
+def test_the_quick_mode_writes_a_table(name, data_dir, tmp_path):
+    command = importlib.import_module(f"experiments.{name}").main
+    result = CliRunner().invoke(
+        command, [str(data_dir), "--quick", "--out", str(tmp_path)], catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    assert len(pd.read_csv(next(tmp_path.glob("*.csv")))) > 1
