@@ -96,7 +96,7 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def draw(runs: pd.DataFrame) -> Figure:
-    figure, axes = plt.subplots(2, 2, figsize=(10, 8), sharex="col", sharey="row", layout="constrained")
+    figure, axes = plt.subplots(2, 2, figsize=(10, 8), sharey="row", layout="constrained")
     for ax, ((reference, problem), part) in zip(
         axes.flat, runs.groupby(["reference", "problem"], sort=False), strict=True
     ):
@@ -107,7 +107,7 @@ def draw(runs: pd.DataFrame) -> Figure:
         ax.set(ylim=(len(names) - 0.5, -0.5), title=f"{reference} and its rivals: {problem}")
         ax.grid(axis="x", alpha=0.3)
     figure.supxlabel("Hypervolume; a point for each seed")
-    axes[1, 1].legend(loc="upper left")
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     return figure
 
 

@@ -37,9 +37,13 @@ OBJECTIVES = (
 )
 
 
+def label(objectives: tuple[str, ...]) -> str:
+    return " + ".join(objectives).replace(" + ".join(FILTER), "distances")
+
+
 def criteria(study: Study, X: pd.DataFrame, y: np.ndarray) -> None:
     limit = min(LIMIT, X.shape[1] // 3)
-    selectors = {" + ".join(own): study.search(own, UNINFORMED, max_features=limit) for own in OBJECTIVES}
+    selectors = {label(own): study.search(own, UNINFORMED, max_features=limit) for own in OBJECTIVES}
     result = study.compare(
         X,
         y,
@@ -48,8 +52,8 @@ def criteria(study: Study, X: pd.DataFrame, y: np.ndarray) -> None:
         cv=study.n_folds,
         random_state=SEED,
     )
-    study.table("criteria", against(result, " + ".join(FILTER)))
-    study.table("criteria_against_wrapper", against(result, " + ".join(WRAPPER)))
+    study.table("criteria", against(result, label(FILTER)))
+    study.table("criteria_against_wrapper", against(result, label(WRAPPER)))
     study.figure("criteria", plots.plot_comparison(result).figure)
 
 

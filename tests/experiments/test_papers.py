@@ -76,7 +76,7 @@ def test_open_questions(data_dir, tmp_path):
     tables = run(open_questions, data_dir, tmp_path)
     criteria = tables["criteria"].set_index("method")
     assert (criteria["score"] > 14).all()
-    assert criteria.loc["intra_class + inter_class", "difference"] == 0
+    assert criteria.loc["distances", "difference"] == 0
     assert (criteria["size"].drop("all columns") <= 8).all()
     assert len(tables["ensembles"]) == 2**4 - 1
 
