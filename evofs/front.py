@@ -86,7 +86,9 @@ class ParetoFront:
         """The number of features in each subset."""
         return self.masks.sum(axis=1)
 
-    def pick(self, rule: str | int | None = None, *, max_features: int | None = None) -> Bools:
+    def pick(
+        self, rule: str | int | None = None, *, max_features: int | None = None, max_cost: float | None = None
+    ) -> Bools:
         """Choose a subset, with no new search, and return it as a mask (n_features,).
 
         Parameters
@@ -96,7 +98,11 @@ class ParetoFront:
             that, the recommended one.
         max_features : int, optional
             The most features that the subset may have.
+        max_cost : float, optional
+            The most that it may cost, on a front with the objective ``"cost"``.
         """
+        if max_cost is not None:
+            return self._within_cost(max_cost).pick(rule, max_features=max_features)
         if rule is None and max_features is None and self.recommended is not None:
             return self.recommended.copy()
         if rule is not None:
@@ -149,6 +155,18 @@ class ParetoFront:
         from evofs.report.notebook import front_html
 
         return front_html(self)
+
+    def _within_cost(self, max_cost: float) -> "ParetoFront":
+        """The affordable subsets, without the curves, which speak of sizes at any cost."""
+        if "cost" not in self.objectives:
+            raise InputError("max_cost needs a front with the objective 'cost'. Fit with costs.")
+        costs = self.values[:, self.objectives.index("cost")]
+        if not (rows := costs <= max_cost).any():
+            raise InputError(
+                f"No subset of this front costs at most {max_cost}; the cheapest costs {costs.min():g}."
+            )
+        merit = None if self.merit is None else self.merit[rows]
+        return ParetoFront(self.masks[rows], self.values[rows], self.objectives, self.feature_names, merit)
 
     def _size_by(self, rule: str, limit: int) -> int:
         curve = self.curve or self.inner_curve

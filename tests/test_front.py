@@ -29,6 +29,16 @@ def test_picks_by_size_and_by_knee():
         front().pick(max_features=0)
 
 
+def test_picks_within_a_cost():
+    costly = ParetoFront(MASKS, np.column_stack([LOSSES, [1, 2, 9, 10, 30]]), ["loss", "cost"], merit=-LOSSES)
+    assert costly.pick(max_cost=9.5).sum() == 3
+    assert costly.pick(max_cost=9.5, max_features=2).sum() == 2
+    with pytest.raises(InputError, match="cheapest costs 1"):
+        costly.pick(max_cost=0.5)
+    with pytest.raises(InputError, match="objective 'cost'"):
+        front().pick(max_cost=3)
+
+
 def test_one_se_uses_paired_differences():
     # The folds differ widely, but size 2 trails size 4 on every one, while size 3 sometimes wins.
     folds = np.array([[0.1], [0.4], [0.7]]) + np.array(

@@ -66,7 +66,6 @@ def assign_roles(
     taken = {*targets, group}
     left_out = dict.fromkeys(reading.joined, "from the labels file") | suspected
     left_out = {name: why for name, why in left_out.items() if name not in wanted}
-    guessed = set(left_out) - taken - set(ignored)
     left_out = {
         name: why for name, why in (left_out | dict.fromkeys(ignored, "ignored")).items() if name not in taken
     }
@@ -75,8 +74,6 @@ def assign_roles(
     notes += reading.remarks_on(used)
     if len(used) == len(targets):
         raise InputError(_no_candidates(left_out))
-    if guessed:
-        notes.append("To make a candidate of a column that was left out, add --feature COL.")
 
     frame = _labelled_rows(frame, targets, notes)
     X = frame.loc[:, frame.columns.isin(used - taken)]

@@ -45,7 +45,7 @@ def _curve_table(run: Run) -> Table:
     front = run.front
     assert front.curve is not None
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("features", f"held-out {metric_label(front.curve.metric)}"):
+    for heading in ("features, at most", f"held-out {metric_label(front.curve.metric)}"):
         table.add_column(printable(heading), justify="right")
     table.add_column()
     points = front.curve.to_frame()

@@ -24,5 +24,7 @@ def show_understanding(source: str, roles: Roles, task: str) -> None:
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
         note(f"Left out ({reason}): {listing(names)}.")
+    if by_reason.keys() - {"ignored"}:
+        note("To make a candidate of a column that was left out, add --feature COL.")
     for remark in roles.notes:
         note(remark)

@@ -59,7 +59,10 @@ class Evolution:
         genes = Genes.build(self.constraints, usable)
         genes, space = self._start(data, genes, turn.seed)
         context = self._context(data.take(columns=genes.columns), genes, turn)
-        evaluate = Evaluator(self.objectives, context, self.judge, turn)
+        objectives = {
+            name: _on_whole_table(f, data, genes) if callable(f) else f for name, f in self.objectives.items()
+        }
+        evaluate = Evaluator(objectives, context, self.judge, turn)
         slow = evaluate.wrapper is not None and not evaluate.wrapper.compiled
         n_evaluations = self.max_evaluations or budget.automatic_budget(
             self.objectives, data.n_rows, self.judge.estimator, not slow, self.refining
@@ -163,6 +166,11 @@ class Evolution:
         if "proxy" in self.objectives or not result.n_evaluations:
             return space
         return replace(space, seeds=_shortlist(result, rankings, n_evaluations))
+
+
+def _on_whole_table(function: Callable[..., float], data: Dataset, genes: Genes) -> Callable[..., float]:
+    """A user's objective counts columns as the user's table does, constants and copies included."""
+    return lambda X, y, mask: function(data.X, y, genes.widen(mask[None])[0])
 
 
 def _search_by(

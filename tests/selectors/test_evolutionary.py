@@ -134,11 +134,12 @@ def test_filter_fronts_get_a_heldout_score(objectives):
 
 def test_a_users_objective_sees_only_the_rows_of_its_search():
     X, y = additive(100, 8, (1, 2))
+    X["c0"] = 1  # The search drops this column, which must not shift the others.
     seen = set()
 
     def distance_from_c5(X, y, mask):
         seen.add(len(X))
-        return np.abs(np.flatnonzero(X.columns[mask] == "c5").size - 1)
+        return float(not (mask[5] and X.columns[5] == "c5"))
 
     selector = quick(objectives=(distance_from_c5, "size"), validation=2).fit(X, y)
     assert seen == {100, 50}
