@@ -8,18 +8,23 @@ from experiments.quality import ours, peers
 from experiments.quality.protocol import TUNED, cached_judge, judge, run
 
 #: These peers take minutes on each of the smallest tables, and hours on the others.
-SMALL = ("sonar", "lsvt")
+SMALL, SMALLEST = ("sonar", "lsvt"), ("sonar",)
 
 
 @experiment
 def main(data: Path, out: Path, quick: bool) -> None:
     tables = ("sonar",) if quick else TUNED
-    slow = (
-        {}
-        if quick
-        else {"RFECV": peers.rfecv, "Boruta": peers.boruta, "genetic": partial(peers.genetic, out)}
-    )
-    jobs = [(name, cached_judge(out), method, table, 1) for name, method in slow.items() for table in SMALL]
+    slow = [
+        ("RFECV", peers.rfecv, SMALL),
+        ("Boruta", peers.boruta, SMALL),
+        ("genetic", partial(peers.genetic, out), SMALLEST),
+    ]
+    jobs = [
+        (name, cached_judge(out), method, table, 1)
+        for name, method, some in slow
+        for table in some
+        if not quick
+    ]
     jobs += [("evofs", judge, ours.default_pick, table, 1) for table in tables]
     jobs += [("all", cached_judge(out), peers.all_columns, table, 1) for table in tables]
     rows = run(jobs, data, quick)

@@ -13,7 +13,7 @@ from sklearn_genetic import GAFeatureSelectionCV
 
 from evofs import EvofsWarning, EvolutionarySelector
 from experiments.harness import best_seconds, experiment, load, publish
-from experiments.quality.own_size import SMALL
+from experiments.quality.own_size import SMALLEST
 from experiments.quality.peers import CountingSVC, genetic_search
 from experiments.quality.protocol import Fold, cache, folds
 
@@ -54,7 +54,7 @@ def evofs_search(fold: Fold) -> tuple[np.ndarray, int]:
 
 def svm_search(data: Path, out: Path) -> pd.DataFrame:
     rows = []
-    for name in SMALL:
+    for name in SMALLEST:
         outer = list(folds(data, name, 1))
         for label, search in (
             ("sklearn-genetic-opt", cache(out).cache(genetic_search)),
