@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
@@ -26,8 +27,13 @@ def trial(pick: str | int, seed: int) -> dict[str, object]:
 
 
 @experiment
-def main(data: Path, out: Path, quick: bool) -> None:
-    picks, seeds = ("one_se", "best", "knee", 10), range(1 if quick else 50)
+@click.option(
+    "--pick", "rules", multiple=True, default=["one_se", "best", "knee", "10"], help="Repeat for several."
+)
+@click.option("--first-seed", default=0, help="The first of the 50 seeds.")
+def main(data: Path, out: Path, quick: bool, rules: tuple[str, ...], first_seed: int) -> None:
+    picks = [int(rule) if rule.isdecimal() else rule for rule in rules]
+    seeds = range(first_seed, first_seed + (1 if quick else 50))
     rows = Parallel(1 if quick else -1)(delayed(trial)(pick, seed) for pick in picks for seed in seeds)
     publish(pd.DataFrame(rows).groupby("pick", sort=False).mean().reset_index(), out, "noise")
 
