@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from evofs.io.roles import Roles
     from evofs.selectors.validated import Validated
 
-MODELS = ("lda", "naive-bayes", "logistic", "knn", "ridge", "svm", "forest", "boosting")
+MODELS = ("lda", "naive-bayes", "logit", "knn", "ridge", "rbf-svm", "random-forest", "boosting")
 
 
 def _names(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:

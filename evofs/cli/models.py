@@ -48,11 +48,11 @@ def _classifiers() -> dict[str, Any]:
     return {
         "lda": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4),
         "naive-bayes": GaussianNB(),
-        "logistic": LogisticRegression(max_iter=1000),
+        "logit": LogisticRegression(max_iter=1000),
         "knn": KNeighborsClassifier(),
         "ridge": RidgeClassifier(),
-        "svm": SVC(),
-        "forest": RandomForestClassifier(),
+        "rbf-svm": SVC(),
+        "random-forest": RandomForestClassifier(),
         "boosting": HistGradientBoostingClassifier(),
     }
 
@@ -60,8 +60,8 @@ def _classifiers() -> dict[str, Any]:
 def _regressors(several: bool) -> dict[str, Any]:
     # An SVR's margin and penalty are in the target's units.
     svm = TransformedTargetRegressor(SVR(), transformer=StandardScaler())
-    single = {"svm": svm, "boosting": HistGradientBoostingRegressor()}
-    return {"knn": KNeighborsRegressor(), "ridge": Ridge(), "forest": RandomForestRegressor()} | {
+    single = {"rbf-svm": svm, "boosting": HistGradientBoostingRegressor()}
+    return {"knn": KNeighborsRegressor(), "ridge": Ridge(), "random-forest": RandomForestRegressor()} | {
         name: MultiOutputRegressor(model) if several else model for name, model in single.items()
     }
 

@@ -1,5 +1,6 @@
 """Cut another table down to the columns that a run chose."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from evofs.errors import InputError
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.names import match_names
 from evofs.io.reading import Reading, listing
+from evofs.io.typed import numbered
 
 
 def chosen_columns(
@@ -20,6 +22,8 @@ def chosen_columns(
     text file's numbers become numbers if they are not to be written ``as_text`` again.
     """
     names = list(reading.frame.columns)
+    if not reading.absent_is_zero:
+        _check_positions(len(names), candidates, summary)
     found = match_names(features, names)
     # A name that differs only in case may be another of the run's columns.
     found = {name: own for name, own in found.items() if own == name or own not in candidates}
@@ -30,8 +34,7 @@ def chosen_columns(
             f"The table lacks {len(absent):,} of the {len(features):,} chosen columns: "
             f"{listing(absent, 20)}. It has {listing(names)}."
         )
-    targets = summary["target"] if isinstance(summary["target"], list) else [summary["target"]]
-    labels = [*summary["identifiers"], *targets, *filter(None, [summary["group"]])]
+    labels = [*summary["identifiers"], *_targets(summary), *filter(None, [summary["group"]])]
     new_identifiers = set(trusted_identifiers(reading)) - candidates - set(summary["left_out"])
     carried = (set(match_names(labels, names).values()) | new_identifiers) - set(found.values())
     kept = {*carried, *found.values()}
@@ -48,6 +51,23 @@ def chosen_columns(
         )
     table = table.rename(columns={own: name for name, own in found.items()})
     return pd.concat([table, pd.DataFrame(0.0, table.index, zeros)], axis=1) if zeros else table
+
+
+def _targets(summary: dict[str, Any]) -> list[str]:
+    return summary["target"] if isinstance(summary["target"], list) else [summary["target"]]
+
+
+def _check_positions(width: int, candidates: set[str], summary: dict[str, Any]) -> None:
+    """Columns without names are known by position, which holds only if none before them is gone."""
+    if not all(re.fullmatch(r"column_\d+", name) for name in candidates):
+        return
+    others = {*summary["left_out"], *_targets(summary), summary["group"] or ""}
+    own_width = len(candidates) + sum(name.startswith("column_") for name in others)
+    if width != own_width and candidates != set(numbered(width)):
+        raise InputError(
+            f"The run's table had {own_width} columns without names, and this one has {width}, so they "
+            "cannot be matched by position. Give both tables a header row, or the same columns."
+        )
 
 
 def _typed(text: pd.Series, values: pd.Series, is_label: bool) -> pd.Series:

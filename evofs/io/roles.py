@@ -65,6 +65,13 @@ def assign_roles(
 
     taken = {*targets, group}
     left_out = dict.fromkeys(reading.joined, "from the labels file") | suspected
+    for name in filter(_USUAL_GROUPS.fullmatch, names):
+        if name not in taken and 2 < frame[name].nunique() < frame[name].count():
+            if group is None:
+                notes.append(f"Rows share a {name!r}. To score on new ones only, add --group {name!r}.")
+            # It would predict known people's labels, and no new ones'. But a group may be a treatment.
+            if name.casefold() != "group":
+                left_out[name] = "says whose row it is"
     left_out = {name: why for name, why in left_out.items() if name not in wanted}
     left_out = {
         name: why for name, why in (left_out | dict.fromkeys(ignored, "ignored")).items() if name not in taken
@@ -80,9 +87,6 @@ def assign_roles(
     for target in targets:
         _check_target(_dense(frame[target]), X, target in find_names(verbatim, names, strict=False))
     notes += _candidate_notes(X)
-    for name in filter(_USUAL_GROUPS.fullmatch, names if group is None else ()):
-        if name not in targets and 2 < frame[name].nunique() < frame[name].count():
-            notes.append(f"Rows share a {name!r}. To score on new ones only, add --group {name!r}.")
     y = _dense(frame[targets[0]]) if len(targets) == 1 else frame[targets].apply(_dense)
     groups = None if group is None else _dense(frame[group])
     identifiers = [name for name in suspected if name in left_out]

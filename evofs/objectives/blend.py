@@ -27,7 +27,7 @@ class _KernelBlend(BaseEstimator):
     few. It has nothing to tune, and takes NaN and sparse input.
     """
 
-    def _fit(self, X: Table, targets: Floats) -> Self:
+    def _fit(self, X: Table, targets: Floats, penalty: float = PENALTY) -> Self:
         order = np.random.default_rng(0).permutation(X.shape[0])[:_MOST_ROWS]
         X, targets = (sparse.csr_array(X) if sparse.issparse(X) else X)[order], targets[order]
         self.sparse_ = sparse.issparse(X) and X.shape[0] * X.shape[1] > _DENSE_CELLS
@@ -40,7 +40,7 @@ class _KernelBlend(BaseEstimator):
         self.landmarks_ = z[: _LANDMARKS if self.explicit_ else _EXACT_ROWS]
         kernel = self._kernel(self.landmarks_)
         if len(order) <= _EXACT_ROWS:
-            self.weights_ = _ridge(kernel, targets.astype(np.float32))
+            self.weights_ = _ridge(kernel, targets.astype(np.float32), penalty)
             return self
         # In this basis the kernel's penalty is the plain sum of squares.
         root = np.linalg.cholesky(kernel + 1e-3 * np.eye(len(kernel)))
@@ -51,7 +51,7 @@ class _KernelBlend(BaseEstimator):
             features = self._features(z[start : start + _BLOCK_ROWS]).astype(float)
             gram += features.T @ features
             sums += features.T @ targets[start : start + _BLOCK_ROWS]
-        self.weights_ = basis @ _ridge(basis.T @ gram @ basis, basis.T @ sums)
+        self.weights_ = basis @ _ridge(basis.T @ gram @ basis, basis.T @ sums, penalty)
         return self
 
     def _respond(self, X: Table) -> Floats:
@@ -94,10 +94,15 @@ class BlendClassifier(ClassifierMixin, _KernelBlend):
 
     def fit(self, X: Table, y: Any) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        return self._fit(X, (codes[:, None] == np.arange(len(self.classes_))).astype(np.float32))
+        members = (codes[:, None] == np.arange(len(self.classes_))).astype(np.float32)
+        # Below a third of an even share, a class is rare. Its few rows need a smoother fit, and its
+        # responses a lift, or it would never be predicted and macro-F1 could not tell subsets apart.
+        rarity = np.minimum(3 * len(self.classes_) * members.mean(axis=0), 1)
+        self.lift_ = rarity**-0.75
+        return self._fit(X, members, PENALTY * min(float(np.median(rarity**-2.0)), 30))
 
     def predict(self, X: Table) -> np.ndarray:
-        return self.classes_[self._respond(X).argmax(axis=1)]
+        return self.classes_[(self._respond(X) * self.lift_).argmax(axis=1)]
 
     def predict_proba(self, X: Table) -> Floats:
         """A softmax whose slope matches the fitted indicators' where the classes are equally likely."""
@@ -119,8 +124,8 @@ def default_model(task: str) -> _KernelBlend:
     return BlendClassifier() if task == "classification" else BlendRegressor()
 
 
-def _ridge(gram: Floats, sides: Floats) -> Floats:
-    gram.flat[:: len(gram) + 1] += PENALTY
+def _ridge(gram: Floats, sides: Floats, penalty: float) -> Floats:
+    gram.flat[:: len(gram) + 1] += penalty
     return cho_solve(
         cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
     )

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.data.dataset import Dataset
 from evofs.kernels.proxy import VOTERS_AT_ONCE, Linear, Vote, linear_losses, vote_losses
 from evofs.objectives import rankings
 from evofs.objectives.context import Context

@@ -1,11 +1,17 @@
 """The model and the score that stand in when the user names none."""
 
+import re
 from typing import Any
 
+import numpy as np
+from sklearn import metrics
 from sklearn.metrics import get_scorer_names
 
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
+
+_FOR_NUMBERS = re.compile("r2|error|deviance|variance|pinball|tweedie")
+_OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
 
 
 def check_scoring(scoring: Any, data: Dataset) -> Any:
@@ -14,7 +20,30 @@ def check_scoring(scoring: Any, data: Dataset) -> Any:
         return "f1_macro" if data.n_classes else "r2"
     if not callable(scoring) and scoring not in get_scorer_names():
         raise unknown("scoring", scoring, get_scorer_names())
-    return scoring
+    if callable(scoring):
+        return scoring
+    if not data.n_classes and not _FOR_NUMBERS.search(scoring):
+        raise InputError(
+            f"The scoring {scoring!r} is for classes, and the task is regression. "
+            "Use 'r2' or another score for numbers, or the task 'classification'."
+        )
+    return _of_one_class(scoring, data) if scoring in _OF_ONE_CLASS else scoring
+
+
+def _of_one_class(name: str, data: Dataset) -> Any:
+    """The scorer for the class 1, as in scikit-learn. Without such a label, for the rarer class."""
+    labels, counts = np.unique(data.y, return_counts=True)
+    if len(labels) > 2 and name != "average_precision":
+        raise InputError(f"The scoring {name!r} is for two classes, not {len(labels)}. Use '{name}_macro'.")
+    if len(labels) > 2 or 1 in labels.tolist():
+        return name
+    positive = labels[counts.argmin()].item()
+    response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"
+    scorer = metrics.make_scorer(
+        getattr(metrics, f"{name}_score"), response_method=response, pos_label=positive
+    )
+    scorer.__name__ = f"{name} of {positive!r}"
+    return scorer
 
 
 def check_estimator(estimator: Any) -> None:

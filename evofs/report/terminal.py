@@ -24,6 +24,7 @@ def show_run(run: Run) -> None:
     out, summary = console(), run.summary
     if run.front.curve is not None:
         out.print(_curve_table(run))
+        out.print("The table can flatter a size that is chosen on it. Quote the score at the end.\n")
     picked = np.flatnonzero(run.front.pick())
     if len(picked) <= run.front.sizes.max():
         validated = np.isfinite(run.frequency).all()
@@ -49,13 +50,14 @@ def _curve_table(run: Run) -> Table:
         table.add_column(printable(heading), justify="right")
     table.add_column()
     points = front.curve.to_frame()
-    low, high = points["score"].min(), points["score"].max()
+    high = points["score"].max()
     n_picked = front.pick().sum()
     picked = int(front.curve.sizes.searchsorted(n_picked))
     for row, (size, score, se) in enumerate(points.itertuples(index=False)):
         if np.isnan(score):
             continue
-        bar = "■" * (1 + round(_BAR_WIDTH * (score - low) / max(high - low, 1e-12)))
+        # From zero, or a difference within noise would look large.
+        bar = "■" * round(_BAR_WIDTH * score / high) if score > 0 else ""
         label = f"all {size:,}" if row == len(points) - 1 else f"{size:,}"
         mark = " ← pick" if row == picked else ""
         table.add_row(label, f"{score:.3f} ± {se:.3f}", bar + mark, style="bold" if mark else None)

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -46,10 +47,30 @@ class Selector(SelectorMixin, BaseEstimator):
             raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {self.n_jobs!r}.")
         data = Dataset.build(X, y, groups, self.task, estimator)
         validate_data(self, data.source, skip_check_array=True)
+        self._remember_labels(data.source)
         self.select_on(data)
         for note in self.notes_:
             warnings.warn(note, EvofsWarning, stacklevel=2)
         return self
+
+    def transform(self, X: Table) -> Table:
+        """Keep the selected columns. ``X`` must have the columns that ``fit`` saw, in their order."""
+        fitted, given = getattr(self, "_labels", None), _unnamed_labels(X)
+        if fitted is not None and given is not None and len(given) == len(fitted) and given != fitted:
+            raise InputError("The column labels must be those seen in fit, in the same order.")
+        return super().transform(X)
+
+    def _remember_labels(self, X: Table) -> None:
+        """scikit-learn checks the order of text labels only, so other labels are checked here."""
+        self._labels = labels = _unnamed_labels(X)
+        naming = [
+            name for name in ("keep", "feature_groups", "costs") if getattr(self, name, None) is not None
+        ]
+        if naming and labels is not None and labels != list(range(len(labels))):
+            raise InputError(
+                f"The column labels are not text, so a number in {naming[0]} could be a label or a position. "
+                "Make them text with X.rename(columns=str)."
+            )
 
     def select_on(self, data: Dataset) -> None:
         """The package's own way in, for rows of a table that is already checked. It does not warn."""
@@ -72,6 +93,12 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _unnamed_labels(X: Table) -> list[Any] | None:
+    if isinstance(X, pd.DataFrame) and not all(isinstance(label, str) for label in X.columns):
+        return X.columns.tolist()
+    return None
 
 
 def check_count(name: str, value: Any, lowest: int = 1) -> None:

@@ -94,6 +94,11 @@ class Validated(Selector):
             self.selection_frequency_ = verdict.masks.mean(axis=0)
             self.stability_ = stability(verdict.masks)
             self.notes_ += verdict.notes
+            if not data.numeric.all() and any(result.error is not None for result in results):
+                self.notes_.append(
+                    f"Columns such as {data.names[~data.numeric][0]!r} are not numbers. If the estimator "
+                    "cannot take them, put an encoder before it in a pipeline, or give no estimator."
+                )
         return found
 
 

@@ -30,7 +30,7 @@ def main(data: Path, out: Path, quick: bool) -> None:
     rows = run(jobs, data, quick)
 
     scores, kept = (rows.pivot_table(value, "table", "method").round(1) for value in ("score", "kept"))
-    table = scores.join(kept, rsuffix=" kept").assign(
+    table = scores.join(kept.add_suffix(" kept")).assign(
         loss=scores["all"] - scores["evofs"], percent_kept=100 * kept["evofs"] / kept["all"]
     )
     table.loc["median", ["loss", "percent_kept"]] = table[["loss", "percent_kept"]].median()

@@ -105,7 +105,7 @@ def boruta(fold: Fold) -> Subsets:
 
 
 def genetic_search(fold: Fold) -> tuple[np.ndarray, int]:
-    """sklearn-genetic-opt with its default settings around an RBF SVM: its columns, and its number of fits."""
+    """sklearn-genetic-opt, with its defaults, around an RBF SVM: its columns and its number of fits."""
     from sklearn_genetic import GAFeatureSelectionCV
 
     random.seed(0)

@@ -1,4 +1,4 @@
-"""Time the public functions on small, wide and tall generated tables, each beside the usual way to do its job."""
+"""Time the public functions on small, wide and tall generated tables, each beside its usual peer."""
 
 import tempfile
 import time

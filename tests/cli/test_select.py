@@ -81,3 +81,22 @@ def test_emodb_needs_few_of_its_columns(evofs, data_dir):
     assert summary["n_features"] == 384
     assert len(summary["selected"]) <= 91
     assert summary["heldout_score"] >= summary["baseline_score"] - 0.03
+
+
+def test_a_speaker_is_no_feature_even_without_groups(evofs, table):
+    result = evofs("select", table, "--target", "mood", "--json", "--folds", 0, *QUICK)
+    assert json.loads(result.stdout)["n_features"] == 12
+    assert "add --group 'speaker'" in result.stderr
+
+
+def test_columns_without_names_are_not_applied_at_shifted_positions(evofs, tmp_path):
+    X, y = additive(60, 4, (1,))
+    X.assign(y=y)[["y", *X]].to_csv(tmp_path / "first.csv", header=False, index=False)
+    X.assign(y=y).to_csv(tmp_path / "last.csv", header=False, index=False)
+    X.to_csv(tmp_path / "new.csv", header=False, index=False)
+    for name, target, code in (("first", "column_1", 2), ("last", "column_5", 0)):
+        evofs("select", tmp_path / f"{name}.csv", "--target", target, "--out", tmp_path / name, *QUICK)
+        result = evofs(
+            "apply", tmp_path / name, tmp_path / "new.csv", "--out", tmp_path / "out.csv", code=code
+        )
+        assert ("cannot be matched by position" in result.stderr) == bool(code)

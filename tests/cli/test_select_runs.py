@@ -93,7 +93,7 @@ def test_every_model_takes_gaps_text_and_several_targets(name):
     assert is_recognised(build_model(name, "classification", plain)) == has_kernel
     messy = X.assign(c1=X["c1"].where(X.index > 3), site=["a", "b", None, "a"] * 20, flag=X.index % 3 == 0)
     cases = [("classification", {"y": y})]
-    if name not in ("lda", "naive-bayes", "logistic"):
+    if name not in ("lda", "naive-bayes", "logit"):
         cases.append(("regression", {"u": 1e4 * X["c0"], "v": X["c0"] + 1}))
     for task, targets in cases:
         roles = assign_roles(messy.assign(**targets), list(targets))
@@ -162,7 +162,7 @@ def test_the_saved_sample_opens_whole(tmp_path):
 
 
 def test_ctrl_c_prints_and_saves_the_best_so_far(tmp_path):
-    command = "select --example breast_cancer --model svm --max-evaluations 1000000 --jobs 2 --json"
+    command = "select --example breast_cancer --model rbf-svm --max-evaluations 1000000 --jobs 2 --json"
     with subprocess.Popen(
         [sys.executable, "-m", "evofs", *command.split(), "--checkpoint", "saved", "--out", "run"],
         cwd=tmp_path,

@@ -35,3 +35,12 @@ def test_a_tall_table_goes_through_landmarks(form, explicit_columns, monkeypatch
     X, y = table(6000)
     X[5, 3] = np.nan
     assert blend.BlendRegressor().fit(form(X[:5000]), y[:5000]).score(form(X[5000:]), y[5000:]) > 0.95
+
+
+def test_a_rare_class_is_predicted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 5))
+    y = X[:, 0] + 0.7 * rng.normal(size=3000) > 2.3
+    predicted = blend.BlendClassifier().fit(X[:1500], y[:1500]).predict(X[1500:])
+    assert predicted[y[1500:]].mean() > 0.2
+    assert predicted.mean() < 0.1

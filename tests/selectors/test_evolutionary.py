@@ -239,3 +239,24 @@ def test_a_pickle_transforms_alike_in_a_new_process():
 def test_bad_settings_get_a_message(settings, message):
     with pytest.raises(InputError, match=message):
         quick(**settings).fit(*additive(50))
+
+
+def test_labels_that_are_not_text_keep_their_order():
+    X, y = additive(60, 5, (1, 2))
+    X.columns = range(1, 6)
+    selector = quick(validation=None).fit(X, y)
+    assert selector.transform(X).shape[0] == 60
+    with pytest.raises(InputError, match="same order"):
+        selector.transform(X.iloc[:, ::-1])
+    with pytest.raises(InputError, match="label or a position"):
+        selector.set_params(keep=[3]).fit(X, y)
+
+
+@pytest.mark.parametrize("scoring", ["f1", "average_precision"])
+def test_a_score_of_one_class_takes_the_rarer_and_says_so(scoring):
+    X, _ = additive(150, 5, (1,))
+    selector = quick(scoring=scoring, validation=3).fit(X, np.where(X["c1"] > 0.5, "ill", "well"))
+    assert selector.metric_ == f"{scoring} of 'ill'"
+    assert selector.heldout_score_ > 0.85
+    with pytest.raises(InputError, match="is for classes"):
+        selector.fit(X, X["c1"])
