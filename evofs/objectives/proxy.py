@@ -22,7 +22,8 @@ _COVARIANCE_COLUMNS = 1500
 _SHRINKAGE, _SOFTNESS = 0.3, 1.1
 #: Keeps float32 systems solvable on collinear columns.
 _LEAST_RIDGE = 0.002
-_HEAVY_RIDGE, _GREEDY_STEPS = 4.0, 80
+#: New groups differ from known ones in more than noise, so with groups the heavy ridge is heavier.
+_HEAVY_RIDGE, _HEAVY_RIDGE_FOR_GROUPS, _GREEDY_STEPS = 4.0, 10.0, 80
 _RADIUS, _DOUBT = 0.6, 0.1
 
 
@@ -96,10 +97,9 @@ class Proxy:
         """A heavy ridge regression, and each column's place in its forward selection."""
         z = _single(self._z)
         sides = target_scores(self._data).T @ z / len(z)
-        order = rankings.forward(
-            rankings.correlations(z), sides.T, _HEAVY_RIDGE, _GREEDY_STEPS, np.zeros(0, int)
-        )
-        return _model(z, sides, np.full(z.shape[1] + 1, _HEAVY_RIDGE)), np.argsort(order)
+        ridge = _HEAVY_RIDGE if self._data.groups is None else _HEAVY_RIDGE_FOR_GROUPS
+        order = rankings.forward(rankings.correlations(z), sides.T, ridge, _GREEDY_STEPS, np.zeros(0, int))
+        return _model(z, sides, np.full(z.shape[1] + 1, ridge)), np.argsort(order)
 
     @cached_property
     def _linear(self) -> Linear:
