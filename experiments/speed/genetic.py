@@ -10,6 +10,7 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from sklearn_genetic import GAFeatureSelectionCV
+from threadpoolctl import threadpool_limits
 
 from evofs import EvofsWarning, EvolutionarySelector
 from experiments.harness import best_seconds, experiment, load, publish
@@ -22,7 +23,8 @@ def lda_search(data: Path, generations: int) -> pd.DataFrame:
     table, y, _ = load(data, "emodb_is09")
     X, model = scale(table.to_numpy(float)), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4)
     peer = GAFeatureSelectionCV(model, cv=5, scoring="accuracy", generations=generations, verbose=False)
-    peer_seconds = best_seconds(lambda: peer.fit(X, y), repeats=1)
+    with threadpool_limits(1):  # BLAS threads only slow the peer's small fits down.
+        peer_seconds = best_seconds(lambda: peer.fit(X, y), repeats=1)
     count = len(peer.fitness_cache)
     selector = EvolutionarySelector(
         model,
@@ -73,7 +75,7 @@ def svm_search(data: Path, out: Path) -> pd.DataFrame:
 
 @experiment
 def main(data: Path, out: Path, quick: bool) -> None:
-    publish(lda_search(data, 1 if quick else 25), out, "genetic_lda")
+    publish(lda_search(data, 1 if quick else 10), out, "genetic_lda")
     if not quick:
         publish(svm_search(data, out), out, "genetic_svm")
 
