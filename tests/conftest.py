@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,11 @@ def data_dir():
     if "EVOFS_DATA" not in os.environ:
         pytest.skip("EVOFS_DATA is not set")
     return Path(os.environ["EVOFS_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_works():
+    """A shell starts background jobs with Ctrl-C ignored. Each test must also leave the handler as it was."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler

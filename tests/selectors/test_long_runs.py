@@ -30,14 +30,6 @@ def unbroken():
     return classic().fit(X, y)
 
 
-@pytest.fixture(autouse=True)
-def ctrl_c():
-    """A test run in the background starts with Ctrl-C ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
-
-
 @pytest.mark.parametrize("seconds", [1, 30, 300])
 def test_max_time_is_overrun_by_at_most_one_fit(monkeypatch, seconds):
     fits = count_fits(monkeypatch)
