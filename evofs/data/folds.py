@@ -58,6 +58,14 @@ def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
     return folds
 
 
+def inner_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
+    """A selection's own folds, by a checked ``cv``. They keep groups apart, unless there is only one."""
+    folds = make_folds(cv, data, seed)
+    if data.groups is not None and np.ptp(data.groups) > 0:
+        check_groups_apart(folds, data, "cv")
+    return folds
+
+
 def check_groups_apart(folds: Folds, data: Dataset, name: str) -> None:
     """Refuse folds that would leak a group from training rows to test rows."""
     groups = data.groups

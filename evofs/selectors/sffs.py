@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_groups_apart, check_splits, make_folds
+from evofs.data.folds import check_splits, inner_folds
 from evofs.errors import InputError
 from evofs.front import ParetoFront
 from evofs.objectives.context import Context
@@ -121,9 +121,7 @@ class SFFSSelector(Selector):
 
     def _context(self, data: Dataset) -> Context:
         seed = None if self.random_state is None else draw_seed(self.random_state)
-        folds = make_folds(check_splits(self.cv, data.source.shape[0]), data, seed)
-        if data.groups is not None and np.ptp(data.groups) > 0:
-            check_groups_apart(folds, data, "cv")
+        folds = inner_folds(check_splits(self.cv, data.source.shape[0]), data, seed)
         scoring, estimator = check_scoring(self.scoring, data), self.estimator
         if estimator is None:
             data = replace(data.encoded, source=data.standardized, values=data.standardized)
