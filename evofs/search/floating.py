@@ -1,10 +1,12 @@
 """Sequential floating forward selection (Pudil, Novovičová and Kittler 1994)."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.errors import Stopped
 
 #: The most mask cells in a batch, as one step on a wide table would otherwise need its width squared.
 _BATCH_CELLS = 1 << 22
@@ -16,7 +18,8 @@ class FloatingSearch:
     Parameters
     ----------
     loss
-        Maps masks (n_masks, n_bits) to values (n_masks,) to minimise; NaN never wins.
+        Maps masks (n_masks, n_bits) to values (n_masks,) to minimise; NaN never wins. If it raises
+        ``Stopped``, the search ends with the best so far.
     weights : (n_bits,)
         What each bit adds to a subset's size, which never exceeds ``room``.
     allow_empty
@@ -36,6 +39,14 @@ class FloatingSearch:
 
     def run(self) -> tuple[Bools, Floats]:
         """The best mask of each size that was reached, smallest first, and their losses."""
+        with suppress(Stopped):
+            self._float()
+        masks = np.zeros((len(self._best), len(self._weights)), bool)
+        for mask, size in zip(masks, sorted(self._best), strict=True):
+            mask[self._best[size][0]] = True
+        return masks, np.array([self._best[size][1] for size in sorted(self._best)])
+
+    def _float(self) -> None:
         current: Ints = np.zeros(0, np.int32)
         if self._allow_empty:
             self._step(current[None])
@@ -45,10 +56,6 @@ class FloatingSearch:
             current = self._best[grown[0]][0]
             while len(current) > 1 and (shrunk := self._step(_removals(current))) is not None and shrunk[1]:
                 current = self._best[shrunk[0]][0]
-        masks = np.zeros((len(self._best), len(self._weights)), bool)
-        for mask, size in zip(masks, sorted(self._best), strict=True):
-            mask[self._best[size][0]] = True
-        return masks, np.array([self._best[size][1] for size in sorted(self._best)])
 
     def _additions(self, current: Ints) -> Ints:
         fits = self._weights <= self._room - self._weights[current].sum()

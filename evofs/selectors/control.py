@@ -31,6 +31,16 @@ class Turn:
     interrupt: Callable[[], None]
 
 
+class Stoppable:
+    """A selector that heeds the ``_turn`` which a validated fit gives to its own clone of it.
+
+    At a stop it raises ``Stopped``, or keeps its best so far and sets ``_cut_short``.
+    """
+
+    _turn: Turn | None = None
+    _cut_short = False
+
+
 class Clock:
     """The end of a fit, ``seconds`` from now or at an interruption, and whether it cut any work short."""
 

@@ -20,7 +20,7 @@ _SECONDS_A_PART = 0.5
 class Memory:
     """Scores by topic and subset. With ``store``, which is handed them now and then, they outlive the search.
 
-    A selection that does not ask for its scores here can leave its whole ``result`` instead.
+    A baseline leaves its whole ``result`` here once it has finished.
     """
 
     def __init__(self, store: Callable[[Record], None] | None = None, record: Record | None = None) -> None:
@@ -64,6 +64,8 @@ class Memory:
         return np.array([known[key] for key in keys])
 
     def keep_result(self, result: bytes) -> None:
+        """Keep a finished selection, in place of the scores that led to it."""
+        self._topics.clear()
         self.result, self._unsaved = result, True
         self.save()
 

@@ -7,10 +7,11 @@ from evofs.objectives.predominant import Kept, predominant
 from evofs.objectives.ranks import MICSettings
 from evofs.progress import progress
 from evofs.selectors.base import draw_seed
+from evofs.selectors.control import Stoppable
 from evofs.selectors.threshold import ThresholdSelector, check_threshold
 
 
-class MICPCFSSelector(ThresholdSelector):
+class MICPCFSSelector(Stoppable, ThresholdSelector):
     """MIC-based predominant correlation feature selection: Algorithm 1 of Li and Akagi (2018).
 
     Columns whose MIC with the target reaches ``threshold`` are taken in falling order of it. Each one that
@@ -81,7 +82,14 @@ class MICPCFSSelector(ThresholdSelector):
             check_threshold(self.threshold, "'auto' or a number from 0 to 1")
         settings = MICSettings(self.alpha, self.c, self.mic_estimator)
         seed = draw_seed(self.random_state)
-        with progress("MIC-PCFS", self.verbose) as report:
+        with progress("MIC-PCFS", self.verbose) as show:
+
+            def report(done: float) -> None:
+                show(done)
+                # Half a ranking is worth nothing, so a selection may take all the time that the fit has left.
+                if self._turn is not None and done < 1:
+                    self._turn.check_fit()
+
             return predominant(
                 data, self.threshold, limit, self.n_jobs, seed, keep=keep, settings=settings, report=report
             )

@@ -8,22 +8,25 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 
 from evofs.arrays import Bools, Floats
+from evofs.cluster import cluster_for
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits, inner_folds
-from evofs.errors import InputError
+from evofs.errors import InputError, Stopped
 from evofs.front import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_scoring
 from evofs.objectives.wrapper import Wrapper
+from evofs.parallel import thread_count
 from evofs.search.floating import FloatingSearch
 from evofs.selectors.base import Selector, draw_seed
+from evofs.selectors.control import Stoppable, Turn
 from evofs.selectors.genes import Constraints, Genes
 
 #: Every step scores each column that is left, so a search to the full width would take very long.
 _AUTO_FEATURES = 20
 
 
-class SFFSSelector(Selector):
+class SFFSSelector(Stoppable, Selector):
     """Sequential floating forward selection (Pudil et al. 1994).
 
     Each step adds the column that raises the cross-validated score most, then drops columns for as long
@@ -88,7 +91,9 @@ class SFFSSelector(Selector):
         constraints = self._constraints(data)
         genes = Genes.build(constraints, constraints.usable(data))
         part = data.take(columns=genes.columns)
-        wrapper = Wrapper(self._context(part))
+        context = self._context(part)
+        paced = None if self._turn is None else _PacedWrapper(context, self._turn)
+        wrapper = paced or Wrapper(context)
 
         def loss(genomes: Bools) -> Floats:
             masks = genes.decode(genomes)
@@ -97,7 +102,10 @@ class SFFSSelector(Selector):
         search = FloatingSearch(loss, genes.weights, genes.room, allow_empty=genes.n_kept > 0)
         genomes, losses = search.run()
         cause = wrapper.first_error
+        self._cut_short = paced is not None and paced.cut_short
         if not len(genomes):
+            if self._cut_short:
+                raise Stopped
             raise InputError(f"Every subset failed. The first cause: {cause}") from cause
         if cause is not None:
             self.notes_.append(f"Some subsets failed, and were left out. The first cause: {cause}")
@@ -129,3 +137,39 @@ class SFFSSelector(Selector):
                 LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4) if data.n_classes else Ridge()
             )
         return Context(data, folds, estimator, scoring, n_jobs=self.n_jobs, seed=seed or 0)
+
+
+class _PacedWrapper:
+    """The wrapper within a turn. It scores a little at a time, remembers it, and heeds a stop in between.
+
+    The batch that a stop cuts short has NaN for the subsets that were left, and the next raises ``Stopped``.
+    """
+
+    def __init__(self, context: Context, turn: Turn) -> None:
+        self._turn, self._wrapper = turn, Wrapper(replace(context, check_stop=lambda: self._check()))
+        cluster = None if self._wrapper.compiled else cluster_for(context.data.source)
+        self._at_least = thread_count(context.n_jobs) if cluster is None else cluster.n_threads
+        # Until a first batch is scored there is little to keep, so it may go past the search's share.
+        self._check = turn.check_fit
+        self.cut_short = False
+
+    @property
+    def first_error(self) -> BaseException | None:
+        return self._wrapper.first_error
+
+    def __call__(self, masks: Bools) -> Floats:
+        if self.cut_short:
+            raise Stopped
+        try:
+            losses = self._turn.memory.score("sffs", self._score, masks, self._at_least)
+        except (Stopped, KeyboardInterrupt) as cause:
+            if isinstance(cause, KeyboardInterrupt):
+                self._turn.interrupt()
+            self.cut_short = True
+            losses = self._turn.memory.recall("sffs", masks, 1)
+        self._check = self._turn.check_search
+        return losses[:, 0]
+
+    def _score(self, masks: Bools) -> Floats:
+        self._check()
+        return self._wrapper(masks)

@@ -1,33 +1,25 @@
 """The validated front, for the evolutionary selector and for any other."""
 
-import json
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
-from evofs.arrays import Bools, Ints
 from evofs.curve import ladder, standard_error
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_groups_apart, check_held_out, check_splits, fold_notes, make_folds
-from evofs.data.screening import usable_columns
-from evofs.errors import InputError, Stopped
-from evofs.front import ParetoFront
-from evofs.interrupts import abortable
+from evofs.errors import InputError
 from evofs.objectives.correlation import target_copies
-from evofs.objectives.fitting import prepare_estimator
 from evofs.objectives.scoring import check_scoring
 from evofs.progress import progress
 from evofs.selectors.base import Selector, draw_seed
 from evofs.selectors.checkpoint import Checkpoint
-from evofs.selectors.control import Control, Turn
+from evofs.selectors.control import Control
 from evofs.selectors.folding import Finder, Folding, Found
 from evofs.selectors.judge import Judge
+from evofs.selectors.refit import Refit
 from evofs.selectors.stability import stability
-from evofs.selectors.stored_front import front_from_plain, front_to_plain
 from evofs.selectors.verdict import weigh
 
 FEWEST_ROWS = 8
@@ -149,42 +141,8 @@ class ValidatedSelector(Validated):
 
     def _select(self, data: Dataset) -> None:
         judge = Judge(self.estimator, check_scoring(self.scoring, data))
-        self._validate(data, _Refit(self.selector), judge, "own", data.n_columns)
+        self._validate(data, Refit(self.selector), judge, "own", data.n_columns)
 
 
 def _is_duration(seconds: Any) -> bool:
     return seconds is None or (isinstance(seconds, Real) and float(seconds) > 0)
-
-
-@dataclass(frozen=True)
-class _Refit:
-    """Fits a clone of any selector on the rows of one fold."""
-
-    selector: Any
-    threaded = False
-
-    def __call__(self, data: Dataset, rows: Ints | None, turn: Turn) -> Found:
-        part = data.take(rows)
-        if turn.memory.result is not None:
-            stored = json.loads(turn.memory.result)
-            return Found(front_from_plain(stored), usable_columns(part), notes=stored["notes"])
-        selector = prepare_estimator(self.selector, turn.seed, serial=False)
-        with abortable(insist=False):
-            front, notes = _fit_front(selector, part)
-        if turn.memory.lasting:
-            with suppress(Stopped):  # A selection that a stop may have cut short is not kept.
-                turn.check_fit()
-                turn.memory.keep_result(json.dumps(front_to_plain(front) | {"notes": notes}).encode())
-        return Found(front, usable_columns(part), notes=notes)
-
-
-def _fit_front(selector: Any, data: Dataset) -> tuple[ParetoFront, list[str]]:
-    if isinstance(selector, Selector):
-        selector.select_on(data)
-        return selector.front_, selector.notes_
-    takes_groups = data.groups is not None and has_fit_parameter(selector, "groups")
-    selector.fit(data.X, data.y, **({"groups": data.groups} if takes_groups else {}))
-    mask: Bools = selector.get_support()
-    if not mask.any():
-        raise InputError(f"{type(selector).__name__} selected no feature. Loosen its threshold.")
-    return ParetoFront(mask[None], mask.sum(keepdims=True)[None], ["size"], data.names, recommended=mask), []
