@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evofs.arrays import Bools, Floats
-from evofs.evaluation.intervals import Interval, interval
+from evofs.evaluation.intervals import Interval, interval, metric_range
 from evofs.selectors.stability import stability
 
 ALL_COLUMNS = "all columns"
@@ -172,7 +172,9 @@ class Comparison:
         return self._counted[:, shared].mean(axis=1)
 
     def _measures(self, method: int, scores: Floats, baseline: Floats) -> dict[str, Any]:
-        score, gap = (interval(values, self.test_to_train) for values in (scores, scores - baseline))
+        low, high = metric_range(self.metric, self.scores)
+        score = interval(scores, self.test_to_train, (low, high))
+        gap = interval(scores - baseline, self.test_to_train, (low - high, high - low))
         paired = baseline[np.isfinite(scores - baseline)]
         scale = abs(paired.mean()) if len(paired) else 0.0
         ran = self.masks[method].any(axis=1)

@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import f1_score, get_scorer_names, make_scorer
 
 from evofs import Comparison, InputError
 from evofs.evaluation.comparison import COLUMNS
-from evofs.evaluation.intervals import interval
+from evofs.evaluation.intervals import interval, metric_range
 from evofs.io.comparisons import load_comparison, save_comparison
+from evofs.report.comparison_table import show_comparison
 
 BASE = np.array([0.70, 0.80, 0.75, 0.85, 0.90])
 WOBBLE = np.array([-2, -1, 0, 1, 2]) / 1000
@@ -36,6 +38,32 @@ def test_the_interval_is_half_again_as_wide_as_that_of_independent_folds():
     differences = BASE - 0.69
     assert stats.ttest_1samp(differences, 0).pvalue < 0.05
     assert interval(differences, 0.25).outcome == "within noise"
+
+
+def test_intervals_stay_within_the_metrics_range(capsys):
+    usual = made(0)
+    scores = np.array([[[0.9, 1.0]] * 2, [[0.95, 0.1]] * 2])
+    wild = replace(usual, scores=scores, masks=usual.masks[:, :2], seconds=usual.seconds[:, :2])
+    ends = ["score_low", "score_high", "difference_low", "difference_high"]
+    for frame in wild.to_frame(), wild.by_method():
+        assert frame[ends].iloc[-1].tolist() == [0, 1, -1, 1]
+        assert frame[ends].iloc[0, :2].tolist() == [pytest.approx(0.172, abs=1e-3), 1]
+    low, high, _, gap_high = replace(wild, metric="r2").by_method()[ends].iloc[-1]
+    assert low < -1 < high == 1 < gap_high
+    show_comparison(wild)
+    shown = capsys.readouterr().out
+    assert "0.17–1.00" in shown
+    assert "(-1.00 to" in shown
+
+
+def test_every_scorers_range_is_known_and_a_namesake_is_not_cut():
+    for name in get_scorer_names():
+        assert np.isfinite(metric_range(name, np.zeros(1))).any(), name
+    assert metric_range("neg_log_loss", -BASE) == (-np.inf, 0)
+    for name in "f1 of 'sick'", repr(make_scorer(f1_score, average="macro")):
+        assert metric_range(name, BASE) == (0, 1)
+    for name, scores in ("accuracy", 100 * BASE), ("profit", BASE):
+        assert metric_range(name, scores) == (-np.inf, np.inf)
 
 
 def test_differences_are_paired():

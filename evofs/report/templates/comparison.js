@@ -19,8 +19,8 @@ function drawMethods() {
     name: asText(name),
     ...more,
   });
-  const reach = methods.map((row) => (row.score_high === null ? 0 : row.score_high - row.score));
-  const error_x = { array: reach, color: colour("blue"), thickness: 2, width: 0 };
+  const reach = (end) => methods.map((row) => (row[end] === null ? 0 : Math.abs(row[end] - row.score)));
+  const error_x = { array: reach("score_high"), arrayminus: reach("score_low"), color: colour("blue"), thickness: 2, width: 0 };
   const traces = [scores(methods, 0, "mean", { marker: { size: 12, color: colour("blue") }, error_x, showlegend: false })];
   for (const [at, model] of (models.length > 1 ? models : []).entries()) {
     const marker = { symbol: `${SYMBOLS[at % SYMBOLS.length]}-open`, size: 7, color: colour("soft") };
