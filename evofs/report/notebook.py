@@ -35,7 +35,7 @@ def front_html(front: ParetoFront) -> str:
     )
     picture = _picture(plot_front, front, HEIGHT)
     return render(
-        "notebook_front.html", heading=heading, picture=picture, label=curve.label, picked=picked, rows=rows
+        "notebook_front.html", heading=heading, picture=picture, curve=curve, picked=picked, rows=rows
     )
 
 

@@ -201,6 +201,13 @@ def test_a_fitted_selector_can_be_given_to_each_plot():
     assert star(selector.front_.plot())[0] >= selector.get_support().sum()
 
 
+def test_a_front_in_a_notebook_says_which_score_to_quote():
+    assert "Quote the selector's <code>heldout_score_</code>" in results.front()._repr_html_()
+    unvalidated = replace(results.front(), curve=None)._repr_html_()
+    assert "quote none of them" in unvalidated
+    assert "Quote the" not in unvalidated
+
+
 def test_notebooks_get_a_picture_and_escaped_names_and_no_second_figure():
     lone = ParetoFront([[1, 1]], [[2]], ["size"], NAMES[:2])
     for result in (results.front(), results.criteria_front(4), lone, results.comparison()):
