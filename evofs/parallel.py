@@ -5,12 +5,21 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from numbers import Integral
 from os import getpid
 from typing import Any
 
 import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from evofs.errors import InputError
+
+
+def check_jobs(n_jobs: Any) -> None:
+    """Refuse an ``n_jobs`` that is no number of cores."""
+    if n_jobs is not None and (n_jobs == 0 or not isinstance(n_jobs, Integral)):
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from functools import partial
@@ -51,6 +51,16 @@ def remove_partial_files(folder: Path, *patterns: str) -> None:
         for path in folder.glob(f".partial-*-{pattern}"):
             with suppress(OSError):
                 path.unlink()
+
+
+def check_replaceable(out: Path, inputs: Iterable[Path], force: bool) -> None:
+    """Refuse to write over one of ``inputs`` or, without ``force``, over any file."""
+    if not out.exists():
+        return
+    if any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is the input, which would be lost. Name another --out.")
+    if not force:
+        raise InputError(f"{out} already exists. Name another file, or add --force.")
 
 
 def make_folder(folder: Path) -> None:

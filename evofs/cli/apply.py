@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from evofs.cli.inputs import TableFile, table_file
-from evofs.errors import InputError
 
 
 @click.command()
@@ -33,14 +32,11 @@ def apply(run: Path, out: Path, max_features: int | None, force: bool, **options
     from evofs.io.streams import table_suffix
     from evofs.io.writers import check_format, is_text, write_table
     from evofs.report.terminal import note
+    from evofs.storage import check_replaceable
 
     source = TableFile.pop(options)
     check_format(out)
-    if out.exists():
-        if any(path.exists() and out.samefile(path) for path in source.paths):
-            raise InputError(f"{out} is the input, whose other columns would be lost. Name another --out.")
-        if not force:
-            raise InputError(f"{out} already exists. Name another file, or add --force.")
+    check_replaceable(out, source.paths, force)
     saved = Run.load(run)
     names = saved.front.feature_names
     features = names[saved.front.pick(max_features=max_features)].tolist()

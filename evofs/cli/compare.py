@@ -1,8 +1,5 @@
 """``evofs compare``."""
 
-import json
-import shlex
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +8,8 @@ import click
 import evofs
 from evofs.cli import options
 from evofs.cli.inputs import Inputs, labelled_table
+from evofs.cli.results import Results, command_line
+from evofs.errors import InputError
 
 
 def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> list[str] | None:
@@ -34,9 +33,9 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     multiple=True,
     callback=_names,
     metavar="A,B",
-    help="From logit or ridge, kernel-ridge, random-forest (the default three), rbf-svm and knn; for classes "
-    "also mlp, svm, rbf-network, naive-bayes, j48, bagging, logitboost, one-r, and the collective schemes "
-    "local, vote and hybrid.",
+    help="From logit or ridge, kernel-ridge, random-forest (the default three), rbf-svm, knn and boosting; "
+    "for classes also lda, mlp, svm, rbf-network, naive-bayes, j48, bagging, logitboost, one-r, and the "
+    "collective schemes local, vote and hybrid.",
 )
 @click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns a search keeps.")
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]")
@@ -46,14 +45,11 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
 def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
     """Score selectors and models on the same held-out folds, beside all columns."""
     from evofs.io.comparisons import about_comparison, save_comparison, summarise
-    from evofs.io.runs import prepare_folder
     from evofs.report.comparison_table import show_comparison
-    from evofs.report.terminal import note
 
-    inputs = Inputs.pop(settings)
+    inputs, results = Inputs.pop(settings), Results(out, force, as_json)
     roles, task = inputs.read()
-    if out is not None:
-        prepare_folder(out, force)
+    results.prepare()
     result = evofs.compare(
         roles.X,
         roles.y,
@@ -69,19 +65,15 @@ def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> No
         checkpoint=settings["checkpoint"],
         verbose=True,
     )
+    if result.to_frame()["score"].isna().all():
+        cause = next(error for errors in result.errors for error in errors if error)
+        raise InputError(
+            f"Nothing could be scored. Try other --models or --scoring. The first cause: {cause}"
+        )
 
-    about = about_comparison(roles, inputs.source, shlex.join(["evofs", *sys.argv[1:]]))
-    # A full disk must not keep the result from the screen, nor a closed pipe from the disk.
-    try:
-        if as_json:
-            click.echo(json.dumps(summarise(result, about), indent=1))
-        else:
-            show_comparison(result)
-    finally:
-        if out is not None:
-            from evofs.report.page import write_report
-
-            prepare_folder(out, force)  # Another run may have finished there meanwhile.
-            save_comparison(result, about, out)
-            note(f"Saved in {out}.")
-            note(f"The report is {write_report(out)}.")
+    about = about_comparison(roles, inputs.source, command_line())
+    results.deliver(
+        summarise(result, about),
+        lambda: show_comparison(result),
+        lambda folder: save_comparison(result, about, folder),
+    )

@@ -79,14 +79,12 @@ def _check_output(out: Path, force: bool, metadata: Path | None) -> None:
     from tempfile import TemporaryFile
 
     from evofs.io.writers import check_format
+    from evofs.storage import check_replaceable
 
     try:
         if out.is_dir():
             raise InputError(f"{out} is a folder. Give a file name, such as {out / 'features.parquet'}.")
-        if out.exists() and metadata is not None and metadata.exists() and out.samefile(metadata):
-            raise InputError(f"{out} is the metadata table. Choose another name for the output.")
-        if out.exists() and not force:
-            raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
+        check_replaceable(out, [] if metadata is None else [metadata], force)
         check_format(out)
         TemporaryFile(dir=out.parent).close()
     except OSError as error:

@@ -80,8 +80,9 @@ _SETTINGS = {"feature_group": "feature_groups", "feature_groups_by": "feature_gr
 
 
 def _with_constraints(given: dict[str, Any], roles: "Roles") -> dict[str, Any]:
-    from evofs.cli.constraints import feature_groups, read_costs
+    from evofs.io.constraints import check_candidates, feature_groups, read_costs
 
+    check_candidates(roles, given.get("keep", ()), "--keep")
     settings = {name: value for name, value in given.items() if name not in _SETTINGS}
     if groups := feature_groups(roles, given.get("feature_group", ()), given.get("feature_groups_by")):
         settings["feature_groups"] = groups
@@ -105,9 +106,9 @@ def build_selector(
 ) -> "Validated":
     estimator = None
     if model is not None:
-        from evofs.cli.models import build_model
+        from evofs.models.named import model_to_wrap
 
-        estimator = build_model(model, task, roles)
+        estimator = model_to_wrap(model, task, roles.X, len(roles.targets) > 1)
     shared = {
         "estimator": estimator,
         "task": task,

@@ -4,7 +4,6 @@ import math
 import re
 import warnings
 from collections import defaultdict
-from numbers import Integral
 from typing import Any
 
 import joblib
@@ -13,7 +12,7 @@ import numpy as np
 from evofs.arrays import Table
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_groups_apart, check_splits, fold_notes, make_folds
-from evofs.errors import EvofsWarning, InputError
+from evofs.errors import EvofsWarning
 from evofs.evaluation.cell_store import CellStore
 from evofs.evaluation.cells import Cell, Plan
 from evofs.evaluation.comparison import Comparison
@@ -22,6 +21,7 @@ from evofs.evaluation.roster import check_models, check_selectors, first_estimat
 from evofs.evaluation.schedule import Schedule
 from evofs.objectives.correlation import target_copies
 from evofs.objectives.scoring import check_scoring, metric_name
+from evofs.parallel import check_jobs
 from evofs.progress import progress
 from evofs.selectors.base import check_count, draw_seed
 from evofs.selectors.evolutionary import EvolutionarySelector
@@ -61,8 +61,8 @@ def compare(
         fold. Further names are ``"sffs"``, ``"mic-pcfs"``, ``"pearson"`` and ``"spea-classic"``.
     estimators : list or dict of estimators or names, optional
         By default ``"logit"`` or ``"ridge"``, ``"kernel-ridge"`` and ``"random-forest"``. Further names are
-        ``"rbf-svm"``, ``"knn"``, the keys of :func:`~evofs.paper_classifiers`, and the collective schemes
-        ``"local"``, ``"vote"`` and ``"hybrid"``.
+        ``"rbf-svm"``, ``"knn"``, ``"boosting"`` and, for classes, ``"lda"``, ``"ridge"``, the keys of
+        :func:`~evofs.paper_classifiers`, and the collective schemes ``"local"``, ``"vote"`` and ``"hybrid"``.
     cv : int, splitter or list of (train, test)
         The outer folds.
     n_jobs : int, optional
@@ -85,8 +85,7 @@ def compare(
     >>> result.to_frame()["method"].tolist()
     ['all columns', 'sffs', 'f-test']
     """
-    if n_jobs is not None and (n_jobs == 0 or not isinstance(n_jobs, Integral)):
-        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    check_jobs(n_jobs)
     if max_features is not None:
         check_count("max_features", max_features)
     data = Dataset.build(X, y, groups, task, first_estimator(estimators))

@@ -7,21 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import RidgeCV
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, SVR
 
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
 from evofs.evaluation.comparison import ALL_COLUMNS
 from evofs.evaluation.peers import PEERS, Peer
-from evofs.models.catalogue import paper_classifiers, scaled
-from evofs.models.collective import SCHEMES, CollectiveClassifier
-from evofs.objectives.blend import default_model
+from evofs.models.collective import CollectiveClassifier
+from evofs.models.named import models_to_compare
 from evofs.selectors.evolutionary import EvolutionarySelector
 from evofs.selectors.mic_pcfs import MICPCFSSelector
 from evofs.selectors.pearson import PearsonSelector
@@ -63,7 +56,7 @@ def check_selectors(given: Any, scoring: Any, max_features: int | None) -> dict[
 
 
 def check_models(given: Any, data: Dataset) -> dict[str, Any]:
-    known = {"kernel-ridge": default_model(data.task)} | (_classifiers() if data.n_classes else _regressors())
+    known = models_to_compare(data.task, several_targets=data.y.ndim > 1)
     if sparse.issparse(data.values) and np.prod(data.values.shape) > _DENSE_CELLS:
         for model in known.values():
             model.set_params(**{name: False for name in model.get_params() if name.endswith("__with_mean")})
@@ -82,20 +75,6 @@ def first_estimator(given: Any) -> Any:
     """The first model that is given as an object, which tells the task where the target does not."""
     items = {} if given is None else _named(given, lambda item: item)
     return next((item for item in items.values() if _has(item, "predict")), None)
-
-
-def _classifiers() -> dict[str, Any]:
-    others = {"rbf-svm": scaled(SVC()), "knn": scaled(KNeighborsClassifier())}
-    return paper_classifiers() | others | {name: CollectiveClassifier(scheme=name) for name in SCHEMES}
-
-
-def _regressors() -> dict[str, Any]:
-    return {
-        "ridge": scaled(RidgeCV(np.logspace(-2, 4, 13))),
-        "random-forest": RandomForestRegressor(max_features="sqrt"),
-        "rbf-svm": TransformedTargetRegressor(scaled(SVR()), transformer=StandardScaler()),
-        "knn": scaled(KNeighborsRegressor()),
-    }
 
 
 def _has(estimator: Any, method: str) -> bool:

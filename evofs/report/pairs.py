@@ -4,8 +4,20 @@ import pandas as pd
 from rich import box
 from rich.table import Table
 
+from evofs.io.pair_roles import PairRoles
+from evofs.io.reading import listing
+from evofs.objectives.mic import is_ordered
 from evofs.report.terminal import console, note
 from evofs.report.words import printable
+
+
+def show_pair_roles(source: str, roles: PairRoles) -> None:
+    """Say on standard error what was read."""
+    note(f"{source}: {len(roles.table):,} rows, {roles.table.shape[1]:,} columns to score.")
+    for text in roles.notes:
+        note(text)
+    if classes := [name for name, column in roles.table.items() if not is_ordered(column)]:
+        note(f"Taken as classes, which have no order: {listing(classes)}.")
 
 
 def show_pairs(pairs: pd.DataFrame, top: int, n_rows: int) -> None:

@@ -1,12 +1,16 @@
 """Results for the terminal. Users' text is never read as markup."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from evofs.io.runs import Run
 from evofs.report.words import answer, metric_label, printable
+
+if TYPE_CHECKING:  # A command that only leaves a note need not wait for the selectors.
+    from evofs.io.runs import Run
 
 _BAR_WIDTH = 24
 
@@ -19,7 +23,7 @@ def note(text: str) -> None:
     console(stderr=True).print(printable(text))
 
 
-def show_run(run: Run) -> None:
+def show_run(run: "Run") -> None:
     """Print the held-out curve, the recommended features, and the answer last, where it stays in view."""
     out, summary = console(), run.summary
     if run.front.curve is not None:
@@ -42,7 +46,7 @@ def show_run(run: Run) -> None:
         )
 
 
-def _curve_table(run: Run) -> Table:
+def _curve_table(run: "Run") -> Table:
     front = run.front
     assert front.curve is not None
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)

@@ -38,6 +38,15 @@ def test_a_model_that_fails_is_shown_beside_the_others(evofs):
     assert result.stdout.count("failed") == 3
 
 
+def test_nothing_scored_is_an_error_that_replaces_no_older_result(evofs, tmp_path):
+    (older := tmp_path / "comparison.json").write_text("older")
+    hopeless = ("--models", "svm", "--scoring", "neg_log_loss", "--out", tmp_path, "--force")
+    result = evofs("compare", "--example", "iris", *hopeless, *QUICK, code=2)
+    assert "Nothing could be scored" in result.stderr
+    assert "predict_proba" in result.stderr.splitlines()[-1]
+    assert (result.stdout, older.read_text()) == ("", "older")
+
+
 def test_an_unknown_name_lists_the_known_ones(evofs):
     assert "'mrmr'" in evofs("compare", "--example", "iris", "--methods", "mrrm", code=2).stderr
 
@@ -45,8 +54,12 @@ def test_an_unknown_name_lists_the_known_ones(evofs):
 @pytest.mark.parametrize(
     ("example", "methods", "models"),
     [
-        ("iris", "mic-pcfs,pearson,spea-classic", "rbf-svm,knn,naive-bayes,rbf-network,j48,one-r,vote"),
-        ("diabetes", "pearson,mic-pcfs", "rbf-svm,knn,ridge,kernel-ridge"),
+        (
+            "iris",
+            "mic-pcfs,pearson,spea-classic",
+            "rbf-svm,knn,naive-bayes,rbf-network,j48,one-r,vote,lda,ridge",
+        ),
+        ("diabetes", "pearson,mic-pcfs", "rbf-svm,knn,ridge,kernel-ridge,boosting"),
     ],
 )
 def test_the_other_names_work(evofs, example, methods, models):

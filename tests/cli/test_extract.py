@@ -35,7 +35,7 @@ def test_replaces_a_file_only_with_force(evofs, corpus):
     assert "--force" in evofs("extract", "audio", "--out", "out.csv", code=2).stderr
     evofs("extract", "nowhere", "--out", "out.csv", "--force", code=2)
     refused = evofs("extract", "audio", "--out", "out.csv", "--metadata", "out.csv", "--force", code=2)
-    assert "is the metadata" in refused.stderr
+    assert "is the input" in refused.stderr
     assert (corpus / "out.csv").read_text() == "mine"
     evofs("extract", "audio", "--out", "out.csv", "--force")
     assert len(read_table("out.csv")) == 4

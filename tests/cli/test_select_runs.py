@@ -15,10 +15,10 @@ import pytest
 
 import evofs as package
 from evofs.cli.methods import MODELS
-from evofs.cli.models import build_model
 from evofs.errors import InputError
 from evofs.io.roles import assign_roles
 from evofs.io.runs import Run
+from evofs.models.named import model_to_wrap
 from evofs.objectives.compiled import is_recognised
 from evofs.storage import atomic
 from tests.planted import additive
@@ -77,6 +77,21 @@ def test_a_bad_costs_file_gets_a_sentence(select, tmp_path, text, message):
     assert message in select("--costs", tmp_path / "costs.csv", code=2).stderr
 
 
+def test_keeping_a_column_that_is_no_candidate_says_why(select, tmp_path):
+    table = pd.read_csv(path := tmp_path / "table.csv")
+    table.assign(id=[f"take{row}" for row in table.index]).to_csv(path, index=False)
+    for arguments, message in (
+        (["--keep", "id"], "add --feature 'id'"),
+        (["--feature-group", "age,i*"], "add --feature 'id'"),
+        (["--keep", "age", "--ignore", "age"], "take it out of --ignore"),
+        (["--keep", "mood"], "is the target"),
+        (["--keep", "agee"], "There is no column 'agee'"),
+    ):
+        assert message in select(*arguments, code=2).stderr.splitlines()[-1]
+    kept = select("--keep", "id", "--feature", "id", "--keep", "f0_*", "--ignore", "f0_max")
+    assert {"id", "f0_mean"} <= set(json.loads(kept.stdout)["selected"])
+
+
 def test_a_named_model_gives_the_scores(select):
     summary = json.loads(select("--model", "lda").stdout)
     assert summary["model"] == "StandardScaler + LinearDiscriminantAnalysis"
@@ -88,16 +103,15 @@ def test_a_named_model_gives_the_scores(select):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_takes_gaps_text_and_several_targets(name):
     X, y = additive(80, 2, (0,))
-    plain = assign_roles(X.assign(y=y), ["y"])
     has_kernel = name in ("lda", "naive-bayes", "knn", "ridge")
-    assert is_recognised(build_model(name, "classification", plain)) == has_kernel
+    assert is_recognised(model_to_wrap(name, "classification", X, False)) == has_kernel
     messy = X.assign(c1=X["c1"].where(X.index > 3), site=["a", "b", None, "a"] * 20, flag=X.index % 3 == 0)
     cases = [("classification", {"y": y})]
     if name not in ("lda", "naive-bayes", "logit"):
         cases.append(("regression", {"u": 1e4 * X["c0"], "v": X["c0"] + 1}))
     for task, targets in cases:
         roles = assign_roles(messy.assign(**targets), list(targets))
-        model = build_model(name, task, roles)
+        model = model_to_wrap(name, task, roles.X, len(targets) > 1)
         for columns in ["site"], ["c0"], list(roles.X):
             score = model.fit(roles.X[columns], roles.y).score(roles.X[columns], roles.y)
         assert score > 0.7

@@ -143,7 +143,7 @@ def test_one_result_for_any_n_jobs_and_the_global_generator_is_untouched():
         ({"selectors": ["lasso"]}, "no method 'lasso'"),
         ({"selectors": [PCA()]}, "get_support"),
         ({"selectors": []}, "one or more selectors"),
-        ({"estimators": ["ridge"]}, "no classification model 'ridge'"),
+        ({"estimators": ["lasso"]}, "no classification model 'lasso'"),
         ({"estimators": [SVC(), Ridge()]}, "'Ridge' must be a classifier"),
         ({"estimators": [SVC]}, "must be a classifier"),
         ({"cv": list(KFold(2).split(range(60))), "groups": np.arange(60) % 6}, "both sides"),

@@ -1,4 +1,4 @@
-"""From ``--feature-group``, ``--feature-groups-by`` and ``--costs`` to a selector's settings."""
+"""From ``--keep``, ``--feature-group``, ``--feature-groups-by`` and ``--costs`` to a selector's settings."""
 
 import re
 from collections.abc import Sequence
@@ -9,14 +9,32 @@ import pandas as pd
 
 from evofs.data.naming import group_columns
 from evofs.errors import InputError
+from evofs.io.names import find_names
 from evofs.io.roles import Roles
 from evofs.io.tables import read_table
+
+
+def check_candidates(roles: Roles, wanted: Sequence[str], option: str) -> None:
+    """Refuse a name or pattern that means only columns which are in the table but are no candidates."""
+    others = [*roles.left_out, *roles.targets, *filter(None, [roles.group])]
+    for item in wanted:
+        found = find_names(item, others, strict=False)
+        if not found or find_names(item, list(roles.X), strict=False):
+            continue
+        name = found[0]
+        if name not in roles.left_out:
+            role = "target" if name in roles.targets else "group"
+            raise InputError(f"{option} names {name!r}, which is the {role} and so cannot be a feature.")
+        reason = roles.left_out[name]
+        fix = "take it out of --ignore" if reason == "ignored" else f"add --feature {name!r}"
+        raise InputError(f"{option} names {name!r}, which was left out ({reason}). To use it, {fix}.")
 
 
 def feature_groups(roles: Roles, listed: Sequence[str], expression: str | None) -> list[list[str]] | None:
     """The groups as lists of names and patterns. A comma parts them, unless it is in a column's name."""
     names = roles.X.columns.to_numpy(dtype=object)
     groups = [[text] if text in roles.X else [part.strip() for part in text.split(",")] for text in listed]
+    check_candidates(roles, [item for group in groups for item in group], "--feature-group")
     if expression is not None:
         if not re.search(r"\(.+\)", expression):
             raise InputError(
