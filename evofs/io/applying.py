@@ -10,6 +10,7 @@ from evofs.errors import InputError
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.names import match_names
 from evofs.io.reading import Reading, listing
+from evofs.io.spreadsheet import unguarded
 from evofs.io.typed import numbered
 
 
@@ -73,7 +74,7 @@ def _check_positions(width: int, candidates: set[str], summary: dict[str, Any]) 
 def _typed(text: pd.Series, values: pd.Series, is_label: bool) -> pd.Series:
     """A column of a text file as numbers, unless it is text, or a label whose spelling would be lost."""
     if values.dtype.kind == "O":
-        return text.where(text != "", None)
+        return text.map(unguarded, na_action="ignore").where(text != "", None)
     if is_label and values.dtype.kind == "f":
         known = values.notna()
         # 1.1 and 1.10 are two ids, though they are one number.

@@ -1,7 +1,6 @@
 """From a folder of recordings to a table of acoustic features."""
 
 import warnings
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from evofs.io.recording_labels import label_files
 from evofs.io.recordings import LOWEST_RATE, Unusable, find_recordings, native_rate, read_signal
 from evofs.io.smile import open_smile
 from evofs.io.speakers import normalize_speakers
-from evofs.parallel import thread_count
+from evofs.parallel import check_jobs, thread_count
 from evofs.progress import progress
 
 _USUAL_RATE, _HIGHEST_RATE = 16_000, 192_000
@@ -65,8 +64,7 @@ def extract_features(
     verbose : bool
         Show progress on standard error.
     """
-    if n_jobs is not None and (n_jobs == 0 or not isinstance(n_jobs, Integral)):
-        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    check_jobs(n_jobs)
     if sample_rate is not None and sample_rate not in range(LOWEST_RATE, _HIGHEST_RATE + 1):
         raise InputError(f"The sample rate must be {LOWEST_RATE} to {_HIGHEST_RATE} Hz, not {sample_rate!r}.")
     speaker = "speaker" if normalize is True else normalize or None

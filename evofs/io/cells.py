@@ -1,16 +1,18 @@
 """Decide what a column of text holds: numbers, truth values, dates or labels."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from evofs.io.names import find_names, tidy
 from evofs.io.numerals import MISSING, decimal_mark, to_number
 from evofs.io.reading import Layout, Reading, listing
+from evofs.io.spreadsheet import unguarded
 
 _MISSING_LABELS = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"})
 _CODE = re.compile(r"0[0-9]+")
@@ -20,6 +22,7 @@ _LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})( \d\d?:\d\d(?::\d\d)?)
 _WORDED_DATE = re.compile(r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4}")
 #: With more different values than this, numbers among words are measurements and not labels.
 _FEW = 10
+_CODES = "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
 
 
 class _Untrusted(Exception):
@@ -38,26 +41,30 @@ class _Column:
 
 def interpret(
     reading: Reading,
-    texts: Mapping[str, np.ndarray | pd.Series],
+    texts: Mapping[str, np.ndarray | pd.Series | ExtensionArray],
     layout: Layout,
     decimal: str | None,
     place: Callable[[int], str],
+    declared: Collection[str] = (),
 ) -> None:
     """Put the columns ``texts`` into ``reading.frame`` with their types, and record their problems.
 
-    ``decimal`` is the file's mark, if it is known. ``place`` names the row at a position.
+    ``decimal`` is the file's mark, if it is known. ``place`` names the row at a position. The file itself
+    says that the columns ``declared`` are text.
     """
-    names = list(reading.frame.columns)
+    if not texts:
+        return
+    names = reading.frame.columns.tolist()
     as_text = set(find_names(layout.text, names, strict=False))
     as_numbers = set(find_names(layout.numbers, names, strict=False))
     typed = {}
     for name, text in texts.items():
-        codes, values = pd.factorize(np.asarray(text, dtype=object))
-        cells = [tidy(str(value)) for value in values]
+        codes, values = pd.factorize(text)
+        cells = [tidy(str(value)) for value in values.tolist()]
         if (codes < 0).any():
             codes = np.where(codes < 0, len(cells), codes)
             cells.append("")
-        column = _Column(name, _unquote(cells), np.bincount(codes, minlength=len(cells)))
+        column = _Column(name, list(map(unquote, cells)), np.bincount(codes, minlength=len(cells)))
         try:
             if name in as_text:
                 levels = pd.Series([cell or None for cell in column.cells])
@@ -68,24 +75,27 @@ def interpret(
             row = int(np.argmax(codes == column.cells.index(cell)))
             reading.problems.setdefault(name, f"In {place(row)}, column {name!r} has {cell[:60]!r}, {reason}")
             levels = _labels(column)
-        if column.remark:
+        if column.remark and not (column.remark == _CODES and name in declared):
             reading.remarks[name] = column.remark
         typed[name] = levels.array.take(codes)
     reading.frame = with_columns(reading.frame, typed)
 
 
-def with_columns(frame: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+def with_columns(frame: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     """``frame`` with some columns replaced, in one step: one by one takes long in a wide table."""
-    if not columns:
+    if not len(columns.keys()):
         return frame
-    replaced = pd.DataFrame(columns, index=frame.index)
-    return pd.concat([frame.drop(columns=list(columns)), replaced], axis=1)[frame.columns]
+    replaced = pd.DataFrame(columns, index=frame.index, copy=False)
+    sources = replaced.columns.get_indexer(frame.columns)
+    order = np.where(sources < 0, np.arange(len(sources)), sources + len(sources))
+    return pd.concat([frame, replaced], axis=1).take(order, axis=1)
 
 
-def _unquote(cells: list[str]) -> list[str]:
-    """openSMILE and WEKA put text in single quotes."""
-    quoted = [len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells]
-    return [cell[1:-1].strip() if flag else cell for cell, flag in zip(cells, quoted, strict=True)]
+def unquote(cell: str) -> str:
+    """openSMILE and WEKA put text in single quotes, and one quote before a formula marks it as text."""
+    if not cell.startswith("'"):
+        return cell
+    return cell[1:-1].strip() if len(cell) > 1 and cell[-1] == "'" else unguarded(cell)
 
 
 def _levels(column: _Column, decimal: str | None, must_be_numbers: bool) -> pd.Series:
@@ -120,9 +130,7 @@ def _numbers(column: _Column, numbers: dict[str, Any], mark: str | None, must_be
         largest = max(map(abs, numbers.values()))
         exact = largest < (2**53 if None in values else 2**63)
         if not must_be_numbers and (not exact or any(map(_CODE.fullmatch, numbers))):
-            column.remark = (
-                "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
-            )
+            column.remark = _CODES
             return pd.Series([None if cell in MISSING else cell for cell in column.cells])
         dtype = "int64" if exact and None not in values else "float64"
     else:

@@ -19,7 +19,7 @@ def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
     """What a comparison read. ``command`` is the command line that repeats it."""
     return {
         "source": source,
-        "target": roles.targets[0] if len(roles.targets) == 1 else roles.targets,
+        "target": roles.target,
         "group": roles.group,
         "n_rows": len(roles.X),
         "n_features": roles.X.shape[1],

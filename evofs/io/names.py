@@ -66,6 +66,8 @@ def find_name(wanted: str, names: Sequence[str]) -> str:
 def find_names(wanted: Iterable[str], names: Sequence[str], strict: bool = True) -> list[str]:
     """The columns that names and ``*`` patterns mean. Unless ``strict``, an unknown one is no error."""
     wanted = [wanted] if isinstance(wanted, str) else list(wanted)
+    if not wanted:
+        return []
     matched = match_names(wanted, names)
     known = np.array(names, dtype=object)
     found: list[str] = []

@@ -48,10 +48,15 @@ def is_number(cell: str) -> bool:
     return to_number(cell, ".") is not None or to_number(cell, ",") is not None
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most of these tidy cells need, or None if none tells: ``1,234`` fits both."""
+def decimal_mark(cells: Iterable[str], enough: int | None = None) -> str | None:
+    """The mark that most of these tidy cells need, or None if none tells: ``1,234`` fits both.
+
+    The count ends once a mark leads by ``enough`` cells.
+    """
     lead = 0
     for cell in cells:
         if "." in cell or "," in cell:
             lead += (to_number(cell, ".") is not None) - (to_number(cell, ",") is not None)
+            if abs(lead) == enough:
+                break
     return None if lead == 0 else "." if lead > 0 else ","

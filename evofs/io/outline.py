@@ -1,14 +1,18 @@
 """Find the table among a file's rows: below its title and header, above its totals and footnotes."""
 
 import re
-from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
+
+import numpy as np
+import pyarrow.compute as pc
 
 from evofs.errors import InputError
 from evofs.io.numerals import MISSING, is_number, to_number
 from evofs.io.reading import listing
-from evofs.io.records import Record, Records
+from evofs.io.records import Records
 
 _SUMMARY = re.compile(
     r"((?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*|合计|合計|итого)\b.{0,20}"
@@ -22,110 +26,121 @@ _EDGE = 30
 
 def trim(records: Records, header: int | None, notes: list[str]) -> Records:
     """The rows from the header on, all of one width, without titles, comments and footnotes."""
-    rows = [row for row in records.rows if row.line >= (header or 0)]
-    if header and (not rows or rows[0].line != header):
-        raise InputError(f"--header names {records.unit} {header}, which is empty or past the end.")
+    rows = records[records.lines >= (header or 0)]
+    if header and (not rows or rows.lines[0] != header):
+        raise InputError(f"--header names {rows.unit} {header}, which is empty or past the end.")
     if not rows:
         raise InputError("The file is empty.")
-    plain = records.having([row for row in rows if not row.text.startswith("#")] or rows)
-    widths = Counter(row.width for row in plain.rows)
-    width = max(widths, key=lambda count: (widths[count] * min(count, 2), count))
-    filled = median(_filled(records, row) for row in plain.spread(5) + plain.rows[-1:])
+    plain = rows[~rows.comments] or rows
+    counts = np.bincount(plain.widths)
+    width = int(max(np.flatnonzero(counts), key=lambda count: (counts[count] * min(count, 2), count)))
+    sample = plain.spread(5)
+    filled = median([*(_filled(sample, row) for row in range(len(sample))), _filled(plain, -1)])
 
     start, end = 0, len(rows)
-    while header is None or header == 0:
-        if start == end - 1 or not _is_aside(records, rows[start], width, filled):
-            break
+    while not header and start < end - 1 and _is_aside(rows, start, width, filled):
         start += 1
-    if start and header is None and _is_commented_header(records, rows[start - 1], rows[start], width):
-        start -= 1
-        rows[start] = Record(rows[start].line, width, rows[start].text.lstrip("# "))
-    while end > start + 2 and _is_footnote(records, rows[end - 1], width, filled):
+    commented = start and header is None and _is_commented_header(rows, start - 1, width)
+    start -= bool(commented)
+    while end > start + 2 and _is_footnote(rows, end - 1, width, filled):
         end -= 1
-    if asides := [row.line for row in rows[:start] + rows[end:] if not row.text.startswith("#")]:
-        notes.append(f"Skipped {records.unit} {listing(asides)}: text above or below the table.")
-    first, *others = rows[start:end]
-    body = [row for row in others if not row.text.startswith("#") or row.width == width]
-    return records.having(_align(records, first, body, width))
+    asides = rows[np.r_[:start, end : len(rows)]]
+    if skipped := asides.lines[~asides.comments].tolist():
+        notes.append(f"Skipped {rows.unit} {listing(skipped)}: text above or below the table.")
+    rows = rows[start:end]
+    if commented:
+        first, *others = rows.split(0)
+        rows = rows.with_first([first.lstrip("# "), *others])
+    kept = ~rows.comments | (rows.widths == width)
+    kept[0] = True
+    return _align(rows[kept], width)
 
 
-def _filled(records: Records, row: Record) -> int:
-    return sum(map(bool, map(str.strip, records.split(row))))
+def _filled(rows: Records, row: int) -> int:
+    return sum(map(bool, map(str.strip, rows.split(row))))
 
 
-def _is_aside(records: Records, row: Record, width: int, filled: float) -> bool:
+def _is_aside(rows: Records, row: int, width: int, filled: float) -> bool:
     """Whether a row above the table is a title or a comment."""
-    if row.text.startswith("#") and (row.width != width or row.text.startswith("# ")):
+    own_width, first = rows.widths[row], rows.split(row)[0]
+    if rows.comments[row] and (own_width != width or first.startswith("# ")):
         return True
-    if row.text.lower().startswith("sep="):
+    if first.lower().startswith("sep="):
         return True
-    count = _filled(records, row)
-    if count > 1 and (count > filled / 2 and (row.width >= width - 1 or count > 4)):
+    count = _filled(rows, row)
+    if count > 1 and (count > filled / 2 and (own_width >= width - 1 or count > 4)):
         return False
-    cells = [cell for cell in records.cells(row) if cell]
-    if filled <= 1 or (filled == 2 and row.width == 2 and not records.cells(row)[0]):
+    cells = [cell for cell in rows.tidied(row) if cell]
+    if filled <= 1 or (filled == 2 and own_width == 2 and not rows.tidied(row)[0]):
         return False
     # Numbers mean a row of data with gaps, unless they follow a caption, as in "Year:, 2024".
-    captioned = cells[0].endswith(":") or (row.width < width - 1 and " " in cells[0])
-    return not any(map(is_number, cells)) or (captioned and not is_number(cells[0]))
-
-
-def _is_commented_header(records: Records, row: Record, below: Record, width: int) -> bool:
-    """NumPy writes the header as a comment."""
-    return row.text.startswith("#") and row.width == width and any(map(is_number, records.cells(below)))
-
-
-def _is_footnote(records: Records, row: Record, width: int, filled: float) -> bool:
-    if row.text.startswith("#") and row.width != width:
+    if not any(map(is_number, cells)):
         return True
-    if filled < 3 or _filled(records, row) > 2:
+    captioned = cells[0].endswith(":") or (own_width < width - 1 and " " in cells[0])
+    return captioned and not is_number(cells[0])
+
+
+def _is_commented_header(rows: Records, row: int, width: int) -> bool:
+    """NumPy writes the header as a comment."""
+    return rows.comments[row] and rows.widths[row] == width and any(map(is_number, rows.tidied(row + 1)))
+
+
+def _is_footnote(rows: Records, row: int, width: int, filled: float) -> bool:
+    if rows.comments[row] and rows.widths[row] != width:
+        return True
+    if filled < 3 or _filled(rows, row) > 2:
         return False
-    first, *others = cells = records.cells(row)
+    first, *others = cells = rows.tidied(row)
     # A row of data may be empty but for its id; a sentence, or a line without delimiters, is no such row.
-    worded = " " in first if row.width > 1 else not is_number(first)
-    return worded and not any(map(is_number, cells)) and (row.width < width or not any(others))
+    worded = " " in first if others else not is_number(first)
+    return worded and not any(map(is_number, cells)) and (len(cells) < width or not any(others))
 
 
-def _align(records: Records, first: Record, body: list[Record], width: int) -> list[Record]:
+def _align(rows: Records, width: int) -> Records:
     """Give all rows one width, where only empty cells are in the way."""
-    if body and first.width == width - 1 and not any(records.split(row)[-1].strip() for row in body):
-        width -= 1
-    elif body and first.width == width - 1 and _names_rows(records, first, body[:200]):
-        first = Record(first.line, width, records.delimiter + first.text)
-    rows = [first, *body]
-    for position, row in enumerate(rows):
-        if row.width == width:
-            continue
-        if row.width < width or any(records.cells(row)[width:]):
-            odd, usual = (body[0], row) if position == 0 and body and row.width > width else (row, None)
-            expected = f"{records.unit} {usual.line} has {usual.width:,}" if usual else f"most have {width:,}"
+    body = rows[1:]
+    if body and rows.width == width - 1:
+        if not any(map(str.strip, body.cells.take(body.starts + body.widths - 1).to_pylist())):
+            rows = replace(rows, widths=rows.widths - (rows.widths == width))
+            width -= 1
+        elif _names_rows(rows):
+            rows = rows.with_first(["", *rows.split(0)])
+    for row in np.flatnonzero(rows.widths != width).tolist():
+        if rows.widths[row] < width or any(rows.tidied(row)[width:]):
+            expected = f"most have {width:,}"
+            if row == 0 and body and rows.width > width:
+                row, expected = 1, f"{rows.place(0)} has {rows.width:,}"
             raise InputError(
-                f"{records.unit.capitalize()} {odd.line} has {odd.width:,} cells, but {expected}. "
-                f"Correct it, and put quotes around any cell that holds {records.delimiter!r}. If the table "
+                f"{rows.place(row).capitalize()} has {rows.widths[row]:,} cells, but {expected}. "
+                f"Correct it, and put quotes around any cell that holds {rows.delimiter!r}. If the table "
                 "is laid out otherwise, set --delimiter or --header."
             )
-        rows[position] = records.resized(row, width)
-    return rows
+    return replace(rows, widths=np.full(len(rows), width))
 
 
-def _names_rows(records: Records, header: Record, body: list[Record]) -> bool:
+def _names_rows(rows: Records) -> bool:
     """R leaves the column of row names out of the header. Those are unique, and are no fractions."""
-    names = {records.split(row)[0].strip() for row in body}
+    body = rows[1:201]
+    names = set(map(str.strip, body.take([0]).to_pylist()))
     measured = any(isinstance(to_number(name, "."), float) for name in names)
-    return len(names) == len(body) and not measured and not is_number(records.cells(header)[-1])
+    return len(names) == len(body) and not measured and not is_number(rows.tidied(0)[-1])
 
 
-def has_header(records: Records) -> bool:
+def has_header(rows: Records) -> bool:
     """Whether the first row holds names. If it could as well be data, the user is asked."""
-    top, *rest = records.rows
-    sample = records.having([row for row in rest if row.text != top.text]).spread(60)
-    first, *body = (_edges(records, row) for row in [top, *sample])
-    if not body:
-        return not any(map(is_number, first))
+    edges = np.r_[: min(_EDGE, rows.width), max(_EDGE, rows.width - _EDGE) : rows.width]
+    top, sample = rows[:1].text(edges).tolist(), rows[1:].spread(60).text(edges).tolist()
+    first, *body = (list(map(str.strip, row)) for row in top + [row for row in sample if row not in top])
+    columns = list(zip(*body, strict=True))
+    if not any(map(is_number, first)):
+        if not body or any(cell not in MISSING and _is_numeric(columns[p]) for p, cell in enumerate(first)):
+            return True
+    elif not body:
+        return False
     numeric, recurs = [], []
-    for position, cells in enumerate(zip(*body, strict=True)):
+    for position, cells in enumerate(columns):
         present = [cell for cell in cells if cell not in MISSING]
-        if sum(map(is_number, present)) > len(present) / 2:
+        if _is_numeric(present):
             numeric.append(position)
         elif present and len(set(present)) <= len(present) / 2:
             recurs.append(first[position] in cells)
@@ -145,15 +160,15 @@ def has_header(records: Records) -> bool:
         return True
     if words or recurs or (ordered and len(numbers) > 5):
         raise InputError(
-            f"{records.unit.capitalize()} {top.line} ({listing(first, 4)}) could be names or data. "
-            f"Add --header {top.line} if it holds the names, or --header 0 if there are none."
+            f"{rows.place(0).capitalize()} ({listing(first, 4)}) could be names or data. "
+            f"Add --header {rows.lines[0]} if it holds the names, or --header 0 if there are none."
         )
     return False
 
 
-def _edges(records: Records, row: Record) -> list[str]:
-    cells = records.split(row)
-    return [cell.strip() for cell in (cells if len(cells) <= 2 * _EDGE else cells[:_EDGE] + cells[-_EDGE:])]
+def _is_numeric(cells: Sequence[str]) -> bool:
+    present = [cell for cell in cells if cell not in MISSING]
+    return sum(map(is_number, present)) > len(present) / 2
 
 
 def _is_ordered(cells: list[str], positions: list[int]) -> bool:
@@ -162,34 +177,34 @@ def _is_ordered(cells: list[str], positions: list[int]) -> bool:
     return len(steps) > 1 and (min(steps) > 0 or max(steps) < 0)
 
 
-def without_repeats(records: Records, header: Record, notes: list[str]) -> Records:
+def without_repeats(rows: Records, names: list[str], notes: list[str]) -> Records:
     """Leave out the copies of the header that joining files leaves behind."""
-    names = records.cells(header)
-    probe = max(names, key=len).split(" ")[0].split('"')[0]
-    # Of a wide table's rows only the start is searched, for a name that would be there.
-    if len(header.text) > 2000:
-        probe = max(names[:3], key=len).split(" ")[0].split('"')[0]
-    repeats = {row.line for row in records.rows if probe in row.text[:2000] and records.cells(row) == names}
-    if repeats:
-        notes.append(f"Skipped {records.unit} {listing(sorted(repeats))}: the header again.")
-    return records.having([row for row in records.rows if row.line not in repeats])
+    suspects = np.arange(len(rows))
+    for name in sorted(names, key=len)[:-4:-1]:
+        if len(suspects):
+            cells = pc.utf8_ltrim_whitespace(rows[suspects].take([names.index(name)]))
+            suspects = suspects[np.asarray(pc.starts_with(cells, name.split(" ")[0]))]
+    if not (repeats := [row for row in suspects.tolist() if rows.tidied(row) == names]):
+        return rows
+    notes.append(f"Skipped {rows.unit} {listing(rows.lines[repeats].tolist())}: the header again.")
+    return rows[np.delete(np.arange(len(rows)), repeats)]
 
 
-def without_summaries(records: Records, notes: list[str]) -> Records:
+def without_summaries(rows: Records, notes: list[str]) -> Records:
     """Leave out the last rows if they are captioned as totals, means or the like."""
-    rows = list(records.rows)
     while len(rows) > 2:
-        cells = records.cells(rows[-1])
+        cells = rows.tidied(-1)
         captions = [
             p for p, cell in enumerate(cells) if cell and not cell[-1].isdigit() and cell not in MISSING
         ]
         if not captions or not all(match := [_SUMMARY.fullmatch(cells[p]) for p in captions]):
             break
-        position = captions[0]
-        above = [records.split(row)[position].strip() for row in records.having(rows[:-1]).spread(100)]
+        caption = cells[captions[0]]
+        above = [cell.strip() for cell in rows[:-1].spread(100).take(captions[:1]).to_pylist()]
         # "average" may be one of a column's labels.
         rare_label = len(set(above)) <= len(above) / 2 and not is_number(above[0]) and all(cells)
-        if cells[position] in above or (rare_label and not (match[0] and match[0][1])):
+        if caption in above or (rare_label and not (match[0] and match[0][1])):
             break
-        notes.append(f"Skipped {records.unit} {rows.pop().line}: {cells[position]!r} sums up the other rows.")
-    return records.having(rows)
+        notes.append(f"Skipped {rows.place(-1)}: {caption!r} sums up the other rows.")
+        rows = rows[:-1]
+    return rows

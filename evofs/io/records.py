@@ -1,165 +1,187 @@
-"""Rows of delimited text, kept unsplit so that a wide table costs little before pandas parses it."""
+"""Rows of text cells, held in one Arrow array so that no step costs Python's time for each row or cell."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import IO
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from evofs.arrays import Bools, Ints
 from evofs.errors import InputError
 from evofs.io.names import tidy
 
-_BATCH_CELLS = 2_000_000
-_NEEDS_QUOTES = re.compile('["\t\r\n]')
+TEXT = pa.large_string()
+#: Stands for a delimiter inside quotes while rows are split. No text file holds it.
+_HIDDEN = "\0"
+_BLOCK_LENGTH = 1_000_000
 
 
-@dataclass(frozen=True)
-class Record:
-    """One row: where it starts in the file (from 1), how many cells it has, and its text."""
-
-    line: int
-    width: int
-    text: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Records:
-    """The rows that are not blank. ``unit`` is what the user calls the place of one."""
+    """The rows that are not blank.
 
-    rows: list[Record]
-    delimiter: str
+    Attributes
+    ----------
+    cells, starts, widths
+        Row ``i`` is the ``widths[i]`` cells from ``starts[i]`` on, without their quotes.
+    lines
+        Where each row starts in the file, from 1. ``unit`` is what the user calls such a place.
+    comments
+        Whether each row begins with ``#``.
+    """
+
+    cells: pa.Array
+    starts: Ints
+    widths: Ints
+    lines: Ints
+    comments: Bools
+    delimiter: str = "\t"
     unit: str = "line"
 
     @classmethod
-    def scan(cls, lines: Iterable[str], delimiter: str) -> "Records":
-        """Find the rows among lines of text, where a quoted cell may span several."""
-        rows, blank = [], f' \t\r\n\xa0"{delimiter}'
-        numbered = enumerate(lines, 1)
-        for number, line in numbered:
-            width = _count_cells(line, delimiter)
-            if width is None:
-                line, width = _quoted_row(number, line, numbered, delimiter)
-            if line.lstrip(blank):
-                rows.append(Record(number, width, line.rstrip("\r\n")))
-        return cls(rows, delimiter)
+    def scan(cls, file: IO[str], delimiter: str) -> "Records":
+        """Split delimited text, in which a quoted cell may span several lines."""
+        blocks, number = [], 1
+        while text := file.read(_BLOCK_LENGTH) + file.readline():
+            blocks.append(_split(clean_text(text, number), file, number, delimiter))
+            number += len(blocks[-1][1])
+        if not blocks:
+            return cls.join([], "line")
+        cells, *parts = zip(*blocks, strict=True)
+        widths, comments, filled = map(np.concatenate, parts)
+        starts = np.cumsum(widths) - widths
+        return cls(pa.concat_arrays(cells), starts, widths, np.arange(1, number), comments, delimiter)[filled]
 
     @classmethod
-    def join(cls, rows: Iterable[tuple[int, Sequence[str]]], unit: str) -> "Records":
-        """From numbered rows that are already split."""
-        kept = [
-            Record(line, len(cells), _join(cells, "\t")) for line, cells in rows if any(map(str.strip, cells))
-        ]
-        return cls(kept, "\t", unit)
+    def join(cls, rows: Iterable[Sequence[str]], unit: str) -> "Records":
+        """From rows that are already split."""
+        rows = list(rows)
+        filled = np.array([any(map(str.strip, cells)) for cells in rows], bool)
+        comments = np.array([bool(cells) and cells[0].startswith("#") for cells in rows], bool)
+        widths = np.array([len(cells) for cells in rows], int)
+        cells, lines = pa.array(list(chain.from_iterable(rows)), TEXT), np.arange(1, len(rows) + 1)
+        return cls(cells, np.cumsum(widths) - widths, widths, lines, comments, unit=unit)[filled]
 
-    def having(self, rows: list[Record]) -> "Records":
-        return replace(self, rows=rows)
+    def __len__(self) -> int:
+        return len(self.lines)
 
-    def split(self, row: Record) -> list[str]:
-        if '"' not in row.text:
-            return row.text.split(self.delimiter)
-        return next(csv.reader([row.text], delimiter=self.delimiter, skipinitialspace=True))
+    def __getitem__(self, rows: slice | np.ndarray) -> "Records":
+        parts = self.starts[rows], self.widths[rows], self.lines[rows], self.comments[rows]
+        return Records(self.cells, *parts, self.delimiter, self.unit)
 
-    def cells(self, row: Record) -> list[str]:
-        """The row's cells, tidied."""
+    @property
+    def width(self) -> int:
+        """That of the first row."""
+        return int(self.widths[0])
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def spread(self, count: int) -> "Records":
+        """About ``count`` rows from all over the table."""
+        return self[:: max(len(self) // count, 1)]
+
+    def split(self, row: int) -> list[str]:
+        """The row's cells as the file spells them."""
+        return self.cells.slice(self.starts[row], self.widths[row]).to_pylist()
+
+    def tidied(self, row: int) -> list[str]:
         return [tidy(cell) for cell in self.split(row)]
 
-    def resized(self, row: Record, width: int) -> Record:
-        """The row without its cells beyond ``width``, or with empty ones up to it."""
-        cells = (self.split(row) + [""] * width)[:width]
-        return Record(row.line, width, _join(cells, self.delimiter))
+    def take(self, positions: Sequence[int] | Ints) -> pa.Array:
+        """The cells at these positions in every row, row after row."""
+        return self.cells.take(np.add.outer(self.starts, positions).ravel())
 
-    def spread(self, count: int) -> list[Record]:
-        """About ``count`` rows from all over the table."""
-        return self.rows[:: max(len(self.rows) // count, 1)]
+    def text(self, positions: Sequence[int] | Ints) -> np.ndarray:
+        """The same cells as objects (n_rows, n_positions)."""
+        return np.asarray(self.take(positions)).reshape(len(self), len(positions))
 
-    def parse(self, **settings: Any) -> Iterator[pd.DataFrame]:
-        """Rows of equal width through pandas' parser, in batches that bound its memory."""
-        step = max(_BATCH_CELLS // self.rows[0].width, 1000)
-        for start in range(0, len(self.rows), step):
-            text = "\n".join(row.text for row in self.rows[start : start + step])
-            yield pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=self.delimiter,
-                header=None,
-                keep_default_na=False,
-                skip_blank_lines=False,
-                low_memory=False,
-                # Padding is part of a cell, except before an opening quote.
-                skipinitialspace=' "' in text if '"' in text else False,
-                **settings,
-            )
+    def with_first(self, cells: list[str]) -> "Records":
+        """These rows with other cells in the first, which is then no comment."""
+        return replace(
+            self,
+            cells=pa.concat_arrays([self.cells, pa.array(cells, TEXT)]),
+            starts=np.r_[len(self.cells), self.starts[1:]],
+            widths=np.r_[len(cells), self.widths[1:]],
+            comments=np.r_[False, self.comments[1:]],
+        )
 
-    def text(self, positions: list[int]) -> pd.DataFrame:
-        """The columns at these positions, in this order, as the file spells them."""
-        width, rows = max(positions) + 1, self.rows
-        if 10 * width < rows[0].width:
-            # Ids stand at the start of a wide table, whose other cells need not be parsed again.
-            rows = [self._start(row, width) for row in rows]
-        batches = self.having(rows).parse(usecols=sorted(set(positions)), dtype=object, na_filter=False)
-        return pd.concat(batches, ignore_index=True)[positions]
-
-    def _start(self, row: Record, width: int) -> Record:
-        """The row's first ``width`` cells."""
-        text = self.delimiter.join(row.text.split(self.delimiter, width)[:width])
-        if _count_cells(text, self.delimiter) != width or text.count('"') % 2:
-            text = self.resized(row, width).text
-        # One more cell keeps a row of empty ones from being a blank line.
-        return Record(row.line, width + 1, text + self.delimiter)
-
-    def zero_padded(self) -> set[int]:
-        """The positions of the columns with a cell such as 007."""
-        delimiter = re.escape(self.delimiter)
-        code = re.compile(rf'{delimiter}[" ]*0[0-9]+[" ]*(?={delimiter}|$)')
-        found: set[int] = set()
-        for row in self.rows:
-            text, start, position = self.delimiter + row.text, 0, 0
-            for match in code.finditer(text):
-                count = _count_cells(text[start : match.start()], self.delimiter)
-                if count is None:  # The match may be inside a quoted cell.
-                    found.update(
-                        p for p, cell in enumerate(self.cells(row)) if code.match(self.delimiter + cell)
-                    )
-                    break
-                start, position = match.start(), position + count - 1
-                found.add(position)
-        return found
+    def transposed(self) -> "Records":
+        """The columns of rows of equal width, as rows."""
+        columns = np.arange(self.width)
+        cells = self.cells.take(np.add.outer(columns, self.starts).ravel())
+        widths, comments = np.full(self.width, len(self)), np.zeros(self.width, bool)
+        flipped = Records(cells, columns * len(self), widths, columns + 1, comments, unit="file column")
+        lengths = np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells)))
+        return flipped[lengths.reshape(self.width, -1).max(axis=1) > 0]
 
 
-def _join(cells: Sequence[str], delimiter: str) -> str:
-    everything = "".join(cells)
-    if delimiter in everything or _NEEDS_QUOTES.search(everything):
-        cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
-    return delimiter.join(cells)
+def clean_text(text: str, number: int = 1) -> str:
+    """Whole lines of a file, from line ``number`` on, without the marks that are no part of a cell."""
+    if "\0" in text:
+        number += text.count("\n", 0, text.index("\0"))
+        raise InputError(
+            f"Line {number} holds zero bytes, so the file is damaged or is not UTF-8 text. "
+            "If it is text, name its encoding, as in --encoding utf-16-le."
+        )
+    # Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
+    return re.sub("(?<![^\r\n])[\ufeff\x1a]+", "", text) if "\ufeff" in text or "\x1a" in text else text
 
 
-def _count_cells(line: str, delimiter: str) -> int | None:
-    """The number of cells, or None if the line's quotes need a real parser."""
-    if '"' not in line or (line.startswith("#") and line.count('"') % 2):
-        return line.count(delimiter) + 1
-    parts = line.split('"')
-    outside = parts[::2]
-    if len(parts) % 2 and all(part.rstrip(" ")[-1:] in delimiter for part in outside[:-1]):
-        return "".join(outside).count(delimiter) + 1
-    return None
+def _split(text: str, rest: IO[str], number: int, delimiter: str) -> tuple[pa.Array, Ints, Bools, Bools]:
+    """The cells of some lines, and each line's width, and whether it is a comment and is not blank."""
+    hides_delimiters = False
+    if '"' in text:
+        lines = [line.decode() for line in text.encode().splitlines(keepends=True)]
+        hashed = [row for row, line in enumerate(lines) if line[0] == "#"]
+        _unquote(lines, rest, number, delimiter)
+        comments = np.isin(np.arange(len(lines)), hashed)
+        hides_delimiters = any(_HIDDEN in line for line in lines)
+        texts = pa.array(lines, TEXT)
+    else:
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        texts = pc.split_pattern(pa.array([text], TEXT), "\n").values[: -1 if text.endswith("\n") else None]
+        comments = np.asarray(pc.starts_with(texts, "#"))
+    filled = np.asarray(pc.binary_length(pc.utf8_ltrim(texts, f' \t\r\n\xa0"{delimiter}'))) > 0
+    rows = pc.split_pattern(texts, delimiter)
+    cells = pc.replace_substring(rows.values, _HIDDEN, delimiter) if hides_delimiters else rows.values
+    return cells, np.diff(np.asarray(rows.offsets, dtype=int)), comments, filled
 
 
-def _quoted_row(number: int, line: str, rest: Iterator[tuple[int, str]], delimiter: str) -> tuple[str, int]:
-    """The text and the width of the row that starts on this line."""
-    taken = []
+def _unquote(lines: list[str], rest: IO[str], number: int, delimiter: str) -> None:
+    """Take the ends and quotes off ``lines``. A row of several, even into ``rest``, takes the first."""
+    for row, line in enumerate(lines):
+        lines[row] = bare = line.rstrip("\r\n")
+        if '"' not in line or (line[0] == "#" and line.count('"') % 2):
+            continue
+        parts = bare.split('"')
+        # Each quote must open a cell, which in NumPy's header follows the comment sign.
+        if len(parts) % 2 and all(
+            part.rstrip(" ")[-1:] in delimiter or part == "# " for part in parts[:-1:2]
+        ):
+            # Padding before a quote goes, and two quotes in a row stand for one.
+            parts[0] = parts[0] if line[0] == "#" else parts[0].rstrip(" ")
+            parts[2:-1:2] = [part.rstrip(" ") or part or '"' for part in parts[2:-1:2]]
+            parts[1::2] = [part.replace(delimiter, _HIDDEN) for part in parts[1::2]]
+            lines[row] = "".join(parts)
+        else:
+            below = map(lines.__getitem__, range(row + 1, len(lines)))
+            cells, count = _quoted_row(chain([line], below, rest), number + row, delimiter)
+            lines[row] = delimiter.join(cell.replace(delimiter, _HIDDEN) for cell in cells)
+            lines[row + 1 : row + count] = [""] * (count - 1)
 
-    def lines() -> Iterator[str]:
-        for _, text in chain([(number, line)], rest):
-            taken.append(text)
-            yield text
 
+def _quoted_row(lines: Iterator[str], number: int, delimiter: str) -> tuple[list[str], int]:
+    """The cells of the first row in ``lines``, and the number of lines that it takes."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        cells = next(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True))
+        return next(reader), reader.line_num
     except csv.Error as error:
         raise InputError(
             f"A quote that opens in line {number} does not close at the end of a cell ({error}). Correct it."
         ) from error
-    return "".join(taken), len(cells)

@@ -10,11 +10,9 @@ import pandas as pd
 
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.copies import find_copies
-from evofs.io.identifiers import find_identifiers, trusted_identifiers
+from evofs.io.identifiers import trusted_identifiers
 from evofs.io.names import find_name, find_names, match_names
 from evofs.io.reading import Reading, listing
-
-__all__ = ["Roles", "assign_roles", "find_identifiers"]
 
 _USUAL_TARGETS = ("target", "class", "label", "labels", "emotion", "y")
 _USUAL_GROUPS = re.compile(r"(?:speaker|subject|patient|participant|group)(?:[\W_]?id)?", re.IGNORECASE)
@@ -33,6 +31,11 @@ class Roles:
     identifiers: list[str]
     left_out: dict[str, str]
     notes: list[str]
+
+    @property
+    def target(self) -> str | list[str]:
+        """The target's name, or a list if there are several."""
+        return self.targets[0] if len(self.targets) == 1 else self.targets
 
 
 def assign_roles(

@@ -43,7 +43,7 @@ class Run:
             "source": source,
             "method": method,
             "task": selector.task_,
-            "target": roles.targets[0] if len(roles.targets) == 1 else roles.targets,
+            "target": roles.target,
             "group": roles.group,
             "n_rows": len(roles.X),
             "n_features": roles.X.shape[1],

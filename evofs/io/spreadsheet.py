@@ -1,11 +1,15 @@
-"""Write results that a spreadsheet will open."""
+"""Keep text from being run as a formula when a spreadsheet opens a CSV file."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from evofs.storage import atomic
+
+#: Text that calculates or calls. A signed number or word, such as -1e-5 or +ve, does neither.
+_FORMULA = re.compile(r"\s*(?:=|[-+@](?=.*\w).*(?:[(|!&*/^=<>]|(?<![0-9.,][eE])[-+])).", re.DOTALL)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -16,3 +20,12 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def is_formula(cell: Any) -> bool:
+    return isinstance(cell, str) and _FORMULA.match(cell) is not None
+
+
+def unguarded(cell: str) -> str:
+    """The text that ``as_text`` was given, if it was a formula."""
+    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell

@@ -1,4 +1,4 @@
-"""Read a table from a file, and write one."""
+"""Read a table from a file."""
 
 import csv
 import lzma
@@ -19,9 +19,6 @@ from evofs.io.labels import join_labels
 from evofs.io.names import find_names
 from evofs.io.reading import Layout, Reading
 from evofs.io.streams import COMPRESSIONS, open_bytes, open_text
-from evofs.io.writers import write_table
-
-__all__ = ["checked_frame", "load_table", "read_table", "write_table"]
 
 #: How a binary file begins, and the module of ``evofs.io.formats`` that reads it.
 _SIGNATURES = {b"PAR1": "parquet", b"MATLAB ": "matlab", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
@@ -77,8 +74,11 @@ def read_table(
 
 def checked_frame(reading: Reading, ignore: Sequence[str] = ()) -> pd.DataFrame:
     """The columns that are not ignored, if they can be trusted. Notes become warnings."""
-    frame = reading.frame.drop(columns=find_names(ignore, list(reading.frame.columns)))
-    reading.check(set(frame.columns) - set(trusted_identifiers(reading) if reading.problems else ()))
+    frame = reading.frame
+    if ignored := find_names(ignore, frame.columns.tolist()):
+        frame = frame.drop(columns=ignored)
+    if reading.problems:
+        reading.check(set(frame.columns) - set(trusted_identifiers(reading)))
     for note in [*reading.notes, *reading.remarks_on(frame.columns)]:
         warnings.warn(note, EvofsWarning, stacklevel=3)
     return frame
@@ -93,7 +93,7 @@ def load_table(path: str | Path, layout: Layout) -> Reading:
         )
         reading = join_labels(reading, _load(Path(layout.labels).expanduser(), same))
     for named in (layout.text, layout.numbers):
-        find_names(named, list(reading.frame.columns))
+        find_names(named, reading.frame.columns.tolist())
     return reading
 
 
@@ -130,5 +130,5 @@ def _format(path: Path, layout: Layout) -> str:
         return "arff"
     if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")) and layout.delimiter is None:
         raise InputError("It looks like JSON, XML or a web page. Save the table as CSV or Parquet.")
-    rows = [line for line in lines if len(line.split(None, 1)) > 1]
-    return "libsvm" if rows and ROW.fullmatch(rows[0]) and layout.delimiter is None else "delimited"
+    row = next((line for line in lines if len(line.split(None, 1)) > 1), "")
+    return "libsvm" if ROW.fullmatch(row) and layout.delimiter is None else "delimited"

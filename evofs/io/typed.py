@@ -40,7 +40,8 @@ def read_frame(frame: pd.DataFrame, layout: Layout) -> Reading:
             else:
                 texts[name] = frame[name]
     reading.frame = with_columns(frame, changed)
-    interpret(reading, texts, layout, layout.decimal, lambda row: f"row {row + 1}")
+    declared = {name for name, column in texts.items() if infer_dtype(column) == "string"}
+    interpret(reading, texts, layout, layout.decimal, lambda row: f"row {row + 1}", declared)
     return reading
 
 

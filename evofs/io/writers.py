@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import warnings
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -13,7 +14,8 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from evofs.data.limits import check_dense_size
-from evofs.errors import InputError
+from evofs.errors import EvofsWarning, InputError
+from evofs.io.spreadsheet import as_text, is_formula
 from evofs.io.streams import table_suffix
 from evofs.storage import atomic
 
@@ -37,7 +39,27 @@ def write_table(frame: pd.DataFrame, path: str | Path, delimiter: str | None = N
         # An archive would otherwise name its member after the temporary file.
         packing = {"method": "zip", "archive_name": path.stem} if path.suffix.lower() == ".zip" else "infer"
         separator = delimiter or _TEXT[table_suffix(path)]
-        frame.to_csv(temporary, index=False, sep=separator, compression=packing)
+        _guarded(frame).to_csv(temporary, index=False, sep=separator, compression=packing)
+
+
+def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
+    """``frame`` with an apostrophe before each formula. Other programs keep it, so no other cell gets one."""
+    texts = np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes])
+    cells = frame.iloc[:, texts].to_numpy(object, copy=True)
+    formulas = np.vectorize(is_formula, otypes=[bool])(cells)
+    if not (found := [*filter(is_formula, frame.columns.tolist()), *cells[formulas]]):
+        return frame
+    warnings.warn(
+        f"{len(found):,} cell(s) such as {found[0][:60]!r} get a leading apostrophe, so that no spreadsheet "
+        "runs them. evofs reads them back without it. For other programs, write .parquet or .xlsx.",
+        EvofsWarning,
+        stacklevel=3,
+    )
+    cells[formulas] = [as_text(cell) for cell in cells[formulas]]
+    frame = frame.rename(columns=lambda name: as_text(name) if is_formula(name) else name)
+    for column in np.flatnonzero(formulas.any(axis=0)):
+        frame.isetitem(texts[column], cells[:, column])
+    return frame
 
 
 def is_text(path: Path) -> bool:

@@ -1,19 +1,27 @@
-"""Reading 535 × 6,552 from CSV, roles included, beside ``pandas.read_csv`` on the same file."""
+"""Reading and writing each file format, beside the usual library call on the same table."""
 
 import csv
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import arff
+import numpy as np
 import pandas as pd
+from scipy.io import loadmat, savemat
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from evofs.io.reading import Layout
 from evofs.io.roles import Roles, assign_roles
-from evofs.io.tables import load_table
+from evofs.io.tables import load_table, read_table
+from evofs.io.writers import write_table
 from experiments.harness import experiment, publish
 
+SHAPES = {"small": (150, 20), "tall": (12_000, 40), "wide": (150, 3000)}
+#: Spreadsheets are slow in any library, so they get this share of a large table's longer side.
+SHEET_SHARE = 0.1
 #: How the file is written, and what pandas must be told to read it. evofs is told nothing.
 DIALECTS = {
     "plain": ({}, {}),
@@ -22,36 +30,105 @@ DIALECTS = {
     "semicolons and decimal commas": ({"sep": ";", "decimal": ","},) * 2,
 }
 
+Call = Callable[[], object]
+#: What is done, to a table of which shape, our call, and the peer's name and call.
+Job = tuple[str, tuple[int, ...], Call, str, Call]
+
 
 def understand(path: Path) -> Roles:
     return assign_roles(load_table(path, Layout()), ["emotion"], "speaker")
 
 
-def clocks(function: Callable[[], object]) -> tuple[float, float]:
+def dialect_jobs(frame: pd.DataFrame, folder: Path) -> Iterator[Job]:
+    path = folder / "table.csv"
+    for dialect, (writing, reading) in DIALECTS.items():
+        frame.to_csv(path, index=False, **writing)
+        if (shape := understand(path).X.shape) != (len(frame), frame.shape[1] - 3):
+            raise RuntimeError(f"{dialect} was read as {shape}.")
+        peer = partial(pd.read_csv, path, **reading)
+        yield f"read CSV and roles: {dialect}", frame.shape, partial(understand, path), "pandas", peer
+
+
+def load_arff(path: Path) -> pd.DataFrame:
+    with path.open() as file:
+        return pd.DataFrame(arff.load(file)["data"])
+
+
+def format_jobs(shape: tuple[int, int], folder: Path) -> Iterator[Job]:
+    """Floats at full precision, or counts, and a column of labels."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=shape), random.integers(3, size=shape[0])
+    frame = pd.DataFrame(X).add_prefix("c").assign(label=np.array(["red", "green", "blue"])[y])
+    part = int(max(max(shape) * SHEET_SHARE, 150))
+    sheet = frame.iloc[:part] if shape[0] > shape[1] else frame.iloc[:, -part:]
+
+    def reading(name: str, path: Path, table: pd.DataFrame, peer: str, read: Callable[[Path], object]) -> Job:
+        if (found := read_table(path).shape) != table.shape:
+            raise RuntimeError(f"{name} was read as {found}.")
+        return f"read {name}", table.shape, partial(read_table, path), peer, partial(read, path)
+
+    for name, suffix, table, write, peer, read in (
+        ("CSV", "csv", frame, frame.to_csv, "pandas", pd.read_csv),
+        ("Parquet", "parquet", frame, frame.to_parquet, "pandas", pd.read_parquet),
+        (
+            "xlsx",
+            "xlsx",
+            sheet,
+            sheet.to_excel,
+            "pandas, calamine",
+            partial(pd.read_excel, engine="calamine"),
+        ),
+    ):
+        path = folder / f"table.{suffix}"
+        ours, theirs = partial(write_table, table, path), partial(write, path, index=False)
+        yield f"write {name}", table.shape, ours, "pandas", theirs
+        yield reading(name, path, table, peer, read)
+
+    counts = pd.DataFrame(random.poisson(3, shape)).add_prefix("c")
+    counts.to_csv(path := folder / "counts.csv", index=False)
+    yield reading("CSV of counts", path, counts, "pandas", pd.read_csv)
+    header = "".join(f"@attribute {name} numeric\n" for name in frame.columns[:-1])
+    rows = (folder / "table.csv").read_text().split("\n", 1)[1]
+    path = folder / "table.arff"
+    path.write_text(f"@relation r\n{header}@attribute label {{red,green,blue}}\n@data\n{rows}")
+    yield reading("ARFF", path, frame, "liac-arff", load_arff)
+    dump_svmlight_file(X * (np.abs(X) > 1), y, str(path := folder / "table.svm"), zero_based=False)
+    yield reading("LIBSVM", path, frame, "scikit-learn", load_svmlight_file)
+    savemat(path := folder / "table.mat", {"X": X, "y": y}, do_compression=True)
+    yield reading("MATLAB", path, frame, "SciPy", loadmat)
+
+
+def clocks(function: Call) -> tuple[float, float]:
     wall, cpu = time.perf_counter(), time.process_time()
     function()
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
+def measure(job: Job, quick: bool) -> dict[str, object]:
+    """The best of up to five runs, in turns, so that a busy spell slows both."""
+    name, shape, ours, peer, theirs = job
+    times = [[*clocks(ours), *clocks(theirs)]]
+    while not quick and len(times) < 5 and np.sum(times, axis=0)[[0, 2]].sum() < 0.8:
+        times.append([*clocks(ours), *clocks(theirs)])
+    seconds, cpu, peer_seconds, peer_cpu = np.min(times, axis=0)
+    about = {"job": name, "shape": "{} × {}".format(*shape), "seconds": seconds, "peer": peer}
+    return about | {
+        "peer_seconds": peer_seconds,
+        "ratio": seconds / peer_seconds,
+        "cpu_ratio": cpu / peer_cpu,
+    }
+
+
 @experiment
 def main(data: Path, out: Path, quick: bool) -> None:
-    frame = pd.read_parquet(data / "emodb" / f"emodb_{'is09' if quick else 'emo_large'}.parquet")
-    rows = []
+    speech = pd.read_parquet(data / "emodb" / f"emodb_{'is09' if quick else 'emo_large'}.parquet")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        for dialect, (writing, reading) in DIALECTS.items():
-            frame.to_csv(path, index=False, **writing)
-            shape = understand(path).X.shape
-            if shape != (len(frame), frame.shape[1] - 3):
-                raise RuntimeError(f"{dialect} was read as {shape}.")
-            readers = partial(understand, path), partial(pd.read_csv, path, **reading)
-            # In turns, so that a busy spell slows both.
-            times = [[*clocks(readers[0]), *clocks(readers[1])] for _ in range(1 if quick else 3)]
-            ours, our_cpu, theirs, their_cpu = pd.DataFrame(times).min()
-            rows.append(
-                {"file": dialect, "evofs_seconds": ours, "pandas_seconds": theirs}
-                | {"ratio": ours / theirs, "cpu_ratio": our_cpu / their_cpu}
-            )
+        shapes = list(SHAPES.values())[: 1 if quick else None]
+        sources = [
+            *(format_jobs(shape, Path(folder)) for shape in shapes),
+            dialect_jobs(speech, Path(folder)),
+        ]
+        rows = [measure(job, quick) for jobs in sources for job in jobs]
     publish(pd.DataFrame(rows), out, "reading")
 
 

@@ -6,7 +6,7 @@ from openpyxl import load_workbook
 
 from evofs.cli.main import main
 from evofs.io.runs import Run
-from evofs.io.tables import write_table
+from evofs.io.writers import write_table
 from tests.planted import additive
 
 NEW = """\
@@ -38,13 +38,22 @@ def new(tmp_path):
 def test_text_keeps_every_cell_as_it_was_spelled(evofs, run, new, tmp_path):
     evofs("apply", run, new, "--out", tmp_path / "out.csv")
     expected = NEW.replace("other,C3 ", "c3").replace("12..5,", "").replace("x,", "")
-    assert (tmp_path / "out.csv").read_text() == expected
+    assert (tmp_path / "out.csv").read_text() == expected.replace("=", "'=")
+
+
+def test_the_apostrophe_before_a_formula_is_announced_and_is_not_data(evofs, run, new, tmp_path):
+    assert "2 cell(s) such as '=1+1'" in evofs("apply", run, new, "--out", tmp_path / "out.csv").stderr
+    evofs("apply", run, tmp_path / "out.csv", "--out", tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == (tmp_path / "out.csv").read_text()
+    evofs("apply", run, tmp_path / "out.csv", "--out", tmp_path / "out.parquet")
+    table = pd.read_parquet(tmp_path / "out.parquet")
+    assert (table["mood"][0], table["=1+1"][1]) == ("=A1", 5)
 
 
 def test_semicolons_and_decimal_commas_stay(evofs, run, tmp_path):
     (tmp_path / "new.csv").write_text("c3;c4;=1+1\n1,50;2;-0,25\n2,5;3;1\n")
     evofs("apply", run, tmp_path / "new.csv", "--out", tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text() == "c3;=1+1\n1,50;-0,25\n2,5;1\n"
+    assert (tmp_path / "out.csv").read_text() == "c3;'=1+1\n1,50;-0,25\n2,5;1\n"
 
 
 def test_a_sheet_gets_numbers_as_numbers_and_no_formula(evofs, run, new, tmp_path):

@@ -9,7 +9,7 @@ from sklearn.datasets import dump_svmlight_file
 from evofs import read_table
 from evofs.data import limits
 from evofs.data.dataset import Dataset
-from evofs.errors import InputError
+from evofs.errors import EvofsWarning, InputError
 from evofs.io import typed
 from evofs.io.roles import assign_roles
 from tests.io.test_tables import CLEAN
@@ -100,6 +100,25 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
         CLEAN.to_excel(book, index=False)
         book.sheets["Sheet1"].merge_cells("D2:D4")
     assert read_table(tmp_path / "t.xlsx")["class"][:4].tolist() == ["tree", "tree", "tree", "car"]
+
+
+def test_error_cells_are_missing_and_announced(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        CLEAN.to_excel(book, index=False)
+        book.sheets["Sheet1"]["A2"], book.sheets["Sheet1"]["C5"] = "#DIV/0!", "#N/A"
+    with pytest.warns(EvofsWarning, match="2 error cell.*#DIV/0! in row 2, column 1"):
+        table = read_table(tmp_path / "t.xlsx")
+    assert table.isna().sum().tolist() == [2, 0, 1, 0]
+
+
+@pytest.mark.filterwarnings("error")
+def test_codes_that_the_file_declares_as_text_need_no_note(tmp_path):
+    pd.DataFrame({"speaker": ["03", "10"], "x": [1.5, 2]}).to_parquet(tmp_path / "t.parquet")
+    written(tmp_path / "t.arff", "@relation r\n@attribute speaker string\n@data\n03\n10\n")
+    for name in ("t.parquet", "t.arff"):
+        assert read_table(tmp_path / name)["speaker"].tolist() == ["03", "10"]
+    with pytest.warns(EvofsWarning, match="leading zeros"):
+        read_table(written(tmp_path / "t.csv", "speaker,x\n03,1.5\n10,2\n"))
 
 
 def test_one_of_several_sheets_must_be_named(tmp_path):

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from evofs.errors import EvofsWarning, InputError
-from evofs.io.roles import assign_roles, find_identifiers
+from evofs.io.identifiers import find_identifiers
+from evofs.io.roles import assign_roles
 
 N = 40
 RANDOM = np.random.default_rng(0)

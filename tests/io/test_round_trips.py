@@ -13,7 +13,7 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from evofs import read_table
-from evofs.io.tables import write_table
+from evofs.io.writers import write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.errors.EvofsWarning")
 
@@ -62,6 +62,16 @@ def test_delimited_text(folder, table, dialect, quoting, end, missing):
 def test_what_evofs_writes(folder, name, table):
     write_table(table, folder / name)
     assert_same(read_table(folder / name), table)
+
+
+def test_no_cell_of_written_text_is_a_formula(folder):
+    formulas = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|' /C calc'!A0", "-log10(p)"]
+    others = ["-1.5e-05", "+ve", "-", "+/-", "@name"]
+    table = pd.DataFrame({"=A1": formulas, "-logP": others, "x": np.arange(5) - 2.5})
+    write_table(table.astype({"=A1": "category"}), folder / "t.csv")
+    guarded = {"'=A1": [f"'{cell}" for cell in formulas], "-logP": others, "x": table["x"].tolist()}
+    assert pd.read_csv(folder / "t.csv").to_dict("list") == guarded
+    assert_same(read_table(folder / "t.csv", text=["-logP"]), table)
 
 
 @given(table=tables())

@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from evofs import read_table
 from evofs.data import limits
 from evofs.errors import EvofsWarning, InputError
-from evofs.io import records
+from evofs.io import parsing, records
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.errors.EvofsWarning")
 
@@ -64,6 +64,7 @@ SAVED = {
     "Excel's delimiter line": "sep=;\n" + GERMAN,
     "comments": lines('# a 5" disk', HEADER, *ROWS[:3], "# halfway", *ROWS[3:]),
     "NumPy's header": "# " + CSV,
+    "NumPy's header, quoted": "# " + CLEAN.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC),
     "a footnote": CSV + "Source: our own count\n",
     "padding": CSV.replace(",", " , ").replace("\n", " \n"),
     "padding before quotes": CLEAN.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).replace(",", ", "),
@@ -87,8 +88,43 @@ def test_it_gives_the_clean_table(read, way):
     assert_frame_equal(read(SAVED[way]), CLEAN)
 
 
+@pytest.mark.parametrize("length", [1, 20])
+def test_blocks_of_text_may_end_anywhere(read, monkeypatch, length):
+    monkeypatch.setattr(records, "_BLOCK_LENGTH", length)
+    content = CLEAN.replace("New York", "New\nYork").to_csv(index=False).replace("\n", "\r\n")
+    assert_frame_equal(read(content), CLEAN)
+    with pytest.raises(InputError, match="line 7, column 'pitch'"):
+        read(content.replace("0.125", "12..5"))
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [",.", ";,"])
+def test_floats_are_exactly_rounded(read, delimiter, mark):
+    hard = [
+        "2.2250738585072011e-308",
+        "9007199254740993.0000001",
+        "0.500000000000000166533453693773481",
+        "5e-324",
+    ]
+    cells = hard + [f"{value:.25e}" for value in np.random.default_rng(0).normal(size=200)]
+    table = read(lines(f"a{delimiter}y", *(f"{cell.replace('.', mark)}{delimiter}u" for cell in cells)))
+    assert table["a"].tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["1", "+2", " -3"], "i"),
+        (["1", "2.0", "3"], "f"),
+        (["1", "", "3"], "f"),
+        (["1", "2", str(2**63)], "O"),
+    ],
+)
+def test_only_whole_numbers_that_fit_are_integers(read, cells, kind):
+    assert read(lines("a,y", *(f"{cell},0.5" for cell in cells)))["a"].dtype.kind == kind
+
+
 def test_batches_that_differ_in_type_give_one_column(read, monkeypatch):
-    monkeypatch.setattr(records, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(parsing, "_BATCH_CELLS", 1)
     table = read(lines("a,b,c", *["1,2,1.50"] * 1500, '"1,200.5",3,x'), text=["c"])
     assert table["a"].tolist() == [1] * 1500 + [1200.5]
     assert set(table["c"]) == {"1.50", "x"}
@@ -133,6 +169,9 @@ def test_another_encoding_must_be_named(read, encoding):
         (CSV.replace("count", "pitch "), "Columns 1 and 2 are both named 'pitch'"),
         (lines("w,y", *(f"{n}.5 kg,a" for n in range(12))), "number with a unit"),
         (lines("day,y", "01/02/2024,a", "03/02/2024,b"), "day could be the month"),
+        (CSV.replace("0.125", "nan(1)"), "line 6, column 'pitch'"),
+        (CSV.replace("0.125", "0\0"), "Line 6 holds zero bytes"),
+        ("", "empty"),
         (HEADER, "no row of data"),
         ("\n\n", "empty"),
         ('{"a": [1, 2]}', "JSON"),

@@ -63,7 +63,8 @@ def read(path: Path, layout: Layout) -> Reading:
     labels = {name: _categories(texts.pop(name)) for name in declared & set(texts)}
     reading = Reading.of(with_columns(frame, labels | texts))
     reading.problems = problems
-    interpret(reading, texts, layout, ".", lambda row: f"line {numbers[row]}")
+    strings = {name for name, item in zip(names, attributes, strict=True) if item.kind.lower() == "string"}
+    interpret(reading, texts, layout, ".", lambda row: f"line {numbers[row]}", strings)
     return read_frame(reading.frame, layout) if layout.transpose else reading
 
 

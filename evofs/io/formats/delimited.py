@@ -1,16 +1,16 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from evofs.data.limits import check_shape
-from evofs.errors import InputError
 from evofs.io.grid import read_grid
 from evofs.io.reading import Layout, Reading
-from evofs.io.records import Records
+from evofs.io.records import Records, clean_text
 from evofs.io.streams import COMPRESSIONS, open_bytes, open_text
 
 #: In order of preference: a comma is the likeliest to occur inside a cell.
@@ -25,21 +25,26 @@ def read(path: Path, layout: Layout) -> Reading:
     if head and (path.suffix.lower() in COMPRESSIONS or path.stat().st_size > _SMALL_FILE):
         _check_size(path, min(_count(line, delimiter) for line in head[-3:]) + 1, layout.transpose)
     with open_text(path, layout.encoding) as file:
-        lines = _text_lines(file)
-        records = Records.join(_spaced(lines), "line") if delimiter == " " else Records.scan(lines, delimiter)
+        if delimiter == " ":
+            records = Records.join(map(_spaced, io.StringIO(clean_text(file.read()), newline="")), "line")
+        else:
+            records = Records.scan(file, delimiter)
     reading, _, _ = read_grid(records, layout)
     reading.delimiter = delimiter
     return reading
 
 
 def _count(line: str, delimiter: str) -> int:
-    bare = "x".join(line.split('"')[::2])
+    if delimiter not in line:
+        return 0
+    bare = "x".join(line.split('"')[::2]) if '"' in line else line
     return len(bare.split()) - 1 if delimiter == " " else bare.count(delimiter)
 
 
 def _find_delimiter(lines: list[str]) -> str:
     """The character that splits the most lines into equally many cells."""
 
+    @cache
     def agreeing(delimiter: str) -> int:
         counts = Counter(count for line in lines if (count := _count(line, delimiter)))
         # R's header is one cell short.
@@ -60,18 +65,6 @@ def _check_size(path: Path, width: int, transpose: bool) -> None:
             check_shape((width, rows) if transpose else (rows, width))
 
 
-def _text_lines(lines: Iterable[str]) -> Iterator[str]:
-    for number, line in enumerate(lines, 1):
-        if "\0" in line:
-            raise InputError(
-                f"Line {number} holds zero bytes, so the file is damaged or is not UTF-8 text. "
-                "If it is text, name its encoding, as in --encoding utf-16-le."
-            )
-        # Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
-        yield line.lstrip("\ufeff\x1a")
-
-
-def _spaced(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(lines, 1):
-        cells = next(csv.reader([line.strip()], delimiter=" ", skipinitialspace=True), [])
-        yield number, [f"# {cells[1]}", *cells[2:]] if len(cells) > 1 and cells[0] == "#" else cells
+def _spaced(line: str) -> list[str]:
+    cells = next(csv.reader([line.strip()], delimiter=" ", skipinitialspace=True), [])
+    return [f"# {cells[1]}", *cells[2:]] if len(cells) > 1 and cells[0] == "#" else cells

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from evofs.errors import InputError, unknown
 from evofs.io.grid import read_grid
@@ -23,18 +30,20 @@ def read(path: Path, layout: Layout) -> Reading:
         raise InputError(
             f"It is not a workbook that can be read ({error}). Save it again as xlsx."
         ) from error
-    rows = [[_plain(cell) for cell in row] for row in rows]
+    errors = _empty_errors(rows)
     # Only numbers that were typed as text have a decimal mark to find out.
     decimal = layout.decimal or decimal_mark(tidy(c) for row in rows for c in row if isinstance(c, str))
-    spelled = [[_spell(cell, decimal) for cell in row] for row in rows]
-    records = Records.join(enumerate(spelled, 1), "row")
+    records = Records.join(([_spell(cell, decimal) for cell in row] for row in rows), "row")
     reading, lines, positions = read_grid(records, replace(layout, decimal=decimal))
+    if errors:
+        reading.notes.append(f"{len(errors):,} error cell(s) are read as missing, such as {errors[0]}.")
     if layout.transpose:
         reading.original = Reading.of(reading.frame).original
         return reading
 
     def original(wanted: list[int]) -> pd.DataFrame:
-        cells = pd.DataFrame([[rows[line - 1][positions[p]] for p in wanted] for line in lines], dtype=object)
+        values = [[_plain(rows[line - 1][positions[p]]) for p in wanted] for line in lines]
+        cells = pd.DataFrame(values, dtype=object)
         return cells.where(cells != "", None)
 
     reading.original = original
@@ -50,29 +59,45 @@ def _sheet(book: CalamineWorkbook, wanted: str | int | None) -> list[list[Any]]:
         )
         if str(wanted) not in choices:
             raise unknown("sheet", wanted, names)
-        return _cells(book, choices[str(wanted)])
+        return _cells(*_load(book, choices[str(wanted)]))
     visible = [item.name for item in book.sheets_metadata if item.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
-    filled = [sheet for sheet in sheets if sheet.height]
-    tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled
+    filled = [(sheet, merged) for sheet, merged in (_load(book, name) for name in visible) if sheet.height]
+    tables = [(sheet, merged) for sheet, merged in filled if sheet.height > 1 and sheet.width > 1] or filled
     if len(tables) > 1:
-        found = listing(sheet.name for sheet in tables)
+        found = listing(sheet.name for sheet, _ in tables)
         raise InputError(f"Several sheets hold a table: {found}. Name one with --sheet.")
-    return _cells(book, tables[0].name) if tables else []
+    return _cells(*tables[0]) if tables else []
 
 
-def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
-    """A cell that is merged down a column, such as a subject's label, holds for each of its rows."""
+def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]:
+    """A sheet, and the corners of its merged cells, which ods does not give."""
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        return sheet, sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+
+
+def _cells(sheet: CalamineSheet, merged: list[Any]) -> list[list[Any]]:
+    """A cell that is merged down a column, such as a subject's label, holds for each of its rows."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for (top, left), (bottom, right) in merged:
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = rows[top][left]
     return rows
+
+
+def _empty_errors(rows: list[list[Any]]) -> list[str]:
+    """Empty the cells such as ``#DIV/0!``, and say what and where each was."""
+    errors = []
+    for number, row in enumerate(rows, 1):
+        if CellError in map(type, row):
+            for position, cell in enumerate(row):
+                if isinstance(cell, CellError):
+                    errors.append(f"{cell.value} in row {number}, column {position + 1}")
+                    row[position] = ""
+    return errors
 
 
 def _plain(cell: Any) -> Any:
@@ -81,8 +106,10 @@ def _plain(cell: Any) -> Any:
 
 
 def _spell(cell: Any, decimal: str | None) -> str:
-    if not isinstance(cell, float):
-        return str(cell)
-    text = repr(cell).replace(".", decimal or ".")
+    if not isinstance(cell, float) or (cell.is_integer() and abs(cell) < 2**53):
+        return str(_plain(cell))
+    text = repr(cell)
+    if decimal:
+        return text.replace(".", decimal)
     # With an exponent, 1.234 cannot be taken for a thousand and more.
-    return text if decimal or "e" in text else f"{text}e0"
+    return text if "e" in text else f"{text}e0"
