@@ -9,11 +9,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from evofs.arrays import Bools, Floats, Ints, Table
+from evofs.data.target import NUMBERS
 from evofs.errors import InputError
 
 #: A text column gets one indicator for each of its commonest levels, up to this many.
 MAX_LEVELS = 50
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
 def check_table(X: Table) -> Table:
@@ -31,9 +31,13 @@ def check_table(X: Table) -> Table:
     return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=2)
 
 
+def has_text_names(frame: pd.DataFrame) -> bool:
+    return all(isinstance(name, str) for name in frame.columns.tolist())
+
+
 def column_names(X: Table) -> np.ndarray:
     """A DataFrame's names as text, else scikit-learn's ``x0``, ``x1``, ..."""
-    if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+    if isinstance(X, pd.DataFrame) and has_text_names(X):
         if X.columns.has_duplicates:
             raise InputError(f"Two columns are named {X.columns[X.columns.duplicated()][0]!r}. Rename one.")
         return X.columns.to_numpy(dtype=object)
@@ -49,7 +53,7 @@ def encode_columns(X: Table) -> tuple[Table, Ints, Bools]:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return np.asarray(X, dtype=float), starts, numeric
     frame = pd.DataFrame(X)
-    kinds = set(frame.dtypes)
+    kinds = set(frame.dtypes.tolist())
     if any(kind.kind == "c" for kind in kinds):
         raise InputError("Complex data not supported: split such a column into its two parts.")
     if any(map(_is_sparse, kinds)):
@@ -62,7 +66,9 @@ def encode_columns(X: Table) -> tuple[Table, Ints, Bools]:
 
 def is_sparse_table(X: Table) -> bool:
     """Whether ``X`` is a sparse matrix, or a DataFrame with sparse columns."""
-    return sparse.issparse(X) or (isinstance(X, pd.DataFrame) and any(map(_is_sparse, X.dtypes)))
+    return sparse.issparse(X) or (
+        isinstance(X, pd.DataFrame) and any(map(_is_sparse, set(X.dtypes.tolist())))
+    )
 
 
 def _is_sparse(kind: object) -> bool:
@@ -92,7 +98,7 @@ def _encode_sparse_frame(frame: pd.DataFrame) -> tuple[Table, Ints, Bools]:
 
 def _encode_column(column: pd.Series) -> tuple[Floats, bool]:
     """The column as rows of numbers, and whether it held numbers already."""
-    if is_numeric_dtype(column.dtype) or infer_dtype(column) in _NUMBERS:
+    if is_numeric_dtype(column.dtype) or infer_dtype(column) in {*NUMBERS, "boolean", "empty"}:
         return column.to_numpy(float, na_value=np.nan)[None], True
     if column.dtype.kind in "mM":
         return (column - column.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)[None], False
@@ -120,17 +126,8 @@ class Scaler:
 
     @classmethod
     def fit(cls, values: Floats) -> "Scaler":
-        missing = np.isnan(values)
-        count = np.maximum(len(values) - missing.sum(axis=0), 1)
-        # Measuring from a value of the column itself keeps a constant's variance at exactly 0.
-        origin = np.nan_to_num(np.fmax.reduce(values, axis=0))
-        shifted = values - origin
-        shifted[missing] = 0
-        offset = shifted.sum(axis=0) / count
-        shifted -= offset
-        shifted[missing] = 0
-        scale = np.sqrt(np.einsum("ij,ij->j", shifted, shifted) / len(values))
-        return cls(origin + offset, np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0))
+        mean, centred = _centre(values)
+        return cls(mean, _inverse_scale(centred))
 
     def __call__(self, values: Floats) -> Floats:
         scores = values - self.mean
@@ -141,4 +138,30 @@ class Scaler:
 
 def standardize(values: Floats) -> Floats:
     """Z-scores of ``values`` by their own statistics."""
-    return Scaler.fit(values)(values)
+    _, scores = _centre(values)
+    scores *= _inverse_scale(scores)
+    return scores
+
+
+def _centre(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean, and the cells less that mean, with 0 for those that are missing."""
+    # Measuring from a value of the column itself keeps a constant's variance at exactly 0.
+    origin = values[0]
+    centred = values - origin
+    offset = np.einsum("ij->j", centred) / len(values)
+    if not np.isnan(offset).any():
+        centred -= offset
+        return origin + offset, centred
+    missing = np.isnan(values)
+    origin = np.nan_to_num(np.fmax.reduce(values, axis=0))
+    np.subtract(values, origin, out=centred)
+    centred[missing] = 0
+    offset = centred.sum(axis=0) / np.maximum(len(values) - missing.sum(axis=0), 1)
+    centred -= offset
+    centred[missing] = 0
+    return origin + offset, centred
+
+
+def _inverse_scale(centred: Floats) -> Floats:
+    scale = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
+    return np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)

@@ -15,7 +15,7 @@ from evofs.errors import InputError, unknown
 def find_columns(wanted: Any, names: np.ndarray | pd.Index) -> Ints:
     """The ascending positions of names, positions, patterns with ``*``, or of a boolean mask."""
     items = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
-    if len(items) == len(names) and all(isinstance(item, bool | np.bool_) for item in items):
+    if len(items) in (0, len(names)) and all(isinstance(item, bool | np.bool_) for item in items):
         return np.flatnonzero(items)
     index = names if isinstance(names, pd.Index) else pd.Index(names)
     return np.unique(np.array([position for item in items for position in _find(item, index)], dtype=int))

@@ -3,12 +3,14 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.dataset import Dataset
 
 _TILE_CELLS = 8192
+_PROBE_ROWS = 12
 
 
 def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bools:
@@ -16,19 +18,34 @@ def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bo
 
     Of copies the one with the lowest ``preference`` stays, and then the first.
     """
-    weights = np.random.default_rng(0).bit_generator.random_raw(data.n_rows) | np.uint64(1)
-    if sparse.issparse(data.values):
-        varies, digests = _summarise_sparse(data.values, weights)
-    else:
-        varies, digests = _summarise(data.values, weights)
-    firsts = data.starts[:-1]
-    varies = np.logical_or.reduceat(varies, firsts)
-    # Mixing again keeps a text column's digest from being that of its indicators' constant sum.
-    digests = np.add.reduceat(_mix(digests), firsts)
-    order = np.arange(data.n_columns) if preference is None else np.argsort(preference, kind="stable")
-    original = np.zeros(data.n_columns, bool)
+    usable, doubtful = np.ones(data.n_columns, bool), np.arange(data.n_columns)
+    if data.n_rows > _PROBE_ROWS and not sparse.issparse(data.values):
+        # A column that varies in a few rows, and is like no other there, needs no closer look.
+        varies, digests = _fingerprints(data.take(np.arange(_PROBE_ROWS) * data.n_rows // _PROBE_ROWS))
+        suspects = np.flatnonzero(~varies | pd.Index(digests).duplicated(keep=False))
+        if not len(suspects):
+            return usable
+        if len(suspects) < data.n_columns / 4:  # Copying more would cost what it saves.
+            data, doubtful = data.take(columns=suspects), suspects
+    varies, digests = _fingerprints(data)
+    order = (
+        np.arange(len(doubtful)) if preference is None else np.argsort(preference[doubtful], kind="stable")
+    )
+    original = np.zeros(len(doubtful), bool)
     original[order[np.unique(digests[order], return_index=True)[1]]] = True
-    return varies & original
+    usable[doubtful] = varies & original
+    return usable
+
+
+def _fingerprints(data: Dataset) -> tuple[Bools, Ints]:
+    """Whether each column varies, and a number that only its copies share."""
+    weights = np.random.PCG64(0).random_raw(data.n_rows) | np.uint64(1)
+    varies, digests = (_summarise_sparse if sparse.issparse(data.values) else _summarise)(
+        data.values, weights
+    )
+    firsts = data.starts[:-1]
+    # Mixing again keeps a text column's digest from being that of its indicators' constant sum.
+    return np.logical_or.reduceat(varies, firsts), np.add.reduceat(_mix(digests), firsts)
 
 
 def _summarise(values: Floats, weights: Ints) -> tuple[Bools, Ints]:

@@ -10,7 +10,8 @@ from sklearn.base import is_classifier, is_regressor
 from evofs.errors import InputError, unknown
 
 TASKS = ("auto", "classification", "regression")
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+#: What ``infer_dtype`` calls numbers.
+NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _FEW_VALUES = 10
 
 
@@ -22,11 +23,15 @@ def infer_task(y: Any, task: str = "auto", estimator: Any = None) -> str:
         return task
     if hasattr(estimator, "__sklearn_tags__") and (is_classifier(estimator) or is_regressor(estimator)):
         return "classification" if is_classifier(estimator) else "regression"
-    frame = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
-    if frame.shape[1] > 1:
+    given = np.asarray(y)
+    if given.ndim == 2 and given.shape[1] > 1:
         return "regression"
-    column = frame.iloc[:, 0].dropna()
-    if infer_dtype(column) in _NUMBERS and not _looks_like_labels(column.to_numpy(float)):
+    if isinstance(y, pd.Series | pd.DataFrame) and isinstance(
+        pd.DataFrame(y).dtypes.iloc[0], pd.CategoricalDtype
+    ):
+        return "classification"
+    present = given[~np.asarray(pd.isna(given))]
+    if infer_dtype(present) in NUMBERS and not _looks_like_labels(present.astype(float)):
         return "regression"
     return "classification"
 

@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evofs.arrays import Bools, Table
 from evofs.cluster import sharing
+from evofs.data.columns import has_text_names
 from evofs.data.dataset import Dataset
 from evofs.errors import EvofsWarning, InputError
 from evofs.objectives.scoring import check_estimator
-from evofs.parallel import serial_blas
+from evofs.parallel import check_jobs, serial_blas
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -41,10 +42,7 @@ class Selector(SelectorMixin, BaseEstimator):
         """
         estimator = getattr(self, "estimator", None)
         check_estimator(estimator)
-        if getattr(self, "n_jobs", None) is not None and (
-            self.n_jobs == 0 or not isinstance(self.n_jobs, Integral)
-        ):
-            raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {self.n_jobs!r}.")
+        check_jobs(getattr(self, "n_jobs", None))
         data = Dataset.build(X, y, groups, self.task, estimator)
         validate_data(self, data.source, skip_check_array=True)
         self._remember_labels(data.source)
@@ -96,7 +94,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
 
 def _unnamed_labels(X: Table) -> list[Any] | None:
-    if isinstance(X, pd.DataFrame) and not all(isinstance(label, str) for label in X.columns):
+    if isinstance(X, pd.DataFrame) and not has_text_names(X):
         return X.columns.tolist()
     return None
 
