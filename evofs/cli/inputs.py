@@ -126,13 +126,17 @@ class Inputs:
             raise InputError("Name either a data file or an --example, such as --example digits.")
 
         from evofs.data.target import infer_task
-        from evofs.io.examples import example_table
         from evofs.io.roles import assign_roles
         from evofs.report.understanding import show_understanding
 
-        table = example_table(self.source) if self.data is None else self.file.load()
+        table = self._example_table() if self.data is None else self.file.load()
         targets = self.target or (("target",) if self.example else ())
         roles = assign_roles(table, targets, self.group, self.ignore, self.feature, self.file.layout["text"])
         task = infer_task(roles.y, self.task)
         show_understanding(self.source, roles, task)
         return roles, task
+
+    def _example_table(self) -> "pd.DataFrame":
+        from evofs.io.examples import example_table
+
+        return example_table(self.source)
