@@ -146,7 +146,7 @@ class _PacedWrapper:
     """
 
     def __init__(self, context: Context, turn: Turn) -> None:
-        self._turn, self._wrapper = turn, Wrapper(replace(context, check_stop=lambda: self._check()))
+        self._turn, self._wrapper = turn, Wrapper(replace(context, check_stop=turn.check_fit))
         cluster = None if self._wrapper.compiled else cluster_for(context.data.source)
         self._at_least = thread_count(context.n_jobs) if cluster is None else cluster.n_threads
         # Until a first batch is scored there is little to keep, so it may go past the search's share.
