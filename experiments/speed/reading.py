@@ -9,6 +9,7 @@ from pathlib import Path
 
 import arff
 import numpy as np
+import openpyxl  # noqa: F401  (or the first writer to run would pay for loading it)
 import pandas as pd
 from scipy.io import loadmat, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
@@ -108,7 +109,7 @@ def measure(job: Job, quick: bool) -> dict[str, object]:
     """The best of up to five runs, in turns, so that a busy spell slows both."""
     name, shape, ours, peer, theirs = job
     times = [[*clocks(ours), *clocks(theirs)]]
-    while not quick and len(times) < 5 and np.sum(times, axis=0)[[0, 2]].sum() < 0.8:
+    while not quick and len(times) < 5 and np.sum(times, axis=0)[[0, 2]].sum() < 0.5:
         times.append([*clocks(ours), *clocks(theirs)])
     seconds, cpu, peer_seconds, peer_cpu = np.min(times, axis=0)
     about = {"job": name, "shape": "{} × {}".format(*shape), "seconds": seconds, "peer": peer}
