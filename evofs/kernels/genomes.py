@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import kernel
+from evofs.kernels.jit import keep_loops_plain, kernel, step
 
 Rules: TypeAlias = tuple[Ints, Floats, Floats, int, int]
 
@@ -27,25 +27,25 @@ PRIOR_DRAWS = 16
 NEAR_TRIES = 8
 
 
-@kernel
+@step
 def _mix(word: Any) -> Any:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
 
 
-@kernel
+@step
 def _uniform(state: Ints) -> float:
     state[0] += GOLDEN
     return (_mix(state[0]) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@step
 def _toggle(genome: Ints, bit: int) -> None:
     genome[bit >> 6] ^= ONE << np.uint64(bit & 63)
 
 
-@kernel
+@step
 def _list_bits(genome: Ints, bits: Ints) -> int:
     """Write the positions of the set bits into ``bits``, and return how many there are."""
     count = 0
@@ -59,7 +59,7 @@ def _list_bits(genome: Ints, bits: Ints) -> int:
     return count
 
 
-@kernel
+@step
 def _draw_unset(genome: Ints, cumulative: Floats, state: Ints) -> int:
     """An unset bit, drawn by the prior, or evenly once the prior keeps naming set ones. One must exist."""
     draws = 0
@@ -78,7 +78,7 @@ def _draw_unset(genome: Ints, cumulative: Floats, state: Ints) -> int:
         draws += 1
 
 
-@kernel
+@step
 def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state: Ints) -> int:
     weights, prior, cumulative, smallest, largest = rules
     n_old = _list_bits(genome, bits)
@@ -117,6 +117,7 @@ def move(genomes: Ints, n_add: Ints, n_drop: Ints, rules: Rules, state: Ints) ->
     Bits to set are drawn by the prior. To clear one, two set bits meet, and each stays with a chance in
     proportion to its prior. A genome with both counts at 0 is left as it is.
     """
+    keep_loops_plain()
     bits = np.empty(len(rules[0]), dtype=np.int64)
     for row in range(len(genomes)):
         if n_add[row] or n_drop[row]:
@@ -138,6 +139,7 @@ def flip(genomes: Ints, n_bits: int, rate: float, state: Ints) -> None:
 @kernel
 def thin(genomes: Ints, counts: Ints, state: Ints) -> None:
     """Clear ``counts[i]`` evenly drawn bits of genome i, or all if it has fewer, in place."""
+    keep_loops_plain()
     bits = np.empty(64 * genomes.shape[1], dtype=np.int64)
     for row in range(len(genomes)):
         count = _list_bits(genomes[row], bits)
@@ -147,7 +149,7 @@ def thin(genomes: Ints, counts: Ints, state: Ints) -> None:
             bits[index] = bits[left - 1]
 
 
-@kernel
+@step
 def _insert(seen: Ints, key: Any) -> bool:
     """Put ``key`` in an open-addressed table whose length is a power of two; False if it was there."""
     slot = np.int64(key >> ONE) & (len(seen) - 1)
@@ -174,6 +176,7 @@ def admit(genomes: Ints, tries: int, seen: Ints, rules: Rules, state: Ints, size
     walk. ``sizes`` receives each genome's size, or -1 where it is still a repeat. ``seen`` holds 64-bit
     hashes, so a collision can pass over a new genome but never lets a repeat through.
     """
+    keep_loops_plain()
     bits = np.empty(len(rules[0]), dtype=np.int64)
     original = np.empty(genomes.shape[1], dtype=np.uint64)
     for row in range(len(genomes)):

@@ -6,30 +6,25 @@ Predictions are (n_masks, n_outputs, n_tests), and fold ``f`` owns the tests ``b
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import kernel
+from evofs.kernels.jit import kernel, step
 
 _EPSILON = float(np.finfo(float).eps)
 
 
-@kernel
-def best_classes(scores: Floats) -> Floats:
-    """The first class with the highest score, (n_masks, 1, n_tests). NaN in a mask's first cell stays."""
-    n_masks, n_classes, n_tests = scores.shape
-    labels = np.empty((n_masks, 1, n_tests))
-    best = np.empty(n_tests)
-    for mask in range(n_masks):
-        for row in range(n_tests):
-            labels[mask, 0, row] = 0.0
-            best[row] = scores[mask, 0, row]
-        for label in range(1, n_classes):
-            for row in range(n_tests):
-                # Arithmetic in place of a branch, which would be a slow masked store.
-                score = scores[mask, label, row]
-                labels[mask, 0, row] = max(labels[mask, 0, row], float(label) if score > best[row] else 0.0)
-                best[row] = max(best[row], score)
-        if np.isnan(scores[mask, 0, 0]):
-            labels[mask, 0, 0] = np.nan
-    return labels
+@step
+def pick_best(scores: Floats, best: Floats, labels: Floats) -> None:
+    """Write the first class with the highest of ``scores`` (n_classes, n_tests) to ``labels`` (n_tests,).
+
+    ``best`` receives that score.
+    """
+    for row in range(len(labels)):
+        labels[row], best[row] = 0.0, scores[0, row]
+    for label in range(1, len(scores)):
+        for row in range(len(labels)):
+            # Arithmetic in place of a branch, which would be a slow masked store.
+            score = scores[label, row]
+            labels[row] = max(labels[row], float(label) if score > best[row] else 0.0)
+            best[row] = max(best[row], score)
 
 
 @kernel

@@ -1,7 +1,6 @@
-"""The inner steps of MIC's dynamic programme, which numba compiles badly by itself.
+"""The inner step of MIC's dynamic programme, which numba compiles badly by itself.
 
-Like ``lanes``, this is portable LLVM code that works inside kernels only and checks no bounds. It is
-compiled into its callers, so delete the ``__pycache__`` beside this file after editing it.
+Like ``lanes``, this is portable LLVM code that works inside kernels only and checks no bounds.
 """
 
 from typing import Any
@@ -52,21 +51,3 @@ def relax(_: Any, out: Any, block: Any, table: Any, costs: Any, count: Any) -> A
             builder.store(builder.load(least), part, align=4)
 
     return types.void(out, types.intp, table, costs, types.intp), emit
-
-
-@intrinsic
-def look_up(_: Any, table: Any, base: Any, offset: Any) -> Any:
-    """``table[base + offset]`` of a contiguous vector, in a way that keeps the loop around it scalar.
-
-    LLVM vectorises a loop of table look-ups by moving each value into a register lane, which takes
-    about twice as long as the plain loop. It leaves a loop with an atomic load alone.
-    """
-    if table.layout != "C":
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.gep(builder.gep(data, [arguments[1]]), [arguments[2]])
-        return builder.load_atomic(address, "unordered", table.dtype.bitwidth // 8)
-
-    return table.dtype(table, types.intp, types.intp), emit

@@ -7,49 +7,109 @@ set ``f`` holds segment ``s`` ``repeats[f, s]`` times.
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.jit import kernel
+from evofs.kernels.jit import keep_loops_plain, kernel, step
+from evofs.kernels.lanes import (
+    DOUBLES,
+    add,
+    add_product,
+    add_square,
+    divide,
+    load,
+    multiply,
+    repeat_double,
+    store,
+    subtract,
+)
+from evofs.kernels.metrics import pick_best
 
 
 @kernel
 def class_moments(
     table: Floats, labels: Ints, segments: Ints, repeats: Floats, sizes: Floats
-) -> tuple[Floats, Floats]:
-    """Means and variances, each (n_columns, n_folds, n_classes), and 0 for a class that a fold lacks.
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Means and variances by class (n_columns, n_folds, n_classes), then over all (n_columns, n_folds).
 
-    ``sizes`` is (n_segments, n_classes). Nothing is found by taking a test set's share from a total,
-    where one huge value would wipe out the rest.
+    ``sizes`` is (n_segments, n_classes), and a class that a fold lacks gets 0. Nothing is found by taking a
+    test set's share from a total, where one huge value would wipe out the rest.
     """
+    keep_loops_plain()
+    (n_segments, n_classes), (n_columns, n_rows), n_folds = sizes.shape, table.shape, len(repeats)
+    means, variances = np.empty((n_columns, n_folds, n_classes)), np.empty((n_columns, n_folds, n_classes))
+    mean, variance = np.empty((n_columns, n_folds)), np.empty((n_columns, n_folds))
+    # A *part* is a class in a segment. Each lane serves one column.
+    n_parts = n_segments * n_classes
+    rows, pooled = np.empty((n_rows, DOUBLES)), np.empty((2, DOUBLES))
+    centres, squares = np.empty((n_parts, DOUBLES)), np.empty((n_parts, DOUBLES))
+    for first in range(0, n_columns, DOUBLES):
+        for row in range(n_rows):
+            for lane in range(DOUBLES):
+                rows[row, lane] = table[np.uintp(min(first + lane, n_columns - 1)), row]
+        _describe_parts(rows, labels, segments, sizes, centres, squares)
+        for fold in range(n_folds):
+            for label in range(n_classes + 1):
+                low, high = (label, label + 1) if label < n_classes else (0, n_classes)
+                _pool(centres, squares, repeats[fold], sizes, low, high, pooled)
+                for lane in range(min(DOUBLES, n_columns - first)):
+                    column = np.uintp(first + lane)
+                    if label < n_classes:
+                        means[column, fold, label], variances[column, fold, label] = (
+                            pooled[0, lane],
+                            pooled[1, lane],
+                        )
+                    else:
+                        mean[column, fold], variance[column, fold] = pooled[0, lane], pooled[1, lane]
+    return means, variances, mean, variance
+
+
+@step
+def _describe_parts(
+    rows: Floats, labels: Ints, segments: Ints, sizes: Floats, centres: Floats, squares: Floats
+) -> None:
+    """Find each part's mean, and its sum of squares about that mean."""
     n_segments, n_classes = sizes.shape
-    means = np.empty((len(table), len(repeats), n_classes))
-    variances = np.empty((len(table), len(repeats), n_classes))
-    centres, squares = np.empty((n_segments, n_classes)), np.empty((n_segments, n_classes))
-    for column in range(len(table)):
-        for segment in range(n_segments):
-            for label in range(n_classes):
-                centres[segment, label] = squares[segment, label] = 0.0
-            for row in range(segments[segment], segments[segment + 1]):
-                centres[segment, labels[row]] += table[column, row]
-            for label in range(n_classes):
-                centres[segment, label] /= max(sizes[segment, label], 1.0)
-            for row in range(segments[segment], segments[segment + 1]):
-                gap = table[column, row] - centres[segment, labels[row]]
-                squares[segment, labels[row]] += gap * gap
-        for fold in range(len(repeats)):
-            for label in range(n_classes):
-                count = total = spread = 0.0
-                for segment in range(n_segments):
-                    size = repeats[fold, segment] * sizes[segment, label]
-                    count += size
-                    total += size * centres[segment, label]
-                mean = total / max(count, 1.0)
-                for segment in range(n_segments):
-                    gap = centres[segment, label] - mean
-                    spread += repeats[fold, segment] * (
-                        squares[segment, label] + sizes[segment, label] * gap * gap
-                    )
-                means[column, fold, label] = mean
-                variances[column, fold, label] = spread / max(count, 1.0)
-    return means, variances
+    for segment in range(n_segments):
+        first = segment * n_classes
+        for part in range(first, first + n_classes):
+            store(centres, part * DOUBLES, repeat_double(0.0))
+            store(squares, part * DOUBLES, repeat_double(0.0))
+        for row in range(segments[segment], segments[segment + 1]):
+            at = (first + labels[np.uintp(row)]) * DOUBLES
+            store(centres, at, add(load(centres, at), load(rows, row * DOUBLES)))
+        for label in range(n_classes):
+            at = (first + label) * DOUBLES
+            store(centres, at, divide(load(centres, at), repeat_double(max(sizes[segment, label], 1.0))))
+        for row in range(segments[segment], segments[segment + 1]):
+            at = (first + labels[np.uintp(row)]) * DOUBLES
+            store(
+                squares,
+                at,
+                add_square(load(squares, at), subtract(load(rows, row * DOUBLES), load(centres, at))),
+            )
+
+
+@step
+def _pool(
+    centres: Floats, squares: Floats, repeats: Floats, sizes: Floats, low: int, high: int, pooled: Floats
+) -> None:
+    """Write the mean and the variance of the classes ``low:high`` in one training set to ``pooled``."""
+    n_segments, n_classes = sizes.shape
+    count, total, spread = 0.0, repeat_double(0.0), repeat_double(0.0)
+    for segment in range(n_segments):
+        for label in range(low, high):
+            size = repeats[segment] * sizes[segment, label]
+            count += size
+            total = add_product(
+                total, repeat_double(size), load(centres, (segment * n_classes + label) * DOUBLES)
+            )
+    mean = divide(total, repeat_double(max(count, 1.0)))
+    for segment in range(n_segments):
+        for label in range(low, high):
+            at = (segment * n_classes + label) * DOUBLES
+            gap = subtract(load(centres, at), mean)
+            part = add_product(load(squares, at), repeat_double(sizes[segment, label]), multiply(gap, gap))
+            spread = add_product(spread, repeat_double(repeats[segment]), part)
+    store(pooled, 0, mean)
+    store(pooled, DOUBLES, divide(spread, repeat_double(max(count, 1.0))))
 
 
 @kernel(fastmath={"contract"})
@@ -63,14 +123,18 @@ def gaussian_log_likelihoods(
     units: Floats,
     log_priors: Floats,
     smoothing: float,
+    picks: bool,
 ) -> Floats:
     """Joint log likelihoods (n_masks, n_classes, n_tests); NaN where a variance is 0 even when smoothed.
+
+    If it ``picks``, the result has one line for each mask, with the likeliest class.
 
     The table's first rows are the tests, and fold ``f`` owns ``bounds[f]:bounds[f + 1]``. ``totals`` and
     ``units`` are (n_columns, n_folds): each column's variance, and the square of what it is divided by.
     """
     n_folds, n_classes = log_priors.shape
-    scores = np.empty((len(masks), n_classes, bounds[n_folds]))
+    out = np.empty((len(masks), 1 if picks else n_classes, bounds[n_folds]))
+    spare, best = np.empty((n_classes, bounds[n_folds])), np.empty(bounds[n_folds])
     chosen = np.empty(masks.shape[1] + 1, np.uint64)
     for mask in range(len(masks)):
         size = 0
@@ -80,7 +144,7 @@ def gaussian_log_likelihoods(
         chosen[size] = chosen[0]
         precisions = np.empty(size + 1)
         precisions[size] = 0.0  # Columns are taken in twos, and this one evens out the last pair.
-        sound = True
+        scores, sound = spare if picks else out[mask], True
         for fold in range(n_folds):
             start, stop = np.uint64(bounds[fold]), np.uint64(bounds[fold + 1])
             floor = 0.0
@@ -100,14 +164,16 @@ def gaussian_log_likelihoods(
                 constant = log_priors[fold, label] - 0.5 * (logs + np.log(product))
                 sound &= logs < np.inf
                 for row in range(start, stop):
-                    scores[mask, label, row] = constant
+                    scores[label, row] = constant
                 for i in range(0, size, 2):
                     first, second = chosen[i], chosen[i + 1]
                     first_mean, second_mean = means[first, fold, label], means[second, fold, label]
                     first_precision, second_precision = precisions[i], precisions[i + 1]
                     for row in range(start, stop):
                         a, b = table[first, row] - first_mean, table[second, row] - second_mean
-                        scores[mask, label, row] -= a * a * first_precision + b * b * second_precision
+                        scores[label, row] -= a * a * first_precision + b * b * second_precision
+        if picks:
+            pick_best(scores, best, out[mask, 0])
         if not sound:
-            scores[mask, 0, 0] = np.nan
-    return scores
+            out[mask, 0, 0] = np.nan
+    return out

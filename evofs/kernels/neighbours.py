@@ -1,333 +1,173 @@
-"""Exact nearest neighbours for each subset of a batch, found mostly in float32.
+"""Exact nearest neighbours for each subset of a batch, found mostly from rough distances.
 
-Rows sit in *slots*, and ``WIDTH`` slots make a tile. For each subset:
-
-1. Squared distances between tiles are computed in float32. On the way, each query keeps its smallest
-   distance within each of several disjoint sets of rows.
-2. The k-th smallest of those minima is at least the k-th distance, and seldom much more. Only the few
-   rows within that bound, widened by the worst case of rounding, are candidates.
-3. Where rounding could change which k candidates are nearest, float64 decides.
-
-Empty slots hold NaN, which is never a minimum or a candidate.
+Distances are measured in int16 or, where that proves too coarse, in float32. They give each query a short
+list of candidates. Where rounding could change which k of those are nearest, float64 decides.
 """
 
-from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import kernel
-from evofs.kernels.lanes import (
-    WIDTH,
-    add_square,
-    at_most,
-    count_bits,
-    load,
-    lowest_bit,
-    maximum,
-    minimum,
-    repeat,
-    store,
-    subtract,
-)
+from evofs.kernels.candidates import Lists, enlist, list_within, scan, set_bounds
+from evofs.kernels.distances import SQUARE, Points, margin_of, measure, place, round_to_integers, widen
+from evofs.kernels.integer_lanes import RUN
+from evofs.kernels.jit import keep_loops_plain, kernel, step
+from evofs.kernels.lanes import WIDTH, repeat, store
+from evofs.kernels.memory import aligned, look_up
 
-#: The table (n_columns, n_rows) and, for each column, a central value, the largest deviation from it,
-#: and the factor on its differences.
-Space: TypeAlias = tuple[Floats, Floats, Floats, Floats]
+#: With fewer columns, int16 saves less than its doubts cost.
+_FEWEST_ROUNDED = 12
+#: How many subsets go straight to float32 after one for which int16 was too coarse.
+_PAUSE = 15
 
-_SQUARE = WIDTH * WIDTH
-_LOW_HALF = 2**32 - 1
-#: Twice the largest relative error of one float32 operation.
-_EPSILON = 2.0**-23
-#: The share by which a distance is widened to absorb the rounding of coordinates; see ``_place``.
-_SHARE = 2.0**-16
-#: For the steps that only kernels call, which then compile faster.
-_inner = partial(kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+class Space(NamedTuple):
+    """The columns that a batch uses, exactly and roughly."""
+
+    table: Floats  # (n_columns, n_rows)
+    used: Ints  # (n_used,): lines of the table
+    scales: Floats  # (n_used,): the factor on a column's differences
+    lines: Floats  # (n_used, n_slots), from ``lay_out``
+    reach: Floats  # (n_used,): the factor on a line's differences
+
+
+class Search(NamedTuple):
+    """Which rows look among which. The queries of tile ``t`` search the tiles from ``firsts[t]`` on.
+
+    If the search is ``mutual``, those tiles' rows also search tile ``t``. Every tile then holds queries, each
+    distance serves twice, and all are held at once. Otherwise one tile's distances are held at a time.
+    """
+
+    slots: Ints  # (n_tiles * WIDTH,): the row in each slot, or -1
+    firsts: Ints  # (n_query_tiles,)
+    mutual: bool
+    places: Ints  # (n_query_tiles * WIDTH,): each query's position in the results
 
 
 @kernel
 def find_neighbours(
-    space: Space,
-    slots: Ints,
-    firsts: Ints,
-    mutual: bool,
-    places: Ints,
-    starts: Ints,
-    columns: Ints,
-    nearest: Ints,
-    squares: Floats,
+    space: Space, search: Search, starts: Ints, columns: Ints, nearest: Ints, squares: Floats
 ) -> None:
     """Find the k nearest rows of each query, for the subsets ``columns[starts[s]:starts[s + 1]]``.
 
     Parameters
     ----------
-    slots : (n_tiles * WIDTH,)
-        The row in each slot, or -1.
-    firsts : (n_query_tiles,)
-        The queries of tile ``t`` search the tiles from ``firsts[t]`` on.
-    mutual
-        Whether those tiles' rows also search tile ``t``. Every tile then holds queries, each distance
-        serves twice, and all are held at once. Otherwise one tile's distances are held at a time.
-    places : (n_query_tiles * WIDTH,)
-        Each query's position in the results.
+    columns
+        Positions among the columns in use.
     nearest : (n_subsets, n_places, k)
         Receives the rows, in no particular order. Of rows at one distance, the earlier is taken.
     squares : (n_subsets, n_places, k) or (n_subsets, n_places, 0)
-        Receives their squared distances, if there is room.
+        Receives their squared distances, if there is room. Both results then ascend.
     """
-    k, n_tiles = nearest.shape[2], len(slots) // WIDTH
-    span = n_tiles if mutual else 1
-    step = span * WIDTH
+    keep_loops_plain()
+    firsts, mutual, k, n_slots = search.firsts, search.mutual, nearest.shape[2], len(search.slots)
+    span = n_slots // WIDTH if mutual else 1
     depth = (k + 7) // 8  # With twice as many sets as neighbours, the bound is close.
-    widest = n_held = 0
+    length = ((k + 1) // RUN + 1) * RUN  # Lists hold two more than k at least, to settle a close call.
+    widest = n_held = pause = slot_bits = 0
     for subset in range(len(nearest)):
         widest = max(widest, starts[subset + 1] - starts[subset])
     for tile in range(len(firsts)):
-        n_held = n_held + n_tiles - firsts[tile] if mutual else n_tiles
-    points = np.empty(len(slots) * widest, np.float32)
-    distances = np.empty(n_held * _SQUARE, np.float32)
-    minima = np.empty(2 * span * depth * _SQUARE, np.float32)
-    slack, bounds = np.empty(len(slots), np.float32), np.empty(len(slots), np.float32)
-    smallest = np.empty(k * WIDTH, np.float32)
-    hits, counts = np.empty(len(slots) + 1, np.int64), np.empty(step, np.int64)
-    # A query's candidate i is at i * step + query, so only the front is usually touched.
-    candidates = np.empty(len(slots) * step, np.int64)
-    rough, finalists = np.empty((depth + 1) * WIDTH, np.float32), np.empty(len(slots), np.int64)
-    originals = np.empty((len(slots) + 1) * widest, np.float64)
-    winners, exact = np.empty(k + 1, np.int64), np.empty(k + 1, np.float64)
+        n_held = n_held + n_slots - firsts[tile] * WIDTH if mutual else n_slots
+    while slot_bits < n_slots:
+        slot_bits += slot_bits + 1
+    points = Points(aligned(n_slots * widest), aligned(n_slots), aligned(n_slots))
+    distances, minima = aligned(n_held * WIDTH), aligned(2 * span * depth * SQUARE)
+    bounds, smallest, keys = aligned(n_slots), aligned(k * WIDTH), aligned(span * WIDTH * length)
+    lists, distance_bits = Lists(keys, keys.view(np.int32), length, slot_bits), distances.view(np.int32)
+    words, cells = np.empty(n_slots // 4, np.int64), np.empty(n_slots * WIDTH + 4, np.int32)
+    rows, exact = np.empty(n_slots, np.int64), np.empty(n_slots)
 
     for subset in range(len(nearest)):
         chosen = columns[starts[subset] : starts[subset + 1]]
-        width, is_copied = len(chosen), False
-        stretch = np.float32((1 + 4 * _SHARE) * (1 + _EPSILON) ** (2.0 * width + 16))
-        _place(space, slots, chosen, points, slack)
-        for low in range(0, len(firsts), span):
-            _measure(points, width, firsts, low, span, n_tiles, depth, mutual, distances, minima)
-            _bound(minima, low, span, depth, stretch, slack, smallest, bounds)
-            _collect(distances, bounds, firsts, low, span, mutual, hits, candidates, counts)
-            for query in range(step):
-                slot, count, sure = low * WIDTH + query, counts[query], 0
-                if slots[slot] < 0:
-                    continue
-                if count < len(rough):
-                    store(rough, count - count % WIDTH, repeat(np.inf))
-                    for i in range(count):
-                        rough[i] = distances[np.uintp(candidates[np.uintp(i * step + query)] >> 32)]
-                    # A candidate is surely in when at most k, itself included, can be as near.
-                    for i in range(count):
-                        limit = repeat(rough[i] * stretch + slack[np.uintp(slot)])
-                        rivals = count_bits(at_most(load(rough, 0), limit))
-                        for start in range(WIDTH, count, WIDTH):
-                            rivals += count_bits(at_most(load(rough, start), limit))
-                        finalists[np.uintp(sure)] = candidates[np.uintp(i * step + query)] & _LOW_HALF
-                        sure += rivals <= k
-                if sure == k and squares.shape[2] == 0:
-                    for i in range(k):
-                        nearest[subset, np.uintp(places[slot]), i] = slots[np.uintp(finalists[i])]
-                    continue
-                if sure < k:
-                    for i in range(count):
-                        finalists[i] = candidates[i * step + query] & _LOW_HALF
-                if not is_copied:
-                    _copy(space, slots, chosen, originals)
-                    is_copied = True
-                _rank(originals, width, slots, slot, finalists, count if sure < k else k, winners, exact)
-                for i in range(k):
-                    nearest[subset, places[slot], i] = winners[i]
-                for i in range(squares.shape[2]):
-                    squares[subset, places[slot], i] = exact[i]
+        width, low, is_placed = len(chosen), np.int64(0), False
+        is_rounded, pause = width >= _FEWEST_ROUNDED and pause <= 0, pause - 1
+        while low < len(firsts):
+            if not is_placed:
+                place(space.lines, space.reach, chosen, points)
+                if is_rounded:
+                    round_to_integers(width, points)
+            held = measure(points, width, is_rounded, firsts, low, span, distances, minima)
+            margin = margin_of(width, is_rounded, 0.0)
+            is_coarse = set_bounds(minima, low, span, margin, points.slack, smallest, bounds)
+            is_placed = not (is_rounded and is_coarse)
+            if not is_placed:
+                is_rounded, pause = is_placed, _PAUSE
+                continue
+            for start in range(0, len(keys), WIDTH):
+                store(keys, start, repeat(np.inf))
+            # Backwards, because the latest distances are still in the cache.
+            for tile in range(low + span - 1, low - 1, -1):
+                first = firsts[tile] * WIDTH
+                stop, held = held, held - (n_slots - first) * WIDTH
+                n_cells = scan(distances[held:stop], bounds, tile, mutual, words, cells)
+                enlist(distance_bits[held:stop], cells[:n_cells], tile, first, mutual, lists)
+            margin = margin_of(width, is_rounded, (slot_bits + 1) * 2.0**-23)
+            results, scratch = (nearest[subset], squares[subset]), (rows, exact)
+            _settle(space, search, chosen, low, distances, points.slack, margin, lists, scratch, results)
+            low += span
 
 
-@_inner
-def _place(space: Space, slots: Ints, chosen: Ints, points: Floats, slack: Floats) -> None:
-    """Fill ``points`` (n_tiles, width, WIDTH) with coordinates within ±1, and each slot's ``slack``.
-
-    Rounding the coordinates moves a distance d from the query q by at most ε(|q| + d), whatever the
-    other rows hold. Squared, that is within ``_SHARE`` of d² plus a slack of (ε|q|)² / ``_SHARE``.
-    """
-    table, centres, reach, scales = space
-    width, largest = len(chosen), 1e-150
-    for column in chosen:
-        largest = max(largest, reach[column] * scales[column])
-    for i in range(width):
-        column = np.uintp(chosen[i])
-        centre, scale = centres[column], scales[column] / largest
-        for tile in range(len(slots) // WIDTH):
-            for lane in range(WIDTH):
-                row = slots[np.uintp(tile * WIDTH + lane)]
-                value = (table[column, np.uintp(row)] - centre) * scale if row >= 0 else np.nan
-                points[np.uintp((tile * width + i) * WIDTH + lane)] = value
-    for tile in range(len(slots) // WIDTH):
-        length = repeat(0.0)
-        for i in range(width):
-            length = add_square(length, load(points, (tile * width + i) * WIDTH))
-        store(slack, tile * WIDTH, length)
-    for slot in range(len(slots)):
-        # The constant covers squares too small for float32.
-        slack[slot] = slack[slot] * (4 * _EPSILON**2 / _SHARE) + 1e-30
-
-
-@_inner
-def _measure(
-    points: Floats,
-    width: int,
-    firsts: Ints,
+@step
+def _settle(
+    space: Space,
+    search: Search,
+    chosen: Ints,
     low: int,
-    span: int,
-    n_tiles: int,
-    depth: int,
-    mutual: bool,
     distances: Floats,
-    minima: Floats,
-) -> None:
-    """Fill ``distances`` for ``span`` query tiles from ``low``: WIDTH queries against one slot at a time.
-
-    ``minima`` is (2, span, depth, WIDTH, WIDTH). Its first half ends in (set, query). Its second half,
-    for the rows that search in return, ends in (query, set).
-    """
-    for start in range(0, len(minima), WIDTH):
-        store(minima, start, repeat(np.inf))
-    # This is WIDTH, hidden from LLVM, which would unroll the loop on columns and run out of registers.
-    stride = len(minima) // (2 * span * depth * WIDTH)
-    held = 0
-    for tile in range(low, low + span):
-        queries = tile * width * WIDTH
-        for other in range(firsts[tile], n_tiles):
-            forward = ((tile - low) * depth + other % depth) * _SQUARE
-            backward = ((span + other) * depth + tile % depth) * _SQUARE
-            for lane in range(0, WIDTH, 4):
-                rows = other * width * WIDTH + lane
-                a = b = c = d = repeat(0.0)
-                offset = 0
-                while offset < width * WIDTH:
-                    values, at = load(points, queries + offset), rows + offset
-                    offset += stride
-                    a = add_square(a, subtract(values, repeat(points[np.uintp(at)])))
-                    b = add_square(b, subtract(values, repeat(points[np.uintp(at + 1)])))
-                    c = add_square(c, subtract(values, repeat(points[np.uintp(at + 2)])))
-                    d = add_square(d, subtract(values, repeat(points[np.uintp(at + 3)])))
-                store(distances, held + lane * WIDTH, a)
-                store(distances, held + (lane + 1) * WIDTH, b)
-                store(distances, held + (lane + 2) * WIDTH, c)
-                store(distances, held + (lane + 3) * WIDTH, d)
-            for offset in range(0, _SQUARE, WIDTH):
-                found = load(distances, held + offset)
-                store(minima, forward + offset, minimum(found, load(minima, forward + offset)))
-                if mutual:
-                    store(minima, backward + offset, minimum(found, load(minima, backward + offset)))
-            held += _SQUARE
-
-
-@_inner
-def _bound(
-    minima: Floats,
-    low: int,
-    span: int,
-    depth: int,
-    stretch: float,
     slack: Floats,
-    smallest: Floats,
-    bounds: Floats,
+    margin: tuple,
+    lists: Lists,
+    scratch: tuple,
+    results: tuple,
 ) -> None:
-    """Set each query's bound: the k-th smallest of its minima, widened for rounding."""
-    for tile in range(span):
-        for start in range(0, len(smallest), WIDTH):
-            store(smallest, start, repeat(np.inf))
-        for half in range(2 if span > 1 else 1):
-            origin = (half * span + tile) * depth * _SQUARE
-            for square in range(origin, origin + depth * _SQUARE, _SQUARE):
-                for i in range(WIDTH * half):
-                    for j in range(i):
-                        above, below = np.uintp(square + j * WIDTH + i), np.uintp(square + i * WIDTH + j)
-                        minima[above], minima[below] = minima[below], minima[above]
-                for offset in range(0, _SQUARE, WIDTH):
-                    # An insertion sort without branches, for all the tile's queries at once.
-                    value = load(minima, square + offset)
-                    for start in range(0, len(smallest), WIDTH):
-                        kept = load(smallest, start)
-                        store(smallest, start, minimum(value, kept))
-                        value = maximum(value, kept)
-        for lane in range(WIDTH):
-            slot = (low + tile) * WIDTH + lane
-            bounds[slot] = smallest[len(smallest) - WIDTH + lane] * stretch + slack[slot]
+    """Take the neighbours of the queries from tile ``low`` on from their lists, checking any in doubt."""
+    keep_loops_plain()
+    (keys, bits, length, slot_bits), (rows, exact), (nearest, squares) = lists, scratch, results
+    slots, k, needs_squares = search.slots, nearest.shape[1], squares.shape[1] > 0
+    for query in range(len(keys) // length):
+        slot, start = np.uintp(low * WIDTH + query), query * length
+        if slots[slot] < 0:
+            continue
+        at, rival = np.uintp(search.places[slot]), keys[np.uintp(start + k)]
+        limit = widen(keys[np.uintp(start + k - 1)], slack[slot], margin)
+        for i in range(k):
+            nearest[at, i] = look_up(slots, 0, bits[np.uintp(start + i)] & slot_bits)
+        if rival > limit and not needs_squares:
+            continue
+        sure = count = 0
+        if keys[start + length - 1] > limit:
+            while not needs_squares and widen(keys[start + sure], slack[slot], margin) < rival:
+                sure += 1
+            while keys[start + sure + count] <= limit:
+                rows[count] = slots[bits[start + sure + count] & slot_bits]
+                count += 1
+        else:
+            count = list_within(distances, limit, search.firsts, low, query, slots, rows)
+        _rank(space, chosen, slots[slot], rows[:count], k - sure, exact)
+        for i in range(k - sure):
+            nearest[at, sure + i] = rows[i]
+        for i in range(squares.shape[1]):
+            squares[at, i] = exact[i]
 
 
-@_inner
-def _collect(
-    distances: Floats,
-    bounds: Floats,
-    firsts: Ints,
-    low: int,
-    span: int,
-    mutual: bool,
-    hits: Ints,
-    candidates: Ints,
-    counts: Ints,
-) -> None:
-    """List each query's candidates, as ``position in distances << 32 | slot``."""
-    step, held = span * WIDTH, 0
-    for query in range(step):
-        counts[query] = 0
-    for tile in range(low, low + span):
-        first, limits, n_hits = firsts[tile] * WIDTH, load(bounds, tile * WIDTH), 0
-        # Hits are rare and unpredictable, so they are noted without a branch and unpacked later.
-        for slot in range(first, len(bounds)):
-            found = load(distances, held + (slot - first) * WIDTH)
-            bits = at_most(found, limits)
-            if mutual:
-                bits |= at_most(found, repeat(bounds[np.uintp(slot)])) << WIDTH
-            hits[np.uintp(n_hits)] = slot << 32 | bits
-            n_hits += bits != 0
-        hit = 0
-        while hit < n_hits:
-            entry = hits[np.uintp(hit)]
-            slot, bit = entry >> 32, lowest_bit(entry)
-            entry &= entry - 1
-            hits[np.uintp(hit)] = entry
-            hit += entry & _LOW_HALF == 0
-            lane = bit & (WIDTH - 1)
-            own = tile * WIDTH + lane
-            other = slot if bit < WIDTH else own
-            query = own + slot - other - low * WIDTH
-            position = held + (slot - first) * WIDTH + lane
-            candidates[np.uintp(counts[np.uintp(query)] * step + query)] = position << 32 | other
-            counts[np.uintp(query)] += 1
-        held += (len(bounds) - first) * WIDTH
-
-
-@_inner
-def _copy(space: Space, slots: Ints, chosen: Ints, originals: Floats) -> None:
-    """Fill ``originals`` (n_slots + 1, width) with each slot's unrounded values, and then the scales."""
-    (table, _, _, scales), width = space, len(chosen)
-    for i in range(width):
-        column = np.uintp(chosen[i])
-        for slot in range(len(slots)):
-            originals[np.uintp(slot * width + i)] = table[column, np.uintp(max(slots[slot], 0))]
-        originals[len(slots) * width + i] = scales[column]
-
-
-@_inner(fastmath={"reassoc"})
-def _rank(
-    originals: Floats,
-    width: int,
-    slots: Ints,
-    query: int,
-    finalists: Ints,
-    count: int,
-    rows: Ints,
-    squares: Floats,
-) -> None:
-    """Put the k nearest finalists, in order, at the front of ``rows`` and ``squares`` (k + 1,)."""
+@step
+def _rank(space: Space, chosen: Ints, query: int, rows: Ints, k: int, squares: Floats) -> None:
+    """Put the k nearest of ``rows`` first, in order, and their squared distances in ``squares``."""
+    table, used, scales, count = space.table, space.used, space.scales, len(rows)
+    for i in range(0, count, 2):
+        one, other = np.uintp(rows[i]), np.uintp(rows[min(i + 1, count - 1)])
+        first = second = 0.0
+        for j in range(len(chosen)):
+            line = np.uintp(chosen[j])
+            column = np.uintp(used[line])
+            own, scale = table[column, np.uintp(query)], scales[line]
+            x, y = (own - table[column, one]) * scale, (own - table[column, other]) * scale
+            first, second = first + x * x, second + y * y
+        squares[i], squares[i + 1] = first, second
     for i in range(count):
-        square = 0.0
-        for column in range(width):
-            gap = (
-                originals[np.uintp(query * width + column)]
-                - originals[np.uintp(finalists[i] * width + column)]
-            )
-            square += (gap * originals[np.uintp(len(slots) * width + column)]) ** 2
-        row, j = slots[finalists[i]], min(i, len(rows) - 1)
+        row, square, j = rows[i], squares[i], min(i, k)
         while j > 0 and (square < squares[j - 1] or (square == squares[j - 1] and row < rows[j - 1])):
             squares[j], rows[j] = squares[j - 1], rows[j - 1]
             j -= 1

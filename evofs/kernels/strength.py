@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from evofs.arrays import Bools, Floats
-from evofs.kernels.jit import kernel
+from evofs.kernels.jit import kernel, step
 
 
 @kernel
@@ -35,7 +35,7 @@ def strength_fitness(archive: Floats, population: Floats) -> Floats:
     return fitness
 
 
-@kernel
+@step
 def _lowest(numbers: Floats) -> int:
     best = 0
     for index in range(len(numbers)):

@@ -1,5 +1,6 @@
 import warnings
 
+import numba
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -78,6 +79,8 @@ def test_binary_roc_auc_on_three_classes_fails_as_in_scikit_learn():
 def test_class_scores_become_labels_and_probabilities_as_in_numpy():
     scores = np.random.default_rng(0).integers(-2, 3, (3, 4, 50)).astype(float)
     scores[:, 2] = -np.inf
-    np.testing.assert_array_equal(kernels.best_classes(scores)[:, 0], scores.argmax(axis=1))
+    labels = np.empty(50)
+    numba.njit(lambda lines, out: kernels.pick_best(lines, np.empty(50), out))(scores[0], labels)
+    np.testing.assert_array_equal(labels, scores[0].argmax(axis=0))
     for in_logs in (False, True):
         np.testing.assert_allclose(kernels.softmax(scores.copy(), in_logs), softmax(scores, axis=1))

@@ -60,6 +60,15 @@ def scaler_divisor(mean: Floats, variance: Floats, n_rows: Any) -> Floats:
     return np.where(variance <= rounding * variance + (rounding * mean) ** 2, 1.0, np.sqrt(variance))
 
 
+def typical_values(lines: Floats) -> Floats:
+    """A value to measure each of ``lines`` (n_lines, n_rows) from: the median of a few of its cells.
+
+    It keeps the digits of a column near 1e9, ignores outliers, and leaves a constant at exactly 0.
+    """
+    sample = np.sort(lines[:, :: max(lines.shape[1] // 15, 1)], axis=1)
+    return sample[:, sample.shape[1] // 2].copy()
+
+
 class Model(ABC):
     """One scikit-learn model, fitted on every training set of a design for each mask.
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.metrics import softmax
 from evofs.kernels.moments import gaussian_log_likelihoods
 from evofs.objectives.models.base import Design, Response
 from evofs.objectives.models.moments import MomentModel, Moments, is_within
@@ -41,5 +42,6 @@ class NaiveBayes(MomentModel):
             self.units,
             self.log_priors,
             self._smoothing,
+            self.response == "predict",
         )
-        return self.respond(scores, in_logs=True)
+        return scores if self.response == "predict" else softmax(scores, True)

@@ -13,7 +13,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.covariances import Training, tabulate
+from evofs.kernels.filters import list_columns
 from evofs.kernels.linear import Solver, Statistics, fit_and_predict
+from evofs.kernels.metrics import softmax
 from evofs.objectives.models.base import Design, Response
 from evofs.objectives.models.moments import MomentModel, Moments, is_within
 
@@ -33,25 +36,24 @@ class LinearModel(MomentModel):
         n_outputs = design.n_classes - 1 if design.n_classes else design.target.shape[1]
         n_pairs = n_columns * (n_columns + 1) // 2
         self.solver = self.solver_of(estimator)
+        shares = self.repeats / self.n_train[:, None]
+        self.training = Training(self.table, self.segments, shares, self.by_column(self.n_centres()))
         self.known = Statistics(
-            table=self.table,
+            training=self.training,
             bounds=design.bounds,
-            segments=self.segments,
-            shares=self.repeats / self.n_train[:, None],
-            centres=self.by_column(self.n_centres()),
+            offsets=self.by_column(),
             sides=self.by_column(n_outputs),
             anchors=self.by_column(n_outputs),
             intercepts=np.empty((n_folds, n_outputs)),
             priors=self.priors,
             units=self.units,
-            memo=np.zeros((0, n_folds)),
+            memo=np.zeros(0),
         )
-        self._memo = np.zeros((n_pairs if n_pairs * n_folds <= _MAX_CELLS else 0, n_folds))
-        self._pairs_seen = 0
+        self._pairs_to_go = n_pairs if n_pairs * n_folds <= _MAX_CELLS else np.inf
         self._penalised = self.solver.shrinkage > 0 or self.solver.ridge.any()
         rank = int(self.n_train.min()) - self.n_centres()
         self._largest = min(
-            max(rank, 100) if self._penalised else rank, _MAX_COLUMNS, int((_MAX_CELLS / n_folds) ** 0.5)
+            max(rank, 100 if self._penalised else 0), _MAX_COLUMNS, int((_MAX_CELLS / n_folds) ** 0.5)
         )
         self._first_class = np.repeat(np.where(self.priors[:, 0] > 0, 0, -np.inf), np.diff(design.bounds))
 
@@ -65,30 +67,37 @@ class LinearModel(MomentModel):
 
     def predict(self, masks: Bools) -> Floats:
         self.study(masks)
+        self._remember(masks)
+        n_outputs, n_tests = self.known.sides.shape[2], len(self.design.tests)
         every_class = bool(self.design.n_classes) and self.response != "decision_function"
-        scores = np.empty((len(masks), every_class + self.known.sides.shape[2], len(self.design.tests)))
-        scores[:, 0] = self._first_class
-        if self._pairs_seen < len(self._memo):
-            # The memo changes no value. Touching its pages costs more than it saves until pairs recur.
-            self._pairs_seen += int(np.count_nonzero(masks)) ** 2 // len(masks)
-            if self._pairs_seen >= len(self._memo):
-                self.known = self.known._replace(memo=self._memo)
-        fit_and_predict(masks, self._largest, self.known, self.solver, scores)
+        scores = np.empty((every_class + n_outputs, n_tests))
+        scores[0] = self._first_class
+        out = np.empty((len(masks), self.design.n_outputs(self.response), n_tests))
+        fit_and_predict(*list_columns(masks), self._largest, self.known, self.solver, scores, out)
         if self._penalised:
-            for index in np.flatnonzero(np.isnan(scores[:, 0, 0])):
+            for index in np.flatnonzero(np.isnan(out[:, 0, 0])):
                 columns = np.flatnonzero(masks[index])
                 if len(columns) > self._largest and (outputs := self._by_blas(columns)) is not None:
-                    scores[index, 0] = self._first_class
-                    scores[index, -len(outputs) :] = outputs
-        return self.respond(scores) if every_class else scores
+                    scores[-n_outputs:] = outputs
+                    out[index] = scores if len(scores) == out.shape[1] else scores.argmax(axis=0)
+        return softmax(out, False) if self.response == "predict_proba" else out
+
+    def _remember(self, masks: Bools) -> None:
+        """Tabulate all covariances, once the subsets' own have cost about as much. No value changes."""
+        with self.lock:
+            if not len(self.known.memo):
+                self._pairs_to_go -= int(np.count_nonzero(masks)) ** 2 // len(masks)
+                if self._pairs_to_go <= 0:
+                    self.study(np.ones_like(masks[:1]))
+                    self.known = self.known._replace(memo=tabulate(self.training, np.arange(masks.shape[1])))
 
     def _by_blas(self, columns: Ints) -> Floats | None:
         """Outputs (n_outputs, n_tests) for one large subset, or ``None`` if the penalty is too faint."""
         known, solver = self.known, self.solver
         outputs = np.empty((known.sides.shape[2], known.bounds[-1]))
         for fold, (start, stop) in enumerate(pairwise(known.bounds)):
-            shares = np.repeat(known.shares[fold], np.diff(known.segments))
-            rows = known.segments[0] + np.flatnonzero(shares)
+            shares = np.repeat(self.training.shares[fold], np.diff(self.segments))
+            rows = self.segments[0] + np.flatnonzero(shares)
             scales = known.units[columns, fold, None] ** -0.5
             residuals = self.table[np.ix_(columns, rows)]
             residuals -= self.training_means(columns, fold, rows)
@@ -106,7 +115,7 @@ class LinearModel(MomentModel):
 
     def training_means(self, columns: Ints, fold: int, rows: Ints) -> Floats:
         """What the covariance measures these rows of the table from; broadcasts to (n_columns, n_rows)."""
-        return self.known.centres[columns, fold]
+        return self.training.centres[columns, fold]
 
 
 def _solve(residuals: Floats, share: float, penalty: float, sides: Floats) -> Floats:
@@ -154,13 +163,14 @@ class Discriminant(LinearModel):
 
     def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
         means = np.where(self.priors > 0, moments.means, moments.mean[..., None])
-        self.known.centres[columns] = means * np.sqrt(self.priors)
+        self.training.centres[columns] = centres = means * np.sqrt(self.priors)
+        self.known.offsets[columns] = np.einsum("jfc,jfc->jf", centres, centres)
         self.known.sides[columns] = (means[..., 1:] - means[..., :1]) * self._correction
         self.known.anchors[columns] = (means[..., 1:] + means[..., :1]) / 2
 
     def training_means(self, columns: Ints, fold: int, rows: Ints) -> Floats:
         labels = self.design.target[self.order[rows]]
-        return self.known.centres[columns, fold][:, labels] / np.sqrt(self.priors[fold, labels])
+        return self.training.centres[columns, fold][:, labels] / np.sqrt(self.priors[fold, labels])
 
 
 class LeastSquares(LinearModel):
@@ -183,13 +193,16 @@ class LeastSquares(LinearModel):
         return Solver(np.zeros_like(self.n_train), 0.0, float(cutoff**2), False)
 
     def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
-        self.known.centres[columns] = self.known.anchors[columns] = mean = moments.mean[..., None]
+        self.training.centres[columns] = self.known.anchors[columns] = mean = moments.mean[..., None]
+        self.known.offsets[columns] = moments.mean**2
         if self.design.n_classes:
             covariances = self.priors * (moments.means - mean)
             self.known.sides[columns] = covariances[..., 1:] - covariances[..., :1]
             return
         for index, (target, means) in enumerate(zip(self._targets, self._target_means, strict=True)):
-            self.known.sides[columns, :, index] = self.moments(lines * target).mean - moments.mean * means
+            sums = np.add.reduceat((lines * target)[:, : self.segments[-1]], self.segments[:-1], axis=1)
+            products = np.einsum("js,fs->jf", sums, self.training.shares)
+            self.known.sides[columns, :, index] = products - moments.mean * means
 
 
 class PenalisedLeastSquares(LeastSquares):

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.metrics import best_classes, softmax
+from evofs.kernels.linear import TILE
 from evofs.kernels.moments import class_moments
-from evofs.objectives.models.base import Design, Model, Response, scaler_divisor
+from evofs.objectives.models.base import Design, Model, Response, scaler_divisor, typical_values
 
 #: Cells read from the user's table at a time: few enough for the copies to stay in cache.
 _CHUNK_CELLS = 1 << 15
@@ -33,7 +33,8 @@ class MomentModel(Model):
     Attributes
     ----------
     table : (n_columns, n_ordered)
-        Each column less a typical value of it. The tests come first, then any further training rows.
+        Each column less a typical value of it. The tests come first, then any further training rows,
+        then padding.
     segments : (n_segments + 1,), repeats : (n_folds, n_segments)
         Training set ``f`` holds rows ``segments[s]:segments[s + 1]`` of the table ``repeats[f, s]`` times.
     n_train : (n_folds,), priors : (n_folds, n_classes)
@@ -43,7 +44,8 @@ class MomentModel(Model):
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
         super().__init__(estimator, design, response)
-        self.order, self.segments, self.repeats = _segment(design)
+        order, self.segments, self.repeats = _segment(design)
+        self.order = np.append(order, np.full(TILE + -len(order) % TILE, order[-1]))
         n_columns, n_classes = design.values.shape[1], max(design.n_classes, 1)
         self._labels = design.target[self.order] if design.n_classes else np.zeros_like(self.order)
         parts = np.split(self._labels, self.segments)[1:-1]
@@ -55,7 +57,7 @@ class MomentModel(Model):
         self.table = np.empty((n_columns, len(self.order)))
         self.units = self.by_column()
         self._studied = np.zeros(n_columns, bool)
-        self._lock = threading.Lock()
+        self.lock = threading.RLock()
 
     @classmethod
     def reproduces(cls, estimator: Any, design: Design) -> bool:
@@ -69,26 +71,19 @@ class MomentModel(Model):
         return np.empty((len(self.table), len(self.repeats), *shape))
 
     def centre(self, lines: Floats) -> tuple[Floats, Floats]:
-        """Lines (n_lines, n_rows) in the table's order, each less a typical value; and those values.
-
-        A median keeps the digits of a column near 1e9, ignores outliers, and leaves a constant at exactly 0.
-        """
-        sample = np.sort(lines[:, :: max(lines.shape[1] // 15, 1)], axis=1)
-        origins = sample[:, sample.shape[1] // 2, None]
+        """Lines (n_lines, n_rows) in the table's order, each less a typical value; and those values."""
+        origins = typical_values(lines)[:, None]
         ordered = np.ascontiguousarray(lines.take(self.order, axis=1))
         ordered -= origins
         return ordered, origins
 
     def moments(self, lines: Floats) -> Moments:
         """The moments of lines (n_lines, n_ordered)."""
-        means, variances = class_moments(lines, self._labels, self.segments, self.repeats, self._sizes)
-        mean = (means * self.priors).sum(axis=2)
-        variance = ((variances + (means - mean[..., None]) ** 2) * self.priors).sum(axis=2)
-        return Moments(means, variances, mean, variance)
+        return Moments(*class_moments(lines, self._labels, self.segments, self.repeats, self._sizes))
 
     def study(self, masks: Bools) -> None:
         """Make ready every column that ``masks`` select."""
-        with self._lock:
+        with self.lock:
             new = np.flatnonzero(masks.any(axis=0) > self._studied)
             step = max(_CHUNK_CELLS // len(self.order), 8)
             for start in range(0, len(new), step):
@@ -106,10 +101,6 @@ class MomentModel(Model):
     @abstractmethod
     def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
         """Keep what the model needs of these new columns, which ``lines`` holds as the table does."""
-
-    def respond(self, scores: Floats, in_logs: bool = False) -> Floats:
-        """Labels or probabilities from scores (n_masks, n_classes, n_tests), which may be overwritten."""
-        return best_classes(scores) if self.response == "predict" else softmax(scores, in_logs)
 
 
 def is_within(value: Any, low: float, high: float = np.finfo(float).max) -> bool:

@@ -1,17 +1,18 @@
 """``KNeighborsClassifier`` and ``KNeighborsRegressor``."""
 
-from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.distances import lay_out
 from evofs.kernels.filters import list_columns
 from evofs.kernels.lanes import WIDTH
-from evofs.kernels.neighbours import find_neighbours
+from evofs.kernels.neighbours import Search, Space, find_neighbours
 from evofs.kernels.votes import average, vote, weigh_by_distance
-from evofs.objectives.models.base import Design, Model, Response, scaler_divisor
+from evofs.objectives.models.base import Design, Model, Response, scaler_divisor, typical_values
 
 #: A search that uses each distance twice holds them all, so it takes no more slots than this.
 _MAX_MUTUAL_SLOTS = 2048
@@ -19,17 +20,6 @@ _MAX_MUTUAL_SLOTS = 2048
 _MAX_NEIGHBOURS = 200_000
 #: Larger values could overflow when they are scaled.
 _MAX_VALUE = 1e100
-
-
-@dataclass(frozen=True)
-class _Search:
-    """Which rows look among which, as :func:`~evofs.kernels.neighbours.find_neighbours` takes it."""
-
-    scales: Floats
-    slots: Ints
-    firsts: Ints
-    mutual: bool
-    places: Ints
 
 
 class Neighbours(Model):
@@ -43,10 +33,12 @@ class Neighbours(Model):
         self._is_weighted = estimator.weights == "distance"
         self._table = table = np.array(design.values.T, order="C")
         self._target = np.array(design.target, order="C")
-        # Any central value keeps float32 precise, as long as outliers do not move it.
-        self._centres = np.median(table[:, :: max(table.shape[1] // 32, 1)], axis=1)
-        self._reach = np.maximum(table.max(axis=1) - self._centres, self._centres - table.min(axis=1))
-        self._searches = [_mutual_search(design)] if _is_mutual(design) else _fold_searches(design)
+        self._centres = typical_values(table)
+        reach = np.maximum(table.max(axis=1) - self._centres, self._centres - table.min(axis=1))
+        self._reach = np.maximum(reach, 1e-300)
+        self._searches = (
+            [(np.ones(len(table)), _mutual_search(design))] if _is_mutual(design) else _fold_searches(design)
+        )
 
     @classmethod
     def reproduces(cls, estimator: Any, design: Design) -> bool:
@@ -72,13 +64,15 @@ class Neighbours(Model):
     def _find(self, masks: Bools) -> tuple[Ints, Floats]:
         """Each test row's neighbours (n_masks, n_tests, k), and their weights unless those are equal."""
         shape = len(masks), len(self.design.tests)
-        nearest = np.empty((*shape, self._k), np.int64)
+        nearest = np.empty((*shape, self._k), np.int32)
         weights = np.empty((*shape, self._k if self._is_weighted else 0))
         starts, columns = list_columns(masks)
-        for search in self._searches:
-            space = self._table, self._centres, self._reach, search.scales
-            layout = search.slots, search.firsts, search.mutual, search.places
-            find_neighbours(space, *layout, starts, columns, nearest, weights)
+        is_used = masks.any(axis=0)
+        used, columns = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[columns]
+        for scales, search in self._searches:
+            lines = lay_out(self._table, used, self._centres, self._reach, search.slots)
+            space = Space(self._table, used, scales[used], lines, self._reach[used] * scales[used])
+            find_neighbours(space, search, starts, columns, nearest, weights)
         if self._is_weighted:
             weigh_by_distance(weights)
         return nearest, weights
@@ -95,25 +89,27 @@ def _is_mutual(design: Design) -> bool:
     )
 
 
-def _mutual_search(design: Design) -> _Search:
+def _mutual_search(design: Design) -> Search:
     """One search for all folds, in which each fold's test rows meet those of the later folds."""
-    parts = [_pad(test) for _, test in design.folds]
+    parts = [_pad(_scatter(np.arange(start, stop))) for start, stop in pairwise(design.bounds)]
     n_tiles = [len(part) // WIDTH for part in parts]
-    slots = np.concatenate(parts)
+    places = np.concatenate(parts)
+    slots = np.where(places < 0, -1, design.tests[places])
     firsts = np.repeat(np.cumsum(n_tiles), n_tiles)
-    return _Search(np.ones(design.values.shape[1]), slots, firsts, True, np.cumsum(slots >= 0) - 1)
+    return Search(slots, firsts, True, places)
 
 
-def _fold_searches(design: Design) -> list[_Search]:
-    """A search for each fold, with its test rows in the first tiles and its training rows after them."""
-    searches, scales = [], np.ones(design.values.shape[1])
+def _fold_searches(design: Design) -> list[tuple[Floats, Search]]:
+    """Each fold's scales, and its search: test rows in the first tiles, and training rows after them."""
+    searches: list[tuple[Floats, Search]] = []
+    scales: Floats = np.ones(design.values.shape[1])
     for (train, test), start in zip(design.folds, design.bounds[:-1], strict=True):
         if design.scaled:
             scales = 1 / _divisors(design.values[train])
         queries = _pad(test)
         n_tiles = len(queries) // WIDTH
-        slots, places = np.concatenate([queries, _pad(train)]), start + np.arange(len(queries))
-        searches.append(_Search(scales, slots, np.full(n_tiles, n_tiles), False, places))
+        slots, places = np.concatenate([queries, _pad(_scatter(train))]), start + np.arange(len(queries))
+        searches.append((scales, Search(slots, np.full(n_tiles, n_tiles), False, places)))
     return searches
 
 
@@ -126,6 +122,11 @@ def _divisors(training: Floats) -> Floats:
     training -= offset
     variance = np.einsum("ij,ij->j", training, training) / len(training)
     return scaler_divisor(origin + offset, variance, len(training))
+
+
+def _scatter(rows: Ints) -> Ints:
+    """``rows`` with every eighth next to each other. The kernel is slower when adjacent slots are alike."""
+    return rows[np.argsort(np.arange(len(rows)) % 8, kind="stable")]
 
 
 def _pad(rows: Ints) -> Ints:

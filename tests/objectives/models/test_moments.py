@@ -175,6 +175,24 @@ def test_a_score_depends_on_neither_the_batch_nor_the_threads(model):
     )
 
 
+@each([SVD, scaled(Ridge())])
+def test_tabulating_all_covariances_changes_no_score(model):
+    X, y, scoring = problem(model, n_rows=900, n_columns=61)
+    wrapper, masks = wrap(model, X, y, scoring), masks_of(61, 3, 9, 21)
+    scores, n_remembered = [], []
+    for _ in range(6):
+        scores.append(wrapper.fold_scores(masks))
+        n_remembered.append(len(wrapper._kernel._model.known.memo))
+    assert n_remembered[0] == 0 < n_remembered[-1]
+    np.testing.assert_array_equal(scores[0], scores[-1])
+
+
+@each([SVD, SHRUNK])
+def test_more_classes_than_a_vector_has_lanes(model):
+    X, y = table(11, n_rows=600)
+    assert_kernel_matches(model, X, y, "f1_macro", MASKS[1:])
+
+
 @each([SVD, SHRUNK, GaussianNB(), RidgeClassifier(), scaled(SVD)])
 @pytest.mark.parametrize("name", ["emodb_is09", "emodb_emo_large"])
 def test_unscaled_speech_features(model, name, data_dir):

@@ -88,8 +88,8 @@ def test_predicts_as_scikit_learn_does(folds, k, weights, scaled):
 
 @given(st.integers(0, 1000), st.integers(30, 130), st.integers(1, 10), st.sampled_from(list(FOLDS)))
 def test_the_earlier_row_wins_a_tie(seed, n_rows, k, folds):
-    X = np.random.default_rng(seed).integers(2 + seed % 4, size=(n_rows, 8)).astype(float)
-    assert_finds_the_nearest(X, k, masks_of(8), folds=folds)
+    X = np.random.default_rng(seed).integers(2 + seed % 4, size=(n_rows, 25)).astype(float)
+    assert_finds_the_nearest(X, k, masks_of(25), folds=folds)
 
 
 HARD_FOR_FLOAT32 = {
@@ -107,12 +107,28 @@ HARD_FOR_FLOAT32 = {
 
 @pytest.mark.parametrize("case", HARD_FOR_FLOAT32)
 @pytest.mark.parametrize("scaled", [False, True])
-def test_rounding_changes_no_neighbour(case, scaled):
+@pytest.mark.parametrize("n_columns", [10, 27])  # The wider subsets start in int16.
+def test_rounding_changes_no_neighbour(case, scaled, n_columns):
     rng = np.random.default_rng(0)
-    X = HARD_FOR_FLOAT32[case](rng.normal(size=(200, 10)), rng)
+    X = HARD_FOR_FLOAT32[case](rng.normal(size=(200, n_columns)), rng)
     if case == "an outlier" and scaled:
         X[-1] = 1e6  # Farther out, its distances tie in float64, and the scales' last digits decide.
-    assert_finds_the_nearest(X, 5, masks_of(10), scaled=scaled)
+    assert_finds_the_nearest(X, 5, masks_of(n_columns), scaled=scaled)
+
+
+@pytest.mark.parametrize("folds", ["shuffled", "overlapping"])
+@pytest.mark.parametrize("noise", [1e-6, 1e-4, 1e-3])
+def test_gaps_finer_than_int16_decide(noise, folds):
+    rng = np.random.default_rng(0)
+    X = np.repeat(rng.normal(size=(100, 31)), 3, axis=0) + noise * rng.normal(size=(300, 31))
+    assert_finds_the_nearest(X, 4, masks_of(31), folds=folds)
+
+
+@pytest.mark.parametrize("reach", [3, 30, 100])
+def test_one_distant_row_coarsens_int16_but_changes_no_neighbour(reach):
+    X = np.random.default_rng(0).normal(size=(300, 16))
+    X[:2] = [[reach], [-reach]]
+    assert_finds_the_nearest(X, 5, masks_of(16))
 
 
 @pytest.mark.parametrize(

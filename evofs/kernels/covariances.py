@@ -1,0 +1,117 @@
+"""The covariances of some columns on every training set, computed or looked up.
+
+Both ways give the same bits, since each pair's sum runs through the rows in the same order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evofs.arrays import Floats, Ints
+from evofs.kernels.jit import keep_loops_plain, kernel, step
+from evofs.kernels.lanes import DOUBLES, add_product, load, repeat_double, store, subtract_product
+from evofs.kernels.memory import look_up, prefetch
+
+#: Rows that are multiplied at a time, and columns that meet a panel's at a time.
+_CHUNK, _BLOCK = 256, 4
+
+
+class Training(NamedTuple):
+    """Training set ``f`` gives each row of ``segments[s]:segments[s + 1]`` the weight ``shares[f, s]``.
+
+    The covariance of two columns is their weighted product less that of their ``centres``.
+    """
+
+    table: Floats  # (n_columns, n_rows)
+    segments: Ints  # (n_segments + 1,)
+    shares: Floats  # (n_folds, n_segments)
+    centres: Floats  # (n_columns, n_folds, n_centres)
+
+
+@kernel
+def tabulate(training: Training, columns: Ints) -> Floats:
+    """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat."""
+    keep_loops_plain()
+    size, n_folds = len(columns), len(training.shares)
+    memo = np.empty(size * (size + 1) // 2 * n_folds)
+    rows = np.empty((max(_CHUNK, training.centres.shape[2]), DOUBLES))
+    panel = np.empty((n_folds, size + _BLOCK, DOUBLES))
+    for first in range(0, size, DOUBLES):
+        stop = min(first + DOUBLES, size)
+        _fill_panel(training, columns, first, rows, panel)
+        for i in range(stop):
+            for j in range(max(i, first), stop):
+                for fold in range(n_folds):
+                    memo[np.uintp((_row_start(i, size) + j) * n_folds + fold)] = panel[
+                        fold, i, np.uintp(j - first)
+                    ]
+    return memo
+
+
+@step
+def unpack(memo: Floats, n_columns: int, places: Ints, share: float, systems: Floats) -> None:
+    """Copy the triangles of the ascending ``places`` among a memo's columns to ``systems`` (n_folds, ., .).
+
+    What lies off the diagonal is multiplied by ``share``.
+    """
+    keep_loops_plain()
+    size, n_folds = len(places), len(systems)
+    # A large memo is far from the processor, so all its cells are asked for before any is waited for.
+    for i in range(size):
+        start = _row_start(places[i], n_columns) * n_folds
+        for j in range(i, size):
+            prefetch(memo, start + places[np.uintp(j)] * n_folds)
+            prefetch(memo, start + (places[np.uintp(j)] + 1) * n_folds - 1)
+    for i in range(size):
+        start = _row_start(places[i], n_columns) * n_folds
+        for fold in range(n_folds):
+            systems[fold, i, i] = look_up(memo, start + fold, places[i] * n_folds)
+            for j in range(np.uintp(i + 1), np.uintp(size)):
+                systems[fold, i, j] = share * look_up(memo, start + fold, places[j] * n_folds)
+
+
+@step
+def _row_start(i: int, size: int) -> int:
+    """Where cell (i, 0) of a packed upper triangle would be."""
+    return i * size - i * (i + 1) // 2
+
+
+@step
+def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, panel: Floats) -> None:
+    """Fill ``panel`` (n_folds, ., DOUBLES) for the DOUBLES columns from ``first`` and all before."""
+    keep_loops_plain()
+    table, segments, shares, centres = training
+    last, area = min(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
+    for fold in range(len(shares)):
+        for centre in range(centres.shape[2]):
+            for lane in range(DOUBLES):
+                rows[centre, lane] = centres[np.uintp(columns[min(first + lane, last)]), fold, centre]
+        for i in range(last + _BLOCK):
+            sums, column = repeat_double(0.0), np.uintp(columns[min(i, last)])
+            for centre in range(centres.shape[2]):
+                value = repeat_double(centres[column, fold, centre])
+                sums = subtract_product(sums, value, load(rows, centre * DOUBLES))
+            store(panel, fold * area + i * DOUBLES, sums)
+    for segment in range(len(segments) - 1):
+        for start in range(segments[segment], segments[segment + 1], _CHUNK):
+            length = min(_CHUNK, segments[segment + 1] - start)
+            for lane in range(DOUBLES):
+                column = np.uintp(columns[min(first + lane, last)])
+                for row in range(length):
+                    rows[row, lane] = table[column, np.uintp(start + row)]
+            for i in range(0, last + 1, _BLOCK):
+                p, q = np.uintp(columns[i]), np.uintp(columns[min(i + 1, last)])
+                r, s = np.uintp(columns[min(i + 2, last)]), np.uintp(columns[min(i + 3, last)])
+                a = b = c = d = repeat_double(0.0)
+                for row in range(length):
+                    values, there = load(rows, row * DOUBLES), np.uintp(start + row)
+                    a = add_product(a, values, repeat_double(table[p, there]))
+                    b = add_product(b, values, repeat_double(table[q, there]))
+                    c = add_product(c, values, repeat_double(table[r, there]))
+                    d = add_product(d, values, repeat_double(table[s, there]))
+                for fold in range(len(shares)):
+                    share, at = repeat_double(shares[fold, segment]), fold * area + i * DOUBLES
+                    store(panel, at, add_product(load(panel, at), share, a))
+                    store(panel, at + DOUBLES, add_product(load(panel, at + DOUBLES), share, b))
+                    store(panel, at + 2 * DOUBLES, add_product(load(panel, at + 2 * DOUBLES), share, c))
+                    store(panel, at + 3 * DOUBLES, add_product(load(panel, at + 3 * DOUBLES), share, d))
