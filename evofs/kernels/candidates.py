@@ -71,7 +71,7 @@ def set_bounds(
 
 
 @step
-def scan(distances: Floats, bounds: Floats, tile: int, mutual: bool, words: Ints, cells: Ints) -> int:
+def scan(distances: Floats, bounds: Floats, tile: int, mutual: bool, cells: Ints) -> int:
     """List the ``cells`` of a tile's distances to the last slots that are within a bound, and count them.
 
     In a mutual search, the bound of either end will do.
@@ -83,10 +83,7 @@ def scan(distances: Floats, bounds: Floats, tile: int, mutual: bool, words: Ints
         for i in range(4):
             limit = maximum(limits, repeat(bounds[np.uintp(first + 4 * word + i)])) if mutual else limits
             bits |= at_most(load(distances, 64 * word + i * WIDTH), limit) << i * WIDTH
-        words[word] = bits
-    for word in range(n_words):
         # Hits are rare and unpredictable, so four are written whether or not there are as many.
-        bits = words[word]
         at, n_cells = n_cells, n_cells + count_bits(bits)
         while True:
             for i in range(4):
@@ -103,19 +100,25 @@ def enlist(distance_bits: Ints, cells: Ints, tile: int, first: int, mutual: bool
     """Put each cell of a tile's distances on the list of its query and, in a mutual search, of its row."""
     keep_loops_plain()
     _, keys, length, slot_bits = lists
-    following = cells[0]
+    if mutual and length == RUN:  # The usual case is much faster without the loops and tests below.
+        for hit in range(len(cells)):
+            cell = np.uint32(cells[hit])
+            key, slot, query = (
+                distance_bits[cell] & ~slot_bits,
+                first + cell // WIDTH,
+                tile * WIDTH + cell % WIDTH,
+            )
+            insert_sorted(keys, query * RUN, 0, key | slot)
+            insert_sorted(keys, slot * RUN, 0, key | query)
+        return
     for hit in range(len(cells)):
-        # Reading one ahead, into the spare room after the cells, keeps a store from waiting for its address.
-        cell, following = following, cells[hit + 1]
-        key, slot, lane = distance_bits[np.uintp(cell)] & ~slot_bits, first + cell // WIDTH, cell % WIDTH
-        query = tile * WIDTH + lane if mutual else lane
-        one = insert_sorted(keys, query * length, 0, key | slot)
-        other = insert_sorted(keys, slot * length, 0, key | query) if mutual else one
-        start = RUN
-        while start < length:
+        cell = np.uint32(cells[hit])
+        key, slot, lane = distance_bits[cell] & ~slot_bits, first + cell // WIDTH, cell % WIDTH
+        query, one, other = tile * WIDTH + lane if mutual else lane, np.int32(0), np.int32(0)
+        for start in range(0, length, RUN):
             one = insert_sorted(keys, query * length + start, one, key | slot)
-            other = insert_sorted(keys, slot * length + start, other, key | query) if mutual else one
-            start += RUN
+            if mutual:
+                other = insert_sorted(keys, slot * length + start, other, key | query)
 
 
 @step

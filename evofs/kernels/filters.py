@@ -41,9 +41,9 @@ def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
     # Dense subsets share most loads, so they take turns on bands of columns that stay in the nearest
     # cache. Each sum still runs through its columns in order, whatever the number of bands.
     n_bands = 1 + len(columns) // (_BAND_LOADS * max(n_subsets, 1))
-    cuts = np.empty((n_bands + 1, n_subsets), np.uintp)
+    cuts, totals = np.empty((n_bands + 1, n_subsets), np.uintp), np.empty(n_subsets)
     for subset in range(n_subsets):
-        low = starts[subset]
+        low, totals[subset] = starts[subset], 0.0
         for band in range(n_bands + 1):
             high = starts[subset + 1]
             while low < high:
@@ -51,7 +51,6 @@ def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
                 is_before = columns[middle] * n_bands < band * n_columns
                 low, high = (middle + 1, high) if is_before else (low, middle)
             cuts[band, subset] = low
-    totals = np.zeros(n_subsets)
     squares = np.empty((n_subsets, TILE), np.float32)
     for tile in range(len(tiles)):
         for band in range(n_bands):
@@ -82,8 +81,9 @@ def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
 @kernel
 def sum_pairs(matrix: Floats, starts: Ints, columns: Ints) -> Floats:
     """For each subset, the sum of ``|matrix[i, j]|`` over its pairs of columns ``j < i``."""
-    totals = np.zeros(len(starts) - 1)
+    totals = np.empty(len(starts) - 1)
     for subset in range(len(totals)):
+        totals[subset] = 0.0
         for i in range(starts[subset], starts[subset + 1]):
             total = 0.0
             for j in range(starts[subset], i):
@@ -101,34 +101,38 @@ def count_conflicts(levels: Ints, n_levels: int, classes: Ints, starts: Ints, co
     subset costs little more than its first few columns.
     """
     n_rows = len(classes)
-    conflicts = np.zeros(len(starts) - 1, np.int64)
+    conflicts = np.empty(len(starts) - 1, np.int64)
     rows, cells = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
-    children = np.empty(n_rows * n_levels, np.int64)
     # By cell: its rows so far, the latest class, and how many of those rows are of earlier classes.
-    seen, latest, earlier = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
+    room = (n_rows // 2 + 1) * n_levels
+    seen, latest, earlier = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     for subset in range(len(conflicts)):
         for row in range(n_rows):
             rows[row], cells[row] = row, 0
         n_active, n_cells = n_rows, 1
         for position in range(starts[subset], starts[subset + 1]):
-            children[: n_cells * n_levels] = -1
-            n_cells = pairs = 0
+            column, pairs = np.uintp(columns[position]), 0
+            for cell in range(n_cells * n_levels):
+                seen[cell] = latest[cell] = earlier[cell] = 0
+            # Arithmetic in place of branches, which would be unpredictable.
             for i in range(n_active):
-                key = cells[i] * n_levels + levels[columns[position], rows[i]]
-                if children[key] < 0:
-                    children[key], seen[n_cells], latest[n_cells] = n_cells, 0, -1
-                    n_cells += 1
-                cell = cells[i] = children[key]
-                if latest[cell] != classes[rows[i]]:
-                    latest[cell], earlier[cell] = classes[rows[i]], seen[cell]
-                seen[cell] += 1
-                pairs += earlier[cell]
+                row = np.uintp(rows[i])
+                cells[i] = cells[i] * n_levels + levels[column, row]
+                child = np.uintp(cells[i])
+                count = max(earlier[child], seen[child] * (latest[child] != classes[row]))
+                seen[child], latest[child], earlier[child] = seen[child] + 1, classes[row], count
+                pairs += count
             conflicts[subset] = pairs
             if pairs == 0:
                 break
-            kept = 0
+            # The cells that hold several classes get new numbers, in ``seen``.
+            n_children, n_cells, kept = n_cells * n_levels, 0, 0
+            for cell in range(n_children):
+                seen[cell] = n_cells
+                n_cells += earlier[cell] > 0
             for i in range(n_active):
-                rows[kept], cells[kept] = rows[i], cells[i]
-                kept += earlier[cells[i]] > 0
+                child = np.uintp(cells[i])
+                rows[np.uintp(kept)], cells[np.uintp(kept)] = rows[i], seen[child]
+                kept += earlier[child] > 0
             n_active = kept
     return conflicts

@@ -6,7 +6,7 @@ Predictions are (n_masks, n_outputs, n_tests), and fold ``f`` owns the tests ``b
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import kernel, step
+from evofs.kernels.jit import keep_loops_plain, kernel, step
 
 _EPSILON = float(np.finfo(float).eps)
 
@@ -55,6 +55,7 @@ def softmax(scores: Floats, in_logs: bool) -> Floats:
 @kernel
 def class_mean(labels: Floats, truth: Ints, bounds: Ints, n_classes: int, f1: bool, weighted: bool) -> Floats:
     """The mean of recall or F1 over the classes for which it is defined, (n_masks, n_folds)."""
+    keep_loops_plain()
     scores = np.empty((len(labels), len(bounds) - 1))
     counts = np.empty((n_classes, 3), np.int64)
     for fold in range(len(bounds) - 1):

@@ -74,20 +74,19 @@ def _between_classes(x: tuple, y: tuple, m_log_m: Floats) -> float:
     return max(information, 0.0) / (n * np.log(min(len(edges) - 1, len(cells))))
 
 
-@allocating_step
+@allocating_step(inline="always")  # Each level of calls compiles all that is under it again.
 def _search(
     x: tuple, y: tuple, classes: bool, m_log_m: Floats, bar: float, alpha: float, c: float, mice: bool
 ) -> float:
     """The best score over all numbers of rows in both orientations, or with ``y``'s classes as the rows."""
-    keep_loops_plain()
     n = len(x[0])
     cells = max(n**alpha, 4.0) if alpha <= 1 else max(min(alpha, n), 4.0)
     scale = 2.1e9 / m_log_m[n]
-    g = np.zeros(n + 1, np.int32)
+    g = np.empty(n + 1, np.int32)
     for m in range(n + 1):
         g[m] = np.int32(m_log_m[m] * scale + 0.5)
     views = view_across(x, y), view_across(y, x)
-    scratch = np.zeros((7, n + 1), np.uint32)
+    scratch = np.empty((7, n + 1), np.uint32)
     row_of, firsts = scratch[5], scratch[6]
 
     best = 0.0

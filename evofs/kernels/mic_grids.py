@@ -18,7 +18,7 @@ def axis_of(order: Ints, levels: Ints, other_levels: Ints) -> tuple:
 
     Returns them in order, the edges of their tied runs, each point's run, and the run at each place.
     """
-    lines = np.zeros((4, len(order) + 1), np.uint32)
+    lines = np.empty((4, len(order) + 1), np.uint32)
     points, edges, run_of, run_at = lines[0], lines[1], lines[2], lines[3]
     n = n_runs = 0
     previous = -1
@@ -38,7 +38,7 @@ def axis_of(order: Ints, levels: Ints, other_levels: Ints) -> tuple:
 def view_across(along: tuple, across: tuple) -> tuple:
     """Each place's run on the other axis, and for each tie its start, stop, lowest and highest such run."""
     points, edges = along[0], along[1]
-    others, ties, n_ties = np.zeros(len(points), np.uint32), np.zeros((len(points) // 2, 4), np.uint32), 0
+    others, ties, n_ties = np.empty(len(points), np.uint32), np.empty((len(points) // 2, 4), np.uint32), 0
     for run in range(len(edges) - 1):
         low, high = len(points), 0
         for i in range(edges[run], edges[run + 1]):

@@ -76,7 +76,7 @@ def find_neighbours(
     distances, minima = aligned(n_held * WIDTH), aligned(2 * span * depth * SQUARE)
     bounds, smallest, keys = aligned(n_slots), aligned(k * WIDTH), aligned(span * WIDTH * length)
     lists, distance_bits = Lists(keys, keys.view(np.int32), length, slot_bits), distances.view(np.int32)
-    words, cells = np.empty(n_slots // 4, np.int64), np.empty(n_slots * WIDTH + 4, np.int32)
+    cells = np.empty(n_slots * WIDTH + 4, np.int32)
     rows, exact = np.empty(n_slots, np.int64), np.empty(n_slots)
 
     for subset in range(len(nearest)):
@@ -101,7 +101,7 @@ def find_neighbours(
             for tile in range(low + span - 1, low - 1, -1):
                 first = firsts[tile] * WIDTH
                 stop, held = held, held - (n_slots - first) * WIDTH
-                n_cells = scan(distances[held:stop], bounds, tile, mutual, words, cells)
+                n_cells = scan(distances[held:stop], bounds, tile, mutual, cells)
                 enlist(distance_bits[held:stop], cells[:n_cells], tile, first, mutual, lists)
             margin = margin_of(width, is_rounded, (slot_bits + 1) * 2.0**-23)
             results, scratch = (nearest[subset], squares[subset]), (rows, exact)
@@ -155,6 +155,7 @@ def _settle(
 @step
 def _rank(space: Space, chosen: Ints, query: int, rows: Ints, k: int, squares: Floats) -> None:
     """Put the k nearest of ``rows`` first, in order, and their squared distances in ``squares``."""
+    keep_loops_plain()
     table, used, scales, count = space.table, space.used, space.scales, len(rows)
     for i in range(0, count, 2):
         one, other = np.uintp(rows[i]), np.uintp(rows[min(i + 1, count - 1)])

@@ -7,7 +7,7 @@ shaped like ``nearest``, or has an empty last axis when all neighbours weigh the
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import kernel
+from evofs.kernels.jit import keep_loops_plain, kernel
 
 
 @kernel
@@ -23,6 +23,7 @@ def weigh_by_distance(squares: Floats) -> None:
 @kernel
 def vote(nearest: Ints, weights: Floats, classes: Ints, n_classes: int, results: Floats) -> None:
     """Give each class's share of the vote or, with one output, the first class with the largest."""
+    keep_loops_plain()
     votes = np.zeros(n_classes)
     for subset in range(nearest.shape[0]):
         for test in range(nearest.shape[1]):

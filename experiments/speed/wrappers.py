@@ -36,7 +36,7 @@ CASES = {
     "scaler + LDA, shrinkage 0.4": (make_pipeline(StandardScaler(), SHRUNK), "f1_macro", 400),
     "LDA, svd": (LinearDiscriminantAnalysis(), "neg_log_loss", 100),
     "5-NN": (KNeighborsClassifier(), "accuracy", 50),
-    "5-NN regressor": (KNeighborsRegressor(), "r2", 50),
+    "5-NN regressor": (KNeighborsRegressor(), "r2", 100),
     "GaussianNB": (GaussianNB(), "f1_macro", 100),
     "RidgeClassifier": (RidgeClassifier(), "balanced_accuracy", 100),
     "Ridge": (Ridge(), "r2", 100),

@@ -8,7 +8,15 @@ from click.testing import CliRunner
 
 
 @pytest.mark.parametrize(
-    "name", ["quality.equal_size", "quality.noise", "speed.filter_search", "speed.wrappers"]
+    "name",
+    [
+        "quality.equal_size",
+        "quality.noise",
+        "speed.filter_search",
+        "speed.wrappers",
+        "speed.limits",
+        "speed.compiling",
+    ],
 )
 def test_the_quick_mode_writes_a_table(name, data_dir, tmp_path):
     command = importlib.import_module(f"experiments.{name}").main

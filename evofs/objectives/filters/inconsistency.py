@@ -20,10 +20,11 @@ def inconsistency(context: Context) -> Objective:
     order = np.argsort(data.target, kind="stable")
     classes = data.target[order]
     levels = np.array([_discretise(column)[order] for column in data.standardized.T])
+    n_levels = int(levels.max()) + 1
     n_pairs = data.n_rows * (data.n_rows - 1) / 2
 
     def score(starts: Ints, columns: Ints) -> Floats:
-        return count_conflicts(levels, MAX_DISCRETE, classes, starts, columns) / n_pairs
+        return count_conflicts(levels, n_levels, classes, starts, columns) / n_pairs
 
     return batched(context, score, data.n_rows)
 

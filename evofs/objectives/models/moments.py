@@ -13,7 +13,7 @@ from evofs.kernels.moments import class_moments
 from evofs.objectives.models.base import Design, Model, Response, scaler_divisor, typical_values
 
 #: Cells read from the user's table at a time: few enough for the copies to stay in cache.
-_CHUNK_CELLS = 1 << 15
+_CHUNK_CELLS = 1 << 16
 
 
 class Moments(NamedTuple):

@@ -17,7 +17,7 @@ from evofs.objectives.models.base import Design, Model, Response, scaler_divisor
 #: A search that uses each distance twice holds them all, so it takes no more slots than this.
 _MAX_MUTUAL_SLOTS = 2048
 #: Neighbours held at once, unless a single mask has more.
-_MAX_NEIGHBOURS = 200_000
+_MAX_NEIGHBOURS = 1_000_000
 #: Larger values could overflow when they are scaled.
 _MAX_VALUE = 1e100
 
