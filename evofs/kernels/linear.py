@@ -57,8 +57,8 @@ def fit_and_predict(
 ) -> None:
     """Write predictions to ``out`` (n_subsets, n_lines, n_tests).
 
-    ``scores`` (n_scores, n_tests) is a template, whose last ``n_outputs`` lines the model fills in. With
-    fewer lines than that, ``out`` gets the number of the highest one.
+    ``scores`` (n_scores, n_tests) is a template, whose last ``n_outputs`` lines the model fills in. If
+    ``out`` has fewer lines than that, it gets the number of the highest one.
 
     Subset ``s`` is ``columns[starts[s]:starts[s + 1]]``. One with over ``largest`` columns, or whose
     solution depends on how scikit-learn's solver treats a nearly singular matrix, gets NaN in its first cell.
@@ -112,10 +112,8 @@ def _regularise(
     size, trace = len(columns), 0.0
     for j in range(size):
         trace += system[j, j] / known.units[np.uintp(columns[j]), fold]
-    ridge, faintest = (
-        solver.ridge[fold] + solver.shrinkage * trace / size,
-        1 / (4 if solver.whitens else size),
-    )
+    ridge = solver.ridge[fold] + solver.shrinkage * trace / size
+    faintest = 1 / (4 if solver.whitens else size)
     for j in range(size):
         column = np.uintp(columns[j])
         unit, variance = known.units[column, fold], system[j, j]
@@ -133,8 +131,8 @@ def _regularise(
 def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float) -> bool:
     """Whether the whitened class means have no direction so faint that the solver would discard it.
 
-    The sides hold each later class's mean less the first's. The test is a pivoted
-    Cholesky factorisation of the products of the means, centred and weighted by the priors.
+    The sides hold each later class's mean less the first's. The test is a pivoted Cholesky factorisation
+    of the products of the means, centred and weighted by the priors.
     """
     keep_loops_plain()
     n_classes = len(priors)
@@ -177,12 +175,8 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
 def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare: Floats, out: Floats) -> None:
     """Apply the weights, two outputs at a time. Sums keep their order, so equal rows get equal outputs."""
     keep_loops_plain()
-    table, size, n_outputs, stop = (
-        known.training.table,
-        len(columns),
-        known.intercepts.shape[1],
-        known.bounds[fold + 1],
-    )
+    table, stop = known.training.table, known.bounds[fold + 1]
+    size, n_outputs = len(columns), known.intercepts.shape[1]
     for output in range(0, n_outputs, 2):
         partner = min(output + 1, n_outputs - 1)
         one, other = np.uintp(size + output), np.uintp(size + partner)

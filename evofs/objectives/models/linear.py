@@ -23,7 +23,7 @@ from evofs.objectives.models.moments import MomentModel, Moments, is_within
 _EPSILON = float(np.finfo(float).eps)
 #: The most covariances that are remembered, or held for one subset: 128 MB.
 _MAX_CELLS = 1 << 24
-#: Past this many columns the kernel's plain loops lose to BLAS.
+#: Past this many columns the kernel's system outgrows the cache, and BLAS takes over.
 _MAX_COLUMNS = 500
 
 
