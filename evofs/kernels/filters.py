@@ -116,11 +116,10 @@ def count_conflicts(levels: Ints, n_levels: int, classes: Ints, starts: Ints, co
                 seen[cell] = latest[cell] = earlier[cell] = 0
             # Arithmetic in place of branches, which would be unpredictable.
             for i in range(n_active):
-                row = np.uintp(rows[i])
-                cells[i] = cells[i] * n_levels + levels[column, row]
-                child = np.uintp(cells[i])
-                count = max(earlier[child], seen[child] * (latest[child] != classes[row]))
-                seen[child], latest[child], earlier[child] = seen[child] + 1, classes[row], count
+                cells[i] = cells[i] * n_levels + levels[column, np.uintp(rows[i])]
+                child, label = np.uintp(cells[i]), classes[np.uintp(rows[i])]
+                count = max(earlier[child], seen[child] * (latest[child] != label))
+                seen[child], latest[child], earlier[child] = seen[child] + 1, label, count
                 pairs += count
             conflicts[subset] = pairs
             if pairs == 0:
