@@ -196,6 +196,12 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
     return _as_integers(builder, "umax", a, b)
 
 
+@binary()
+def signed_maximum(builder: Any, a: Any, b: Any) -> Any:
+    """The larger of each pair of numbers of any sign."""
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
 @binary(types.int64)
 def at_most(builder: Any, a: Any, b: Any) -> Any:
     """An integer whose bit ``i`` says whether ``a <= b`` in lane ``i``."""

@@ -3,8 +3,12 @@
 import numpy as np
 
 from evofs.arrays import Floats
+from evofs.data.columns import standardize
 from evofs.data.dataset import Dataset
 from evofs.objectives.correlation import class_centres
+
+#: A normal column's fourth moment is 3. Above this, a few rows hold most of the variance.
+_HEAVY_TAILS = 8
 
 
 def overfitting_risk(data: Dataset) -> float:
@@ -21,12 +25,24 @@ def overfitting_risk(data: Dataset) -> float:
 
 
 def denoised(data: Dataset, risk: float) -> Floats:
-    """Z-scores in which each column's class means are shrunk, the more the likelier that they are chance."""
+    """Z-scores. Against classes, tails are tamed, and class means shrunk where they may be chance."""
     z = data.standardized
     if not data.n_classes:
         return z
+    z = _tamed(z)
     centres, counts = class_centres(z, data.target, data.n_classes)
     signal = counts @ centres**2
-    # By chance alone, the signal is about the number of classes less one.
-    noise = min(80 * risk, 6) * (np.count_nonzero(counts) - 1)
+    # Chance alone gives a signal of the number of classes less one. A full allowance for that would
+    # hide the markers of single classes among many.
+    noise = min(80 * risk, 6) * (np.count_nonzero(counts) - 1) ** 0.7
     return z - (centres * (noise / (signal + noise)))[data.target]
+
+
+def _tamed(z: Floats) -> Floats:
+    """Heavy-tailed columns, such as word counts, on a scale that is logarithmic far from the median."""
+    heavy = np.einsum("ij,ij,ij,ij->j", z, z, z, z) > _HEAVY_TAILS * len(z)
+    if not heavy.any():
+        return z
+    z, tails = z.copy(), z[:, heavy]
+    z[:, heavy] = standardize(np.arcsinh(2 * (tails - np.median(tails, axis=0))))
+    return z

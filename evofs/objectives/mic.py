@@ -1,7 +1,6 @@
 """The maximal information coefficient of vectors and tables."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from evofs.data.columns import dense
 from evofs.data.limits import check_dense_size
 from evofs.errors import InputError
 from evofs.objectives.ranks import MICSettings, Ranks
+from evofs.parallel import check_jobs
 from evofs.progress import Report, progress
 
 #: Values in one result: 800 MB, or all pairs of 10,000 columns.
@@ -65,8 +65,7 @@ def mic(
     1.0
     """
     settings = MICSettings(alpha, c, estimator)
-    if n_jobs is not None and (n_jobs == 0 or not isinstance(n_jobs, Integral)):
-        raise InputError(f"n_jobs must be a number of cores, or -1 for all, not {n_jobs!r}.")
+    check_jobs(n_jobs)
     left = _Side.of(x, "x")
     right = left if y is None else _Side.of(y, "y")
     if y is None and not left.shape:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.proxy import VOTERS_AT_ONCE, Linear, Vote, linear_losses, vote_losses
+from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
+from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
 from evofs.objectives import rankings
 from evofs.objectives.context import Context
 from evofs.objectives.correlation import class_centres, target_scores
@@ -15,16 +16,16 @@ from evofs.objectives.denoising import denoised, overfitting_risk
 from evofs.parallel import spread
 
 #: Checkpoints file the proxy's values under this number. Raise it whenever they change.
-REVISION = 1
+REVISION = 2
 
 _MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
 _COVARIANCE_COLUMNS = 1500
-_SHRINKAGE, _SOFTNESS = 0.3, 1.1
+_SHRINKAGE = 0.2
 #: Keeps float32 systems solvable on collinear columns.
-_LEAST_RIDGE = 0.002
+_LEAST_RIDGE = 0.001
 #: New groups differ from known ones in more than noise, so with groups the heavy ridge is heavier.
 _HEAVY_RIDGE, _HEAVY_RIDGE_FOR_GROUPS, _GREEDY_STEPS = 4.0, 10.0, 80
-_RADIUS, _DOUBT = 0.6, 0.1
+_RADIUS, _DOUBT = 0.6, 0.3
 
 
 class Proxy:
@@ -45,15 +46,8 @@ class Proxy:
         self._seed, self._n_jobs = context.seed, context.n_jobs
 
     def __call__(self, masks: Bools) -> Floats:
-        vote = self._vote
-        # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
-        chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
-        useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
-        heard = vote.n_real / min(self._data.n_rows, _SCORED_ROWS)
-        weight = np.sqrt(heard) / (1 + (self._risk / 0.02) ** 2)
-        return (1 + weight) / (
-            1 / self.quick(masks) + weight / np.minimum(self.vote(masks), max(useless, 1e-9))
-        )
+        weight, useless = self._say_of_vote
+        return (1 + weight) / (1 / self.quick(masks) + weight / np.minimum(self.vote(masks), useless))
 
     def quick(self, masks: Bools) -> Floats:
         """The proxy without the vote, which costs about a fifth as much."""
@@ -78,46 +72,69 @@ class Proxy:
         if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
             self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])
         shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
-        by_size = 2.5 * (np.minimum(sizes, _GREEDY_STEPS) / 40) ** 1.5 * min(self._risk / 0.002, 1)
-        strength = by_size + 15 * min(self._risk, 0.3)
+        by_size = 2 * (np.minimum(sizes, _GREEDY_STEPS) / 40) ** 1.5 * min(self._risk / 0.002, 1)
+        strength = by_size + 8 * min(self._risk, 0.3)
         return np.exp(strength * shortfall.clip(-0.1, 1))
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
-        def run(part: Bools) -> Floats:
-            cells = np.flatnonzero(part)
-            starts = cells.searchsorted(np.arange(len(part) + 1) * part.shape[1])
-            losses = np.empty(len(part))
-            losses_of(model, starts, cells % part.shape[1], losses)
+        width = masks.shape[1]
+
+        def run(rows: Ints) -> Floats:
+            cells, losses = np.flatnonzero(masks[rows]), np.empty(len(rows))
+            losses_of(model, cells.searchsorted(np.arange(len(rows) + 1) * width), cells % width, losses)
             return losses
 
-        return np.maximum(spread(run, masks, self._n_jobs), 1e-9)
+        by_size, losses = np.argsort(np.count_nonzero(masks, axis=1)), np.empty(len(masks))
+        losses[by_size] = spread(run, by_size, self._n_jobs)
+        return np.maximum(losses, 1e-9)
+
+    def _forward(self, ridge: float) -> tuple[Linear, Ints]:
+        """A ridge regression, and each column's place in its forward selection."""
+        z = _single(self._z)
+        sides = target_scores(self._data).T @ z / len(z)
+        order = rankings.forward(rankings.correlations(z), sides.T, ridge, _GREEDY_STEPS, np.zeros(0, int))
+        return _model(z, sides, ridge), np.argsort(order)
 
     @cached_property
     def _heavy(self) -> tuple[Linear, Ints]:
-        """A heavy ridge regression, and each column's place in its forward selection."""
-        z = _single(self._z)
-        sides = target_scores(self._data).T @ z / len(z)
-        ridge = _HEAVY_RIDGE if self._data.groups is None else _HEAVY_RIDGE_FOR_GROUPS
-        order = rankings.forward(rankings.correlations(z), sides.T, ridge, _GREEDY_STEPS, np.zeros(0, int))
-        return _model(z, sides, np.full(z.shape[1] + 1, ridge)), np.argsort(order)
+        return self._forward(_HEAVY_RIDGE if self._data.groups is None else _HEAVY_RIDGE_FOR_GROUPS)
 
     @cached_property
     def _linear(self) -> Linear:
-        data, z, risk = self._data, self._z, self._risk
-        sizes = np.arange(z.shape[1] + 1)
-        if not data.n_classes:
-            return _model(z, target_scores(data).T @ z / len(z), _LEAST_RIDGE + risk * sizes / 10)
-        codes = np.unique(data.target, return_inverse=True)[1]
+        return self._discriminant() if self._data.n_classes else self._regression()
+
+    def _discriminant(self) -> Linear:
+        z, risk = self._z, self._risk
+        codes = np.unique(self._data.target, return_inverse=True)[1]
         centres, counts = class_centres(z, codes, codes.max() + 1)
-        rows = data.sample_rows(_SCORED_ROWS, self._seed)
-        ridge = _LEAST_RIDGE + min(5 * risk + 300 * risk**2, 10)
-        return _model(z - centres[codes], centres, np.full(len(sizes), ridge))._replace(
-            table=_single(z[rows].T),
-            truth=_single(codes[rows] == np.arange(len(counts))[:, None]),
+        rows = self._data.sample_rows(_SCORED_ROWS, self._seed)
+        ridge = _LEAST_RIDGE + min(2.5 * risk + 150 * risk**2, 5)
+        return _model(z - centres[codes], centres, ridge)._replace(
+            table=_padded(z[rows].T, ROWS_AT_ONCE),
+            truth=_padded(codes[rows] == np.arange(len(counts))[:, None], ROWS_AT_ONCE),
+            shares=_padded(np.full((1, len(rows)), 1 / len(rows)), ROWS_AT_ONCE)[0],
             log_priors=_single(np.log(counts / len(z))),
             shrinkage=_SHRINKAGE,
-            softness=_SOFTNESS,
         )
+
+    def _regression(self) -> Linear:
+        """A ridge that grows with the target's noise: what forward selection leaves, allowing for luck."""
+        model, places = self._forward(_LEAST_RIDGE)
+        sizes = np.arange(1, max(min(_GREEDY_STEPS, self._data.n_rows // 3), 1) + 1)
+        left = self._run(linear_losses, model, places < sizes[:, None])
+        # As the risk counts a number as two bits, a chosen column explains 4 × risk of the rest by luck.
+        noise = min(np.min(left * np.exp(np.minimum(0.7 * 4 * self._risk * sizes, 20))), 0.9)
+        return model._replace(ridge=float(_LEAST_RIDGE + 25 * self._risk * noise / (1 - noise)))
+
+    @cached_property
+    def _say_of_vote(self) -> tuple[float, float]:
+        """The vote's weight, and the loss above which it says nothing."""
+        vote = self._vote
+        heard = vote.n_real / min(self._data.n_rows, _SCORED_ROWS)
+        # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
+        chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
+        useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
+        return np.sqrt(heard) / (1 + (self._risk / 0.03) ** 2), max(useless, 1e-9)
 
     @cached_property
     def _vote(self) -> Vote:
@@ -136,9 +153,9 @@ class Proxy:
         else:
             truth = amounts = target_scores(data)[rows]
             slots = np.zeros(len(rows), int)
-        table = np.pad(self._z[rows].T, ((0, 0), (0, -len(rows) % VOTERS_AT_ONCE)))
         return Vote(
-            table=_single(table),
+            # Not denoised: with its class mean shrunk, a row lies away from its own class, which misleads.
+            table=_padded(data.standardized[rows].T, VOTERS_AT_ONCE),
             n_real=len(rows),
             slots=slots.astype(np.int64),
             amounts=_single(amounts),
@@ -151,13 +168,25 @@ class Proxy:
         )
 
 
-def _model(residuals: Floats, sides: Floats, ridges: Floats) -> Linear:
+def _model(residuals: Floats, sides: Floats, ridge: float) -> Linear:
     """A ridge regression on the covariances of ``residuals`` (n_rows, n_columns)."""
-    scaled, nothing = _single(residuals.T / np.sqrt(len(residuals))), _single(np.zeros((0, 0)))
-    covariance = scaled @ scaled.T if len(scaled) <= _COVARIANCE_COLUMNS else nothing
+    scaled = _single(residuals.T / np.sqrt(len(residuals)))
+    no_table, no_vector = _single(np.zeros((0, 0))), _single(np.zeros(0))
     return Linear(
-        nothing, nothing, scaled, covariance, _single(sides), _single(np.zeros(0)), 0.0, _single(ridges), 1.0
+        table=no_table,
+        truth=no_table,
+        shares=no_vector,
+        residuals=scaled,
+        covariance=scaled @ scaled.T if len(scaled) <= _COVARIANCE_COLUMNS else no_table,
+        sides=_single(sides),
+        log_priors=no_vector,
+        shrinkage=0.0,
+        ridge=float(ridge),
     )
+
+
+def _padded(table: np.ndarray, multiple: int) -> Floats:
+    return _single(np.pad(table, ((0, 0), (0, -table.shape[1] % multiple))))
 
 
 def _single(values: np.ndarray) -> Floats:

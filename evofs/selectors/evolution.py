@@ -9,7 +9,7 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.curve import ladder
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_groups_apart, make_folds
+from evofs.data.folds import inner_folds
 from evofs.errors import InputError
 from evofs.front import ParetoFront
 from evofs.objectives.context import Context
@@ -28,7 +28,7 @@ from evofs.selectors.judge import Judge
 from evofs.selectors.prior import REACH, Prior
 
 #: The most bits that a search for predictive subsets considers.
-SHORTLIST = 800
+SHORTLIST = 400
 _PREDICTIVE = {"proxy", "wrapper", "size", "cost"}
 
 
@@ -65,7 +65,7 @@ class Evolution:
         evaluate = Evaluator(objectives, context, self.judge, turn)
         slow = evaluate.wrapper is not None and not evaluate.wrapper.compiled
         n_evaluations = self.max_evaluations or budget.automatic_budget(
-            self.objectives, data.n_rows, self.judge.estimator, not slow, self.refining
+            self.objectives, space, data.n_rows, self.judge.estimator, not slow, self.refining
         )
 
         informed = space.prior is not None and not space.has_at_most(n_evaluations)
@@ -136,12 +136,9 @@ class Evolution:
         )
 
     def _context(self, data: Dataset, genes: Genes, turn: Turn) -> Context:
-        folds = make_folds(self.cv, data, turn.seed)
-        if data.groups is not None and np.ptp(data.groups) > 0:
-            check_groups_apart(folds, data, "cv")
         return Context(
             data,
-            folds,
+            inner_folds(self.cv, data, turn.seed),
             costs=self._costs(genes),
             beside_size="size" in self.objectives or "cost" in self.objectives,
             n_jobs=turn.n_jobs,
@@ -153,10 +150,11 @@ class Evolution:
         """Better seeds, from searches on cheaper objectives: the proxy's linear part, then all of it."""
         proxy = Proxy(context)
         stages: list[tuple[Callable[[Bools], Floats], int]]
+        full = budget.proxy_budget(space)
         if "proxy" in self.objectives:
-            stages = [(proxy.quick, min(budget.WARM_UP, 3 * n_evaluations))]
+            stages = [(proxy.quick, budget.WARM_UP * min(full, n_evaluations))]
         else:
-            stages = [(proxy.quick, budget.WARM_UP), (proxy, budget.PROXY)]
+            stages = [(proxy.quick, budget.WARM_UP * full), (proxy, full)]
         rankings = space.seeds
         for loss, count in stages:
             result = _search_by(loss, space, genes, count, turn.seed, lambda _: turn.check_search())

@@ -45,7 +45,7 @@ class Prior:
         alone = relevance(part.standardized, part.target, part.n_classes)
         with_all, sides = rankings.correlations(z), (z.T @ target / len(z)).astype(float)
         given = np.flatnonzero(bits == KEPT)[:_LARGEST_SEED]
-        ridge = 0.002 + (20 if part.n_classes else 2) * risk
+        ridge = 0.002 + (10 if part.n_classes else 2) * risk
         steps = min(genes.room, _LARGEST_SEED if z.shape[1] <= _PAIR_COLUMNS else 80)
         orders = [
             np.argsort(-alone, kind="stable"),

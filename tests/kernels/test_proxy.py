@@ -11,8 +11,8 @@ def naive_linear(model, columns):
     size = len(columns)
     residuals, sides = model.residuals[columns].astype(float), model.sides[:, columns].astype(float)
     covariance = residuals @ residuals.T
-    diagonal = model.shrinkage * np.trace(covariance) / size + model.ridges[size]
-    system = model.softness * ((1 - model.shrinkage) * covariance + diagonal * np.eye(size))
+    diagonal = model.shrinkage * np.trace(covariance) / size + model.ridge
+    system = (1 - model.shrinkage) * covariance + diagonal * np.eye(size)
     weights = np.linalg.solve(system, sides.T).T
     if not len(model.log_priors):
         return 1 - np.sum(weights * sides)
@@ -20,7 +20,7 @@ def naive_linear(model, columns):
         weights @ model.table[columns] + (model.log_priors - np.sum(weights * sides, axis=1) / 2)[:, None]
     )
     odds = np.maximum(1 + (logits - logits.max(axis=0)) / 32, 0.4) ** 32
-    return np.mean(np.sum((odds / odds.sum(axis=0) - model.truth) ** 2, axis=0))
+    return np.mean(np.sum((odds / odds.sum(axis=0) - model.truth) ** 2, axis=0)[model.truth.any(axis=0)])
 
 
 def naive_vote(vote, columns):
