@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy import sparse
-from sklearn.utils import check_array
 
 from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.target import NUMBERS
@@ -28,6 +27,8 @@ def check_table(X: Table) -> Table:
         return X
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         X = np.array(X, dtype=object)
+    from sklearn.utils import check_array  # Slow to load, and some commands need it for nothing else.
+
     return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=2)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
-from sklearn.base import is_classifier, is_regressor
 
 from evofs.errors import InputError, unknown
 
@@ -21,8 +20,9 @@ def infer_task(y: Any, task: str = "auto", estimator: Any = None) -> str:
         raise unknown("task", task, TASKS)
     if task != "auto":
         return task
-    if hasattr(estimator, "__sklearn_tags__") and (is_classifier(estimator) or is_regressor(estimator)):
-        return "classification" if is_classifier(estimator) else "regression"
+    kind = estimator.__sklearn_tags__().estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+    if kind in ("classifier", "regressor"):
+        return "classification" if kind == "classifier" else "regression"
     given = np.asarray(y)
     if given.ndim == 2 and given.shape[1] > 1:
         return "regression"

@@ -18,12 +18,12 @@ from evofs.data.dataset import Dataset
 from evofs.errors import InputError
 from evofs.evaluation.feeding import Feed, fit_on, select_with
 from evofs.evaluation.peers import Peer
+from evofs.fingerprints import describe
 from evofs.models.collective import CollectiveClassifier
 from evofs.objectives.fit_warnings import collect_warnings
 from evofs.objectives.fitting import prepare_estimator
 from evofs.parallel import serial_blas
 from evofs.selectors.base import Selector
-from evofs.storage import describe
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,19 +4,22 @@ import platform
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from evofs import __version__
 from evofs.errors import InputError
+from evofs.fingerprints import describe
 from evofs.front import ParetoFront
 from evofs.io.roles import Roles
 from evofs.io.spreadsheet import write_csv
 from evofs.selectors.stored_front import front_from_plain, front_to_plain
-from evofs.selectors.validated import Validated
-from evofs.storage import atomic, describe, json_text, make_folder, plain, read_json
+from evofs.storage import atomic, json_text, make_folder, plain, read_json
+
+if TYPE_CHECKING:  # scikit-learn takes a second to load, and reading a run does not need it.
+    from evofs.selectors.validated import Validated
 
 KIND, VERSION = "evofs-run", 1
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
@@ -36,7 +39,7 @@ class Run:
     history: pd.DataFrame
 
     @classmethod
-    def of(cls, selector: Validated, roles: Roles, source: str, method: str, command: str) -> "Run":
+    def of(cls, selector: "Validated", roles: Roles, source: str, method: str, command: str) -> "Run":
         """The run of a fitted selector. ``command`` is the command line that repeats it."""
         front = selector.front_
         summary = {

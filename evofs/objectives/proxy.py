@@ -124,7 +124,7 @@ class Proxy:
         left = self._run(linear_losses, model, places < sizes[:, None])
         # As the risk counts a number as two bits, a chosen column explains 4 × risk of the rest by luck.
         noise = min(np.min(left * np.exp(np.minimum(0.7 * 4 * self._risk * sizes, 20))), 0.9)
-        return model._replace(ridge=float(_LEAST_RIDGE + 25 * self._risk * noise / (1 - noise)))
+        return model._replace(ridge=float(_LEAST_RIDGE + 20 * self._risk * noise / (1 - noise)))
 
     @cached_property
     def _say_of_vote(self) -> tuple[float, float]:
@@ -134,7 +134,8 @@ class Proxy:
         # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
         chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
         useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
-        return np.sqrt(heard) / (1 + (self._risk / 0.03) ** 2), max(useless, 1e-9)
+        weight = (1 if self._data.n_classes else 0.4) * np.sqrt(heard) / (1 + (self._risk / 0.03) ** 2)
+        return weight, max(useless, 1e-9)
 
     @cached_property
     def _vote(self) -> Vote:

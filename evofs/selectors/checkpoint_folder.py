@@ -10,7 +10,8 @@ from scipy import sparse
 
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError
-from evofs.storage import describe, digest, make_folder, read_json, remove_partial_files, write_json
+from evofs.fingerprints import describe, digest
+from evofs.storage import make_folder, read_json, remove_partial_files, write_json
 
 
 class CheckpointFolder:

@@ -7,13 +7,13 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats
 from evofs.errors import Stopped
+from evofs.fingerprints import digest
 from evofs.interrupts import abortable
 from evofs.objectives.context import Context, Objective
-from evofs.objectives.proxy import REVISION
+from evofs.objectives.proxy import REVISION, Proxy
 from evofs.objectives.table import build_objective, first_error
 from evofs.selectors.control import Turn
 from evofs.selectors.judge import FoldScores, Judge
-from evofs.storage import digest
 
 
 class Evaluator:
@@ -47,6 +47,10 @@ class Evaluator:
                 )
             else:
                 self._steps.append((built, None))
+
+    @property
+    def proxy(self) -> Proxy | None:
+        return next((built for built in self._built if isinstance(built, Proxy)), None)
 
     @property
     def first_error(self) -> BaseException | None:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.curve import ladder
 from evofs.data.dataset import Dataset
 from evofs.data.folds import inner_folds
 from evofs.errors import InputError
@@ -26,6 +25,7 @@ from evofs.selectors.genes import Constraints, Genes
 from evofs.selectors.inner import rank_and_pick
 from evofs.selectors.judge import Judge
 from evofs.selectors.prior import REACH, Prior
+from evofs.selectors.refinement import refined, shortlist
 
 #: The most bits that a search for predictive subsets considers.
 SHORTLIST = 400
@@ -69,8 +69,8 @@ class Evolution:
         )
 
         informed = space.prior is not None and not space.has_at_most(n_evaluations)
-        if informed and (slow or self.refining or "proxy" in self.objectives):
-            space = self._warm_up(space, genes, context, turn, n_evaluations)
+        if informed and (slow or "proxy" in self.objectives):
+            space = self._warm_up(space, genes, evaluate.proxy or Proxy(context), turn, n_evaluations)
 
         if space.seeds is not None:  # At least half of the budget is for breeding.
             space = replace(space, seeds=space.seeds[: -(-n_evaluations // 2)])
@@ -108,13 +108,21 @@ class Evolution:
         elif evaluate.first_error is not None:
             notes.append(f"Some subsets failed, and were left out. The first cause: {evaluate.first_error}")
 
-        masks = genes.decode(result.masks)
-        front = ParetoFront(masks, result.values, names, context.data.names)
+        front = ParetoFront(genes.decode(result.masks), result.values, names, context.data.names)
+        if self.refining and evaluate.wrapper is not None and "wrapper" in names:
+            front = refined(front, evaluate.wrapper)
         front = rank_and_pick(front, self.rule, self.needs_merit, self.judge, context, evaluate.wrapper, turn)
         recommended = genes.widen(front.pick()[None])[0]
         inner_curve = front.inner_curve and replace(front.inner_curve, n_features=data.n_columns)
         front = ParetoFront(
-            genes.widen(masks), front.values, names, data.names, front.merit, recommended, None, inner_curve
+            genes.widen(front.masks),
+            front.values,
+            names,
+            data.names,
+            front.merit,
+            recommended,
+            None,
+            inner_curve,
         )
         return Found(front, usable, history, count, notes)
 
@@ -146,12 +154,12 @@ class Evolution:
             check_stop=turn.check_search,
         )
 
-    def _warm_up(self, space: Space, genes: Genes, context: Context, turn: Turn, n_evaluations: int) -> Space:
+    def _warm_up(self, space: Space, genes: Genes, proxy: Proxy, turn: Turn, n_evaluations: int) -> Space:
         """Better seeds, from searches on cheaper objectives: the proxy's linear part, then all of it."""
-        proxy = Proxy(context)
         stages: list[tuple[Callable[[Bools], Floats], int]]
         full = budget.proxy_budget(space)
-        if "proxy" in self.objectives:
+        on_proxy = "proxy" in self.objectives and not self.refining
+        if on_proxy:
             stages = [(proxy.quick, budget.WARM_UP * min(full, n_evaluations))]
         else:
             stages = [(proxy.quick, budget.WARM_UP * full), (proxy, full)]
@@ -161,9 +169,9 @@ class Evolution:
             if result.interrupted:
                 turn.interrupt()
             space = replace(space, seeds=np.concatenate([result.best(2)[0], space.seeds]))
-        if "proxy" in self.objectives or not result.n_evaluations:
+        if on_proxy or not result.n_evaluations:
             return space
-        return replace(space, seeds=_shortlist(result, rankings, n_evaluations))
+        return replace(space, seeds=shortlist(result, rankings, n_evaluations))
 
 
 def _on_whole_table(function: Callable[..., float], data: Dataset, genes: Genes) -> Callable[..., float]:
@@ -189,16 +197,3 @@ def _search_by(
 def _best_seeds(space: Space, genes: Genes, context: Context) -> SearchResult:
     count = 100 if space.seeds is None else len(space.seeds)
     return _search_by(Proxy(context), space, genes, count, context.seed)
-
-
-def _shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) -> Bools:
-    """The candidates that are worth a model's fits: the best at each size of the ladder, then other seeds.
-
-    Middling sizes come first, as they are the best answer if the search is cut short.
-    """
-    genomes, values = result.best(1)
-    steps = ladder(int(values[:, 1].max()))
-    rows = np.unique(values[:, 1].searchsorted(steps, side="right").clip(1) - 1)
-    best = genomes[rows[np.argsort(np.abs(np.log(values[rows, 1] / 10)), kind="stable")]]
-    others = genomes if rankings is None else rankings
-    return np.concatenate([best, others[: max(n_evaluations // 2 - len(best), 0)]])

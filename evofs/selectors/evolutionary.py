@@ -34,7 +34,8 @@ class EvolutionarySelector(Validated):
         Two or more of ``"wrapper"``, ``"proxy"``, ``"size"``, ``"cost"``, ``"intra_class"``,
         ``"inter_class"``, ``"class_correlation"``, ``"cfs"``, ``"laplacian"``, ``"entropy"``,
         ``"inconsistency"``, or functions ``f(X, y, mask) -> float`` to minimise. ``"auto"`` is the proxy
-        against size, or against cost if there are ``costs``; a given estimator then refines that front.
+        against size, or against cost if there are ``costs``; a given estimator then refines that front,
+        with its own score as a further objective.
     algorithm : {"spea", "spea-classic", "nsga2", "spea2"}, SpeaSettings or pymoo algorithm
     task : {"auto", "classification", "regression"}
     scoring : str or callable, optional
@@ -162,7 +163,8 @@ class EvolutionarySelector(Validated):
             check_count("max_evaluations", self.max_evaluations)
         uses_prior(self.algorithm)  # Refuses an unknown algorithm before any work.
         automatic = isinstance(self.objectives, str) and self.objectives == "auto"
-        chosen = ("proxy" if self.estimator is None else "wrapper", "size" if self.costs is None else "cost")
+        price = "size" if self.costs is None else "cost"
+        chosen = ("proxy", price) if self.estimator is None else ("wrapper", price, "proxy")
         objectives = check_objectives(chosen if automatic else self.objectives, fewest=2)
         if set(objectives) <= {"size", "cost"}:
             raise InputError("Size and cost say nothing of the target. Add an objective such as 'proxy'.")

@@ -33,7 +33,8 @@ def rank_and_pick(
 
     ``rule`` is None when outer folds will choose. After a stop, the knee stands in for any rule.
     """
-    front = replace(front, merit=_merit_by_objectives(front))
+    if front.merit is None:
+        front = replace(front, merit=_merit_by_objectives(front))
     needs_merit &= front.merit is None
     if needs_merit or rule in ("one_se", "best"):
         scorer = wrapper or judge.on(context.data, _folds(context, judge), turn, turn.check_fit)

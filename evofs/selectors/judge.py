@@ -11,13 +11,13 @@ from sklearn.metrics import get_scorer
 from evofs.arrays import Bools, Floats, Folds
 from evofs.cluster import cluster_for
 from evofs.data.dataset import Dataset
+from evofs.fingerprints import digest
 from evofs.objectives.compiled import is_recognised
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import metric_name
 from evofs.objectives.wrapper import Wrapper
 from evofs.parallel import thread_count
 from evofs.selectors.control import Turn
-from evofs.storage import digest
 
 #: Guesses are scored on this many rows, so that the chance level has little noise of its own.
 _GUESSES = 4000
