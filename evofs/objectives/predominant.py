@@ -152,8 +152,9 @@ class _Measure:
     def chance(self, columns: Ints, seed: int, report: Report) -> Floats:
         """For each target, just more than the largest MIC that its shuffles have with some ``columns``."""
         random = np.random.default_rng(seed)
-        affordable = max(int(_SHUFFLE_STEPS / SHUFFLES / self.settings.steps(self.data.n_rows)), 1)
         largest = np.zeros(self.targets.shape[1])
+        steps_a_column = SHUFFLES * len(largest) * self.settings.steps(self.data.n_rows)
+        affordable = max(int(_SHUFFLE_STEPS / steps_a_column), 1)
         for shuffle in range(SHUFFLES):
             targets = self.targets[random.permutation(self.data.n_rows)]
             for block in self.blocks(random.permutation(columns)[: min(_COLUMNS_A_SHUFFLE, affordable)]):

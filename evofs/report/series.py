@@ -60,8 +60,9 @@ def tradeoff(front: ParetoFront) -> Tradeoff:
 
 
 def criteria(front: ParetoFront) -> list[str]:
-    """The objectives other than size."""
-    return [name for name in front.objectives if name != "size"]
+    """The objectives other than size, and other than a proxy that a wrapper refines."""
+    refined = len(front.objectives) > 2 and front.objectives[0] == "wrapper"
+    return [name for name in front.objectives if name != "size" and not (refined and name == "proxy")]
 
 
 def search_scores(front: ParetoFront) -> tuple[pd.DataFrame, str]:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import click
 import pandas as pd
 
 from experiments.harness import experiment, publish
-from experiments.quality import ours, peers
-from experiments.quality.protocol import REGRESSION, TUNED, UNSEEN, cached_judge, judge, run
+from experiments.quality import ours, peers, protocol
+from experiments.quality.protocol import cached_judge, judge, run
 
 PEERS = {
     "F-test": peers.f_test,
@@ -19,16 +20,19 @@ BASELINES = {"SFFS": ours.sffs, "MIC-PCFS": ours.mic_pcfs}
 
 #: Tables, fold seed, and the methods beside evofs.
 PARTS = {
-    "tuned": (TUNED, 1, PEERS | BASELINES),
-    "new_folds": (TUNED, 7, PEERS),
-    "unseen": (UNSEEN, 1, PEERS),
-    "regression": (REGRESSION, 1, PEERS),
+    "tuned": (protocol.TUNED, 1, PEERS | BASELINES),
+    "new_folds": (protocol.TUNED, 7, PEERS),
+    "also_tuned": (protocol.ALSO_TUNED, 1, PEERS),
+    "regression": (protocol.TUNED_NUMBERS, 1, PEERS),
+    "unseen": (protocol.UNSEEN, 1, PEERS),
+    "unseen_regression": (protocol.UNSEEN_NUMBERS, 1, PEERS),
 }
 
 
 @experiment
-def main(data: Path, out: Path, quick: bool) -> None:
-    parts = {"quick": (("sonar",), 1, {"RFE": peers.rfe})} if quick else PARTS
+@click.option("--part", "names", type=click.Choice(list(PARTS)), multiple=True, default=list(PARTS))
+def main(data: Path, out: Path, quick: bool, names: tuple[str, ...]) -> None:
+    parts = {"quick": (("sonar",), 1, {"RFE": peers.rfe})} if quick else {name: PARTS[name] for name in names}
     for part, (tables, seed, others) in parts.items():
         methods = [(name, cached_judge(out), method) for name, method in others.items()]
         methods.append(("evofs", judge, ours.evofs))

@@ -1,0 +1,42 @@
+# Write the tables that no tuning saw, from the R packages that publish them:
+#
+#     Rscript experiments/quality/unseen_tables.R DATA
+#
+# It needs caret, mlbench, modeldata, pls, rrcov, sda and spls from CRAN, and bladderbatch and multtest from
+# Bioconductor. Each package's help page credits the people who made the table.
+
+folder <- file.path(commandArgs(trailingOnly = TRUE)[1], "unseen")
+dir.create(folder, showWarnings = FALSE)
+
+save_table <- function(name, features, target) {
+  values <- data.matrix(as.data.frame(unclass(features)))
+  colnames(values) <- paste0("x", seq_len(ncol(values)))
+  write.csv(data.frame(values, target), file.path(folder, paste0(name, ".csv")), row.names = FALSE)
+}
+
+data(ad_data, package = "modeldata")
+save_table("alzheimer", ad_data[names(ad_data) != "Class"], ad_data$Class)
+data(bladderdata, package = "bladderbatch")
+slots <- attributes(bladderEset)
+save_table("bladder", t(slots$assayData$exprs), attributes(slots$phenoData)$data$outcome)
+data(segmentationData, package = "caret")
+save_table("cells", segmentationData[-(1:3)], segmentationData$Class)
+data(DNA, package = "mlbench")
+save_table("dna", DNA[names(DNA) != "Class"], DNA$Class)
+data(fruit, package = "rrcov")
+save_table("fruit", fruit[-1], fruit$cultivar)
+data(golub, package = "multtest")
+save_table("golub", t(golub), golub.cl)
+data(khan2001, package = "sda")
+save_table("khan", khan2001$x, khan2001$y)
+data(mayonnaise, package = "pls")
+save_table("mayonnaise", mayonnaise$NIR, mayonnaise$oil.type)
+data(mdrr, package = "caret")
+save_table("mdrr", mdrrDescr, mdrrClass)
+data(prostate, package = "spls")
+save_table("prostate", prostate$x, prostate$y)
+
+data(gasoline, package = "pls")
+save_table("gasoline", gasoline$NIR, gasoline$octane)
+data(yeast, package = "spls")
+save_table("yeast", yeast$x, yeast$y[, 1])
