@@ -32,9 +32,10 @@ def denoised(data: Dataset, risk: float) -> Floats:
     z = _tamed(z)
     centres, counts = class_centres(z, data.target, data.n_classes)
     signal = counts @ centres**2
-    # Chance alone gives a signal of the number of classes less one. A full allowance for that would
-    # hide the markers of single classes among many.
-    noise = min(80 * risk, 6) * (np.count_nonzero(counts) - 1) ** 0.7
+    # Chance alone gives a signal of the number of classes less one. The cap falls with that number, or it
+    # would hide the markers of single classes among many.
+    chance = max(np.count_nonzero(counts) - 1, 1)
+    noise = chance * min(80 * risk, 6 / np.sqrt(chance))
     return z - (centres * (noise / (signal + noise)))[data.target]
 
 

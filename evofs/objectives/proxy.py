@@ -124,7 +124,7 @@ class Proxy:
         left = self._run(linear_losses, model, places < sizes[:, None])
         # As the risk counts a number as two bits, a chosen column explains 4 × risk of the rest by luck.
         noise = min(np.min(left * np.exp(np.minimum(0.7 * 4 * self._risk * sizes, 20))), 0.9)
-        return model._replace(ridge=float(_LEAST_RIDGE + 20 * self._risk * noise / (1 - noise)))
+        return model._replace(ridge=float(_LEAST_RIDGE + 35 * self._risk * noise / (1 - noise)))
 
     @cached_property
     def _say_of_vote(self) -> tuple[float, float]:
