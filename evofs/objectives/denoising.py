@@ -5,7 +5,8 @@ import numpy as np
 from evofs.arrays import Floats
 from evofs.data.columns import standardize
 from evofs.data.dataset import Dataset
-from evofs.objectives.correlation import class_centres
+from evofs.objectives import rankings
+from evofs.objectives.correlation import class_centres, target_scores
 
 #: A normal column's fourth moment is 3. Above this, a few rows hold most of the variance.
 _HEAVY_TAILS = 8
@@ -36,7 +37,23 @@ def denoised(data: Dataset, risk: float) -> Floats:
     # would hide the markers of single classes among many.
     chance = max(np.count_nonzero(counts) - 1, 1)
     noise = chance * min(80 * risk, 6 / np.sqrt(chance))
-    return z - (centres * (noise / (signal + noise)))[data.target]
+    return z - (centres * (noise / np.maximum(signal + noise, 1e-12)))[data.target]
+
+
+def bluntness(data: Dataset) -> float:
+    """The share of the usual regularisation that a table of classes can bear, from 0.1 to 1.
+
+    Spectra tell classes apart by small differences between nearly equal columns, which any shrinking wipes
+    out. It shows when ten columns explain far more under a light ridge than under an ordinary one.
+    """
+    z = denoised(data, risk=0).astype(np.float32)
+    with_all, sides = rankings.correlations(z), z.T @ target_scores(data).astype(np.float32) / len(z)
+    explained = []
+    for ridge in (0.02, 0.3):
+        best = rankings.forward(with_all, sides, ridge, 10, np.zeros(0, int))[:10]
+        system = z[:, best].T @ z[:, best] / len(z) + ridge * np.eye(len(best))
+        explained.append(np.sum(sides[best] * np.linalg.solve(system, sides[best])))
+    return float(np.interp(explained[0] / max(explained[1], 1e-9), (1.45, 1.75), (1, 0.1)))
 
 
 def _tamed(z: Floats) -> Floats:

@@ -12,7 +12,7 @@ from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
 from evofs.objectives import rankings
 from evofs.objectives.context import Context
 from evofs.objectives.correlation import class_centres, target_scores
-from evofs.objectives.denoising import denoised, overfitting_risk
+from evofs.objectives.denoising import bluntness, denoised, overfitting_risk
 from evofs.parallel import spread
 
 #: Checkpoints file the proxy's values under this number. Raise it whenever they change.
@@ -41,7 +41,8 @@ class Proxy:
         data = context.data
         self._risk = overfitting_risk(data)
         self._data = data.sample(max(_MOST_CELLS // data.values.shape[1], _SCORED_ROWS), context.seed)
-        self._z = denoised(self._data, self._risk)
+        self._bluntness = bluntness(self._data) if data.n_classes else 1.0
+        self._z = denoised(self._data, self._bluntness * self._risk)
         self._greedy = np.full(self._z.shape[1] + 1, np.nan)
         self._seed, self._n_jobs = context.seed, context.n_jobs
 
@@ -74,7 +75,7 @@ class Proxy:
         shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
         by_size = 2 * (np.minimum(sizes, _GREEDY_STEPS) / 40) ** 1.5 * min(self._risk / 0.002, 1)
         strength = by_size + 8 * min(self._risk, 0.3)
-        return np.exp(strength * shortfall.clip(-0.1, 1))
+        return np.exp(self._bluntness * strength * shortfall.clip(-0.1, 1))
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
         width = masks.shape[1]
@@ -108,13 +109,13 @@ class Proxy:
         codes = np.unique(self._data.target, return_inverse=True)[1]
         centres, counts = class_centres(z, codes, codes.max() + 1)
         rows = self._data.sample_rows(_SCORED_ROWS, self._seed)
-        ridge = _LEAST_RIDGE + min(2.5 * risk + 150 * risk**2, 5)
+        ridge = _LEAST_RIDGE + self._bluntness * min(2.5 * risk + 150 * risk**2, 5)
         return _model(z - centres[codes], centres, ridge)._replace(
             table=_padded(z[rows].T, ROWS_AT_ONCE),
             truth=_padded(codes[rows] == np.arange(len(counts))[:, None], ROWS_AT_ONCE),
             shares=_padded(np.full((1, len(rows)), 1 / len(rows)), ROWS_AT_ONCE)[0],
             log_priors=_single(np.log(counts / len(z))),
-            shrinkage=_SHRINKAGE,
+            shrinkage=self._bluntness * _SHRINKAGE,
         )
 
     def _regression(self) -> Linear:

@@ -7,17 +7,19 @@ from experiments.harness import experiment, publish
 from experiments.quality import ours, peers
 from experiments.quality.protocol import TUNED, cached_judge, judge, run
 
-#: These peers take minutes on each of the smallest tables, and hours on the others.
-SMALL, SMALLEST = ("sonar", "lsvt"), ("sonar",)
+#: These peers take minutes on each of the smaller tables, and hours on the others.
+RFECV_TABLES = ("sonar", "lsvt", "musk1", "movement_libras")
+BORUTA_TABLES = ("sonar", "lsvt", "musk1")
+GENETIC_TABLES = ("sonar", "lsvt", "colon")
 
 
 @experiment
 def main(data: Path, out: Path, quick: bool) -> None:
     tables = ("sonar",) if quick else TUNED
     slow = [
-        ("RFECV", peers.rfecv, SMALL),
-        ("Boruta", peers.boruta, SMALL),
-        ("genetic", partial(peers.genetic, out), SMALLEST),
+        ("RFECV", peers.rfecv, RFECV_TABLES),
+        ("Boruta", peers.boruta, BORUTA_TABLES),
+        ("genetic", partial(peers.genetic, out), GENETIC_TABLES),
     ]
     jobs = [
         (name, cached_judge(out), method, table, 1)

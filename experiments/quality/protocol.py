@@ -24,16 +24,28 @@ from experiments.harness import load
 
 SIZES = (5, 10, 20, 40)
 
-#: The tables of the targets. The defaults were tuned on these and on the next six.
+#: The tables of the targets. The defaults were tuned on these and on the next three lists.
 TUNED = (
     *("emodb_is09", "colon", "isolet", "lsvt", "madelon", "movement_libras"),
     *("musk1", "pd_speech_avg", "sonar", "tox_171", "urban_land_cover", "warpar10p"),
 )
 ALSO_TUNED = ("lymphoma", "pcmac", "emodb_emo_large", "lung_small", "soundtracks", "digits")
 TUNED_NUMBERS = ("residential_building", "communities_crime", "riboflavin")
-#: No tuning saw these. ``unseen_tables.R`` writes them.
-UNSEEN = ("alzheimer", "bladder", "cells", "dna", "fruit", "golub", "khan", "mayonnaise", "mdrr", "prostate")
-UNSEEN_NUMBERS = ("gasoline", "yeast")
+#: ``r_tables.R`` writes the tables from here on.
+TUNED_FROM_R = (
+    "alzheimer",
+    "bladder",
+    "cells",
+    "dna",
+    "fruit",
+    "golub",
+    "khan",
+    "mayonnaise",
+    "mdrr",
+    "prostate",
+)
+UNSEEN = ("brain", "cell_cycle", "nki70", "phenyl", "phoneme")
+UNSEEN_NUMBERS = ("gasoline", "glucose", "ozone", "pac", "yeast")
 REGRESSION = TUNED_NUMBERS + UNSEEN_NUMBERS
 
 
@@ -67,8 +79,8 @@ def _table(data: Path, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | 
         frame = pd.read_parquet(data / "ratings" / "soundtracks.parquet")
         strongest = frame[["anger", "fear", "happy", "sad", "tender"]].to_numpy().argmax(axis=1)
         return frame.iloc[:, 3:-8].to_numpy(), strongest, frame["album"].to_numpy()
-    if name in UNSEEN + UNSEEN_NUMBERS:
-        frame = pd.read_csv(data / "unseen" / f"{name}.csv")
+    if name in TUNED_FROM_R + UNSEEN + UNSEEN_NUMBERS:
+        frame = pd.read_csv(data / "r" / f"{name}.csv")
         return frame.drop(columns="target").to_numpy(), frame["target"].to_numpy(), None
     X, y, groups = load(data, name)
     return X.to_numpy(), y, groups

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from evofs import EvofsWarning, EvolutionarySelector
 from experiments.harness import best_seconds, experiment, load, publish
-from experiments.quality.own_size import SMALLEST
+from experiments.quality.own_size import GENETIC_TABLES
 from experiments.quality.peers import CountingSVC, genetic_search
 from experiments.quality.protocol import Fold, cache, folds
 
@@ -56,7 +56,7 @@ def evofs_search(fold: Fold) -> tuple[np.ndarray, int]:
 
 def svm_search(data: Path, out: Path) -> pd.DataFrame:
     rows = []
-    for name in SMALLEST:
+    for name in GENETIC_TABLES:
         outer = list(folds(data, name, 1))
         for label, search in (
             ("sklearn-genetic-opt", cache(out).cache(genetic_search)),

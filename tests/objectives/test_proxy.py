@@ -3,8 +3,9 @@ import pytest
 
 from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
-from evofs.objectives.denoising import denoised
+from evofs.objectives.denoising import bluntness, denoised
 from evofs.objectives.proxy import Proxy
+from tests.planted import additive
 
 
 def proxy(X, y, n_jobs=None):
@@ -40,3 +41,14 @@ def test_a_subsets_value_does_not_depend_on_its_batch():
     masks = rng.random((21, 40)) < rng.uniform(0.1, 0.9, size=(21, 1))
     alone = [proxy(X, y)(mask[None])[0] for mask in masks]
     np.testing.assert_array_equal(proxy(X, y, n_jobs=2)(masks), alone)
+
+
+def test_a_small_difference_between_nearly_equal_columns_is_not_shrunk_away():
+    rng = np.random.default_rng(0)
+    y = np.arange(150) % 2
+    X = rng.normal(size=(150, 1)) + 0.05 * rng.normal(size=(150, 60))
+    X[:, 0] += 0.25 * y
+    X[:, 2:4] = 0.3 * y[:, None] + rng.normal(size=(150, 2))
+    difference, singly = proxy(X, y).quick(np.arange(60) // 2 == np.array([[0], [1]]))
+    assert difference < 0.7 * singly
+    assert bluntness(Dataset.build(*additive())) == 1
