@@ -35,7 +35,7 @@ def denoised(data: Dataset, risk: float) -> Floats:
     signal = counts @ centres**2
     # Chance alone gives a signal of the number of classes less one. The cap falls with that number, or it
     # would hide the markers of single classes among many.
-    chance = max(np.count_nonzero(counts) - 1, 1)
+    chance = max(int(np.count_nonzero(counts)) - 1, 1)
     noise = chance * min(80 * risk, 6 / np.sqrt(chance))
     return z - (centres * (noise / np.maximum(signal + noise, 1e-12)))[data.target]
 

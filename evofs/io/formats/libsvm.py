@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pandas as pd
-from sklearn.datasets import load_svmlight_file
 
 from evofs.data import limits
 from evofs.errors import InputError
@@ -16,6 +15,8 @@ ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)+\s*(?:#.*
 
 
 def read(path: Path, layout: Layout) -> Reading:
+    from sklearn.datasets import load_svmlight_file  # It takes a second, which no other format should pay.
+
     try:
         with open_bytes(path) as file:
             # A column is named for its index, so that files with different gaps agree.
