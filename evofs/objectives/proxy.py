@@ -51,7 +51,7 @@ class Proxy:
         return (1 + weight) / (1 / self.quick(masks) + weight / np.minimum(self.vote(masks), useless))
 
     def quick(self, masks: Bools) -> Floats:
-        """The proxy without the vote, which costs about a fifth as much."""
+        """The proxy without the vote, which takes most of the time."""
         return self.linear(masks) * (self._caution(self._data.expand(masks)) if self._data.n_classes else 1)
 
     def linear(self, masks: Bools) -> Floats:
@@ -123,7 +123,7 @@ class Proxy:
         model, places = self._forward(_LEAST_RIDGE)
         sizes = np.arange(1, max(min(_GREEDY_STEPS, self._data.n_rows // 3), 1) + 1)
         left = self._run(linear_losses, model, places < sizes[:, None])
-        # As the risk counts a number as two bits, a chosen column explains 4 × risk of the rest by luck.
+        # Among independent columns, the luckiest explains 4 × risk of the rest. Real ones offer less luck.
         noise = min(np.min(left * np.exp(np.minimum(0.7 * 4 * self._risk * sizes, 20))), 0.9)
         return model._replace(ridge=float(_LEAST_RIDGE + 35 * self._risk * noise / (1 - noise)))
 

@@ -109,7 +109,7 @@ class Evolution:
             notes.append(f"Some subsets failed, and were left out. The first cause: {evaluate.first_error}")
 
         front = ParetoFront(genes.decode(result.masks), result.values, names, context.data.names)
-        if self.refining and evaluate.wrapper is not None and "wrapper" in names:
+        if self.refining and evaluate.wrapper is not None and {"wrapper", "proxy"} <= set(names):
             front = refined(front, evaluate.wrapper)
         front = rank_and_pick(front, self.rule, self.needs_merit, self.judge, context, evaluate.wrapper, turn)
         recommended = genes.widen(front.pick()[None])[0]

@@ -161,10 +161,12 @@ class EvolutionarySelector(Validated):
         check_count("population_size", self.population_size, lowest=2)
         if self.max_evaluations != "auto":
             check_count("max_evaluations", self.max_evaluations)
-        uses_prior(self.algorithm)  # Refuses an unknown algorithm before any work.
+        informed = uses_prior(self.algorithm)  # Also refuses an unknown algorithm before any work.
         automatic = isinstance(self.objectives, str) and self.objectives == "auto"
         price = "size" if self.costs is None else "cost"
-        chosen = ("proxy", price) if self.estimator is None else ("wrapper", price, "proxy")
+        chosen = ["proxy" if self.estimator is None else "wrapper", price]
+        if self.estimator is not None and informed:  # An uninformed search has no proxy front to refine.
+            chosen.append("proxy")
         objectives = check_objectives(chosen if automatic else self.objectives, fewest=2)
         if set(objectives) <= {"size", "cost"}:
             raise InputError("Size and cost say nothing of the target. Add an objective such as 'proxy'.")

@@ -50,3 +50,10 @@ def test_a_model_gets_the_columns_that_it_can_use():
 
     assert pair(LinearDiscriminantAnalysis()) == {0, 1}
     assert pair(GaussianNB()) == {2, 3}
+
+
+def test_the_classic_search_is_ranked_by_the_model_alone():
+    selector = EvolutionarySelector(GaussianNB(), algorithm="spea-classic", validation=None, random_state=0)
+    front = selector.fit(*additive()).front_
+    assert front.objectives == ("wrapper", "size")
+    np.testing.assert_array_equal(front.merit, -front.values[:, 0])
