@@ -19,6 +19,7 @@ from joblib.parallel import get_active_backend
 from evofs import __version__
 from evofs.arrays import Table
 from evofs.errors import InputError
+from evofs.parallel import thread_count
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
@@ -68,6 +69,12 @@ def cluster_for(table: Table) -> "Cluster | None":
         return None
     shared = _shared.get()
     return shared if shared and shared.table is table and shared.client is client else Cluster(client, table)
+
+
+def fits_at_once(table: Table, n_jobs: int | None, local: bool) -> int:
+    """How many fits on ``table`` run side by side. ``local`` ones never go to a cluster."""
+    cluster = None if local else cluster_for(table)
+    return thread_count(n_jobs) if cluster is None else cluster.n_threads
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.filters import list_columns
 from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
 from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
 from evofs.objectives import rankings
@@ -78,11 +79,9 @@ class Proxy:
         return np.exp(self._bluntness * strength * shortfall.clip(-0.1, 1))
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
-        width = masks.shape[1]
-
         def run(rows: Ints) -> Floats:
-            cells, losses = np.flatnonzero(masks[rows]), np.empty(len(rows))
-            losses_of(model, cells.searchsorted(np.arange(len(rows) + 1) * width), cells % width, losses)
+            losses = np.empty(len(rows))
+            losses_of(model, *list_columns(masks[rows]), losses)
             return losses
 
         by_size, losses = np.argsort(np.count_nonzero(masks, axis=1)), np.empty(len(masks))

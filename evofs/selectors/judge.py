@@ -9,14 +9,13 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import get_scorer
 
 from evofs.arrays import Bools, Floats, Folds
-from evofs.cluster import cluster_for
+from evofs.cluster import fits_at_once
 from evofs.data.dataset import Dataset
 from evofs.fingerprints import digest
 from evofs.objectives.compiled import is_recognised
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import metric_name
 from evofs.objectives.wrapper import Wrapper
-from evofs.parallel import thread_count
 from evofs.selectors.control import Turn
 
 #: Guesses are scored on this many rows, so that the chance level has little noise of its own.
@@ -86,8 +85,7 @@ class FoldScores:
         )
         self._memory, self._n_folds = turn.memory, len(folds)
         self._topic = "model-" + digest(data.columns, *(data.rows[rows] for fold in folds for rows in fold))
-        cluster = None if judge.is_quick else cluster_for(data.source)
-        self._at_least = thread_count(turn.n_jobs) if cluster is None else cluster.n_threads
+        self._at_least = fits_at_once(data.source, turn.n_jobs, local=judge.is_quick)
         self.compiled = self._wrapper.compiled
 
     @property

@@ -8,7 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 
 from evofs.arrays import Bools, Floats
-from evofs.cluster import cluster_for
+from evofs.cluster import fits_at_once
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits, inner_folds
 from evofs.errors import InputError, Stopped
@@ -16,7 +16,6 @@ from evofs.front import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_scoring
 from evofs.objectives.wrapper import Wrapper
-from evofs.parallel import thread_count
 from evofs.search.floating import FloatingSearch
 from evofs.selectors.base import Selector, draw_seed
 from evofs.selectors.control import Stoppable, Turn
@@ -147,8 +146,7 @@ class _PacedWrapper:
 
     def __init__(self, context: Context, turn: Turn) -> None:
         self._turn, self._wrapper = turn, Wrapper(replace(context, check_stop=turn.check_fit))
-        cluster = None if self._wrapper.compiled else cluster_for(context.data.source)
-        self._at_least = thread_count(context.n_jobs) if cluster is None else cluster.n_threads
+        self._at_least = fits_at_once(context.data.source, context.n_jobs, local=self._wrapper.compiled)
         # Until a first batch is scored there is little to keep, so it may go past the search's share.
         self._check = turn.check_fit
         self.cut_short = False
