@@ -8,10 +8,9 @@ import pandas as pd
 
 from evofs.errors import InputError
 from evofs.io.identifiers import trusted_identifiers
-from evofs.io.names import match_names
+from evofs.io.names import match_names, numbered
 from evofs.io.reading import Reading, listing
 from evofs.io.spreadsheet import unguarded
-from evofs.io.typed import numbered
 
 
 def chosen_columns(
@@ -22,7 +21,7 @@ def chosen_columns(
     ``candidates`` and ``summary`` are those of the run. Values are as the file holds them, except that a
     text file's numbers become numbers if they are not to be written ``as_text`` again.
     """
-    names = list(reading.frame.columns)
+    names = reading.frame.columns.tolist()
     if not reading.absent_is_zero:
         _check_positions(len(names), candidates, summary)
     found = match_names(features, names)

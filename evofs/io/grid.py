@@ -8,12 +8,11 @@ from evofs.data.limits import check_shape
 from evofs.errors import InputError
 from evofs.io import outline
 from evofs.io.cells import interpret, unquote, with_columns
-from evofs.io.names import find_names, unique_names
+from evofs.io.names import find_names, numbered, unique_names
 from evofs.io.numerals import decimal_mark
 from evofs.io.parsing import Numbers, exact_integers, parse_numbers
 from evofs.io.reading import Layout, Reading
 from evofs.io.records import Records
-from evofs.io.typed import numbered
 
 #: The most cells that vote on the decimal mark, and the lead that ends the vote.
 _DECIMAL_SAMPLE, _DECIMAL_LEAD = 5000, 25

@@ -25,7 +25,7 @@ def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
     """The columns that name rows and measure nothing, each with the reason."""
     found = {}
     counting = _counting(table)
-    for position, (name, dtype) in enumerate(table.dtypes.items()):
+    for position, (name, dtype) in enumerate(zip(table.columns.tolist(), table.dtypes.tolist(), strict=True)):
         if dtype.kind == "O":
             reason = _text_reason(name, table[name])
         elif dtype.kind == "M":

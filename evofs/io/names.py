@@ -38,6 +38,11 @@ def unique_names(header: Iterable[object]) -> tuple[list[str], dict[str, str]]:
     return list(positions), problems
 
 
+def numbered(count: int, first: int = 1) -> list[str]:
+    """Names for columns that have none."""
+    return [f"column_{number}" for number in range(first, first + count)]
+
+
 def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """Each of ``wanted`` that is in ``names``: exactly, or as the only one but for case and padding."""
     wanted = list(wanted)

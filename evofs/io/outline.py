@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from evofs.errors import InputError
+from evofs.io.names import tidy
 from evofs.io.numerals import MISSING, is_number, to_number
 from evofs.io.reading import listing
-from evofs.io.records import Records
+from evofs.io.records import Records, is_filled
 
 _SUMMARY = re.compile(
     r"((?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*|合计|合計|итого)\b.{0,20}"
@@ -57,12 +58,12 @@ def trim(records: Records, header: int | None, notes: list[str]) -> Records:
 
 
 def _filled(rows: Records, row: int) -> int:
-    return sum(map(bool, map(str.strip, rows.split(row))))
+    return int(is_filled(rows.row(row)).sum())
 
 
 def _is_aside(rows: Records, row: int, width: int, filled: float) -> bool:
     """Whether a row above the table is a title or a comment."""
-    own_width, first = rows.widths[row], rows.split(row)[0]
+    own_width, first = rows.widths[row], rows.row(row)[0].as_py()
     if rows.comments[row] and (own_width != width or first.startswith("# ")):
         return True
     if first.lower().startswith("sep="):
@@ -193,10 +194,8 @@ def without_repeats(rows: Records, names: list[str], notes: list[str]) -> Record
 def without_summaries(rows: Records, notes: list[str]) -> Records:
     """Leave out the last rows if they are captioned as totals, means or the like."""
     while len(rows) > 2:
-        cells = rows.tidied(-1)
-        captions = [
-            p for p, cell in enumerate(cells) if cell and not cell[-1].isdigit() and cell not in MISSING
-        ]
+        cells = [cell if cell[-1:].isdigit() else tidy(cell) for cell in rows.split(-1)]
+        captions = [p for p, cell in enumerate(cells) if not cell[-1:].isdigit() and cell not in MISSING]
         if not captions or not all(match := [_SUMMARY.fullmatch(cells[p]) for p in captions]):
             break
         caption = cells[captions[0]]

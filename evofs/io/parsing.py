@@ -15,7 +15,6 @@ from evofs.io.records import TEXT, Records
 _BATCH_CELLS = 60_000
 #: "None" may be a label, so it takes a closer look at its column.
 _GAPS = pa.array(sorted(MISSING - {"None", "none"}), TEXT)
-_LONGEST_GAP = max(len(cell.encode()) for cell in MISSING)
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 #: Arrow's parser takes points. Where the mark is a comma or is unknown, a point must fail.
 _TO_POINTS = {",": bytes.maketrans(b",.", b".,"), None: bytes.maketrans(b".", b",")}
@@ -43,37 +42,49 @@ class Numbers:
 def parse_numbers(rows: Records, mark: str | None) -> Numbers:
     """Parse rows of equal width under a decimal mark. With no ``mark``, fractions are not plain."""
     values = np.zeros((len(rows), rows.width), order="F")
-    plain, whole, gaps = np.ones(rows.width, bool), np.ones(rows.width, bool), np.zeros(rows.width, bool)
+    plain, whole = np.ones((2, rows.width), bool)
+    gaps, padded = np.zeros((2, rows.width), bool)
     # A batch with a word in it is slow, so the first row goes alone and rules out the text columns.
     for batch in [slice(0, 1), *_batches(1, len(rows), rows.width)]:
         positions = np.flatnonzero(plain)
         if not len(positions):
             break
-        cells = pc.ascii_trim_whitespace(rows[batch].take(positions))
+        cells = rows[batch].take(positions)
+        if _bytes(cells)[0].min(initial=255) <= ord(" "):
+            cells = pc.ascii_trim_whitespace(cells)
         floats, missing = _floats(cells, mark)
         floats, missing = floats.reshape(-1, len(positions)), missing.reshape(-1, len(positions))
         values[batch, slice(None) if plain.all() else positions] = floats
         if (unread := np.isnan(floats)).any():
             plain[positions] = ~(unread & ~missing).any(axis=0)
             gaps[positions] |= missing.any(axis=0)
-        if whole[positions].any():
-            whole[positions] &= ~(np.floor(floats) < floats).any(axis=0)
-    integer = np.zeros(rows.width, bool)
+        if (counts := whole[positions]).any():
+            cells = cells if counts.all() else cells.filter(np.tile(counts, len(floats)))
+            fractions, codes = _unlike_counts(cells, unread[:, counts])
+            whole[positions[counts][fractions]] = False
+            padded[positions[counts][codes]] = True
     if len(positions := np.flatnonzero(plain & whole)):
-        integer[positions], padded = _spelling(rows, positions, values)
-        largest = np.fmax.reduce(np.abs(values[:, positions]), axis=0)
+        largest = _largest(_columns(values, positions))
         # A gap turns whole numbers into floats, which round the long ones.
-        inexact = integer[positions] & (largest >= np.where(gaps[positions], 2.0**53, 2.0**63))
-        plain[positions] = ~padded & ~inexact
-    return Numbers(values, plain, integer & plain & ~gaps)
+        plain[positions] = ~padded[positions] & ~(largest >= np.where(gaps[positions], 2.0**53, 2.0**63))
+    return Numbers(values, plain, whole & plain & ~gaps)
 
 
 def exact_integers(rows: Records, values: Floats, positions: Ints) -> Ints:
     """The ``integer`` columns at these positions, (n_rows, n_positions)."""
-    integers = values[:, positions].astype(np.int64)
-    for column in np.flatnonzero((np.abs(integers) >= 2**53).any(axis=0)):
+    integers = _columns(values, positions).astype(np.int64)
+    for column in np.flatnonzero(_largest(integers) >= 2**53):
         integers[:, column] = pc.ascii_trim(rows.take([positions[column]]), "+ \t\r\n\v\f").cast(pa.int64())
     return integers
+
+
+def _columns(values: Floats, positions: Ints) -> Floats:
+    return values if len(positions) == values.shape[1] else values[:, positions]
+
+
+def _largest(values: np.ndarray) -> np.ndarray:
+    """Each column's largest absolute value."""
+    return np.fmax(np.fmax.reduce(values, axis=0), -np.fmin.reduce(values, axis=0))
 
 
 def _batches(start: int, end: int, width: int) -> Iterator[slice]:
@@ -84,13 +95,14 @@ def _batches(start: int, end: int, width: int) -> Iterator[slice]:
 
 def _floats(cells: pa.Array, mark: str | None) -> tuple[Floats, Bools]:
     """Each cell's value, or NaN if it is not a plain number, and whether it is missing."""
-    missing = np.asarray(pc.binary_length(cells)) <= _LONGEST_GAP
-    if missing.any():
+    letters, offsets = _bytes(cells)
+    missing = offsets[1:] == offsets[:-1]
+    # Every other spelling of a missing value ends in something that is no digit.
+    if len(letters) and _no_digit(letters.take(offsets[1:] - 1)).any():
         missing = np.asarray(pc.is_in(cells, _GAPS))
     if mark != ".":
-        _, offsets, text = cells.buffers()
-        text = pa.py_buffer(text.to_pybytes().translate(_TO_POINTS[mark]))
-        cells = pa.Array.from_buffers(TEXT, len(cells), [None, offsets, text])
+        text = pa.py_buffer(letters.tobytes().translate(_TO_POINTS[mark]))
+        cells = pa.Array.from_buffers(TEXT, len(cells), [None, pa.py_buffer(offsets), text])
     try:
         floats = (pc.if_else(missing, None, cells) if missing.any() else cells).cast(pa.float64())
     except pa.ArrowInvalid:
@@ -98,19 +110,25 @@ def _floats(cells: pa.Array, mark: str | None) -> tuple[Floats, Bools]:
     return np.asarray(floats), missing
 
 
-def _spelling(rows: Records, positions: Ints, values: Floats) -> tuple[Bools, Bools]:
-    """Of columns of whole numbers, those written in digits alone, and those with a cell such as 007."""
-    in_digits, padded = np.ones(len(positions), bool), np.zeros(len(positions), bool)
-    for batch in _batches(0, len(rows), len(positions)):
-        cells = pc.ascii_trim_whitespace(rows[batch].take(positions))
-        digits, zero, lengths = (
-            np.asarray(found).reshape(-1, len(positions))
-            for found in (
-                pc.ascii_is_decimal(pc.ascii_ltrim(cells, "+-")),
-                pc.starts_with(cells, "0"),
-                pc.binary_length(cells),
-            )
-        )
-        in_digits &= (digits | np.isnan(values[batch, positions])).all(axis=0)
-        padded |= (digits & zero & (lengths > 1)).any(axis=0)
-    return in_digits, padded
+def _unlike_counts(cells: pa.Array, unread: Bools) -> tuple[Ints, Ints]:
+    """The column of each number that is written with more than digits and a sign, and of each such as 007.
+
+    ``unread`` is (n_rows, n_columns), and marks the cells that are no numbers.
+    """
+    letters, offsets = _bytes(cells)
+    marks = np.flatnonzero(_no_digit(letters) & (letters != ord("-")) & (letters != ord("+")))
+    fractions = offsets.searchsorted(marks, "right") - 1
+    longer = np.flatnonzero(np.diff(offsets) > 1)
+    padded = longer[letters[offsets[longer]] == ord("0")]
+    return fractions[~unread.ravel()[fractions]] % unread.shape[1], padded % unread.shape[1]
+
+
+def _bytes(cells: pa.Array) -> tuple[np.ndarray, Ints]:
+    """Of an array that is no slice, all bytes end to end, and the cells' (n_cells + 1,) offsets in them."""
+    _, offsets, text = cells.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(cells) + 1)
+    return np.frombuffer(text, np.uint8, edges[-1]), edges
+
+
+def _no_digit(letters: np.ndarray) -> Bools:
+    return (letters < ord("0")) | (letters > ord("9"))

@@ -1,4 +1,8 @@
-"""Rows of text cells, held in one Arrow array so that no step costs Python's time for each row or cell."""
+"""Rows of text cells, held in one Arrow array so that no step costs Python's time for each row or cell.
+
+Arrow's CSV reader is not used: it pays for each column, which makes it several times slower on a wide table,
+and it lets a stray quote swallow rows.
+"""
 
 import csv
 import re
@@ -67,6 +71,14 @@ class Records:
         cells, lines = pa.array(list(chain.from_iterable(rows)), TEXT), np.arange(1, len(rows) + 1)
         return cls(cells, np.cumsum(widths) - widths, widths, lines, comments, unit=unit)[filled]
 
+    @classmethod
+    def of_matrix(cls, cells: pa.Array, width: int, unit: str) -> "Records":
+        """From the cells of rows of one width, row after row."""
+        rows = np.arange(len(cells) // width)
+        return cls(
+            cells, rows * width, np.full(len(rows), width), rows + 1, np.zeros(len(rows), bool), unit=unit
+        )
+
     def __len__(self) -> int:
         return len(self.lines)
 
@@ -86,12 +98,15 @@ class Records:
         """About ``count`` rows from all over the table."""
         return self[:: max(len(self) // count, 1)]
 
-    def split(self, row: int) -> list[str]:
+    def row(self, row: int) -> pa.Array:
         """The row's cells as the file spells them."""
-        return self.cells.slice(self.starts[row], self.widths[row]).to_pylist()
+        return self.cells.slice(self.starts[row], self.widths[row])
+
+    def split(self, row: int) -> list[str]:
+        return self.row(row).to_pylist()
 
     def tidied(self, row: int) -> list[str]:
-        return [tidy(cell) for cell in self.split(row)]
+        return list(map(tidy, self.split(row)))
 
     def take(self, positions: Sequence[int] | Ints) -> pa.Array:
         """The cells at these positions in every row, row after row."""
@@ -113,12 +128,14 @@ class Records:
 
     def transposed(self) -> "Records":
         """The columns of rows of equal width, as rows."""
-        columns = np.arange(self.width)
-        cells = self.cells.take(np.add.outer(columns, self.starts).ravel())
-        widths, comments = np.full(self.width, len(self)), np.zeros(self.width, bool)
-        flipped = Records(cells, columns * len(self), widths, columns + 1, comments, unit="file column")
-        lengths = np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells)))
-        return flipped[lengths.reshape(self.width, -1).max(axis=1) > 0]
+        cells = self.cells.take(np.add.outer(np.arange(self.width), self.starts).ravel())
+        flipped = Records.of_matrix(cells, len(self), "file column")
+        return flipped[is_filled(cells).reshape(self.width, -1).sum(axis=1) > 0]
+
+
+def is_filled(cells: pa.Array) -> Bools:
+    """Whether each cell holds more than padding."""
+    return np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells))) > 0
 
 
 def clean_text(text: str, number: int = 1) -> str:

@@ -53,7 +53,7 @@ def assign_roles(
     """
     reading = table if isinstance(table, Reading) else Reading.of(table)
     frame, notes = reading.frame, list(reading.notes)
-    names = list(frame.columns)
+    names = frame.columns.tolist()
     group = None if group is None else find_name(group, names)
     ignored = find_names(ignore, names)
     wanted = set(find_names(features, names))

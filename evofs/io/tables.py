@@ -2,6 +2,7 @@
 
 import csv
 import lzma
+import re
 import warnings
 import zipfile
 import zlib
@@ -13,7 +14,6 @@ from pathlib import Path
 import pandas as pd
 
 from evofs.errors import EvofsWarning, InputError
-from evofs.io.formats.libsvm import ROW
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.labels import join_labels
 from evofs.io.names import find_names
@@ -22,6 +22,7 @@ from evofs.io.streams import COMPRESSIONS, open_bytes, open_text
 
 #: How a binary file begins, and the module of ``evofs.io.formats`` that reads it.
 _SIGNATURES = {b"PAR1": "parquet", b"MATLAB ": "matlab", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_LIBSVM_ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)+\s*(?:#.*)?")
 _DAMAGE = (OSError, EOFError, ValueError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -131,4 +132,4 @@ def _format(path: Path, layout: Layout) -> str:
     if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")) and layout.delimiter is None:
         raise InputError("It looks like JSON, XML or a web page. Save the table as CSV or Parquet.")
     row = next((line for line in lines if len(line.split(None, 1)) > 1), "")
-    return "libsvm" if ROW.fullmatch(row) and layout.delimiter is None else "delimited"
+    return "libsvm" if _LIBSVM_ROW.fullmatch(row) and layout.delimiter is None else "delimited"

@@ -8,7 +8,7 @@ from scipy import sparse
 from evofs.data.limits import check_shape
 from evofs.errors import InputError
 from evofs.io.cells import interpret, with_columns
-from evofs.io.names import find_names, tidy, unique_names
+from evofs.io.names import find_names, numbered, tidy, unique_names
 from evofs.io.reading import Layout, Reading
 
 #: A sparse file with more cells than this (160 MB as floats) keeps sparse columns.
@@ -19,14 +19,14 @@ def read_frame(frame: pd.DataFrame, layout: Layout) -> Reading:
     """Give ``frame`` the names, and its text the treatment, that a text file's would get."""
     if layout.transpose:
         frame = _transposed(frame)
-    names, problems = unique_names(frame.columns)
+    names, problems = unique_names(frame.columns.tolist())
     reading = Reading.of(frame.set_axis(names, axis=1).reset_index(drop=True))
     reading.problems = problems
     frame = reading.frame
     as_text = set(find_names(layout.text, names, strict=False))
     as_numbers = set(find_names(layout.numbers, names, strict=False))
     texts, changed = {}, {}
-    for name, dtype in frame.dtypes.items():
+    for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
         if name in as_text or (name in as_numbers and dtype.kind == "O"):
             texts[name] = frame[name].astype(object)
         elif isinstance(dtype, pd.CategoricalDtype):
@@ -56,20 +56,15 @@ def _transposed(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pd.Series(flipped.index, name="sample"), flipped.reset_index(drop=True)], axis=1)
 
 
-def numbered(count: int, first: int = 1) -> list[str]:
-    """Names for columns that have none."""
-    return [f"column_{number}" for number in range(first, first + count)]
-
-
 def matrix_frame(matrix: np.ndarray | sparse.sparray, names: list[str]) -> pd.DataFrame:
     """A matrix as a DataFrame, with sparse columns if it is sparse and large."""
     rows, width = matrix.shape
     if not sparse.issparse(matrix):
-        return pd.DataFrame(matrix, columns=names)
+        return pd.DataFrame(matrix, columns=names, copy=False)
     matrix = sparse.csc_array(matrix, dtype=float)
     if rows * width <= max(DENSE_CELLS, 3 * matrix.nnz):
         check_shape(matrix.shape)
-        return pd.DataFrame(matrix.toarray(), columns=names)
+        return pd.DataFrame(matrix.toarray(order="F"), columns=names, copy=False)
     frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
     if frame.dtypes.iloc[0].fill_value == 0:
         return frame

@@ -88,6 +88,8 @@ def format_jobs(shape: tuple[int, int], folder: Path) -> Iterator[Job]:
     counts = pd.DataFrame(random.poisson(3, shape)).add_prefix("c")
     counts.to_csv(path := folder / "counts.csv", index=False)
     yield reading("CSV of counts", path, counts, "pandas", pd.read_csv)
+    frame.round(4).to_csv(path := folder / "quoted.csv", index=False, quoting=csv.QUOTE_NONNUMERIC)
+    yield reading("CSV with quoted text", path, frame, "pandas", pd.read_csv)
     header = "".join(f"@attribute {name} numeric\n" for name in frame.columns[:-1])
     rows = (folder / "table.csv").read_text().split("\n", 1)[1]
     path = folder / "table.arff"

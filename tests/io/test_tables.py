@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from evofs import read_table
 from evofs.data import limits
 from evofs.errors import EvofsWarning, InputError
-from evofs.io import parsing, records
+from evofs.io import numerals, parsing, records
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.errors.EvofsWarning")
 
@@ -121,6 +121,18 @@ def test_floats_are_exactly_rounded(read, delimiter, mark):
 )
 def test_only_whole_numbers_that_fit_are_integers(read, cells, kind):
     assert read(lines("a,y", *(f"{cell},0.5" for cell in cells)))["a"].dtype.kind == kind
+
+
+def test_one_late_cell_decides_the_type_of_its_column_alone(read, monkeypatch):
+    monkeypatch.setattr(parsing, "_BATCH_CELLS", 1)
+    table = read(lines("a,b,c,d,e,f,g", *["0.5,10,10,10,10,10,10"] * 30, "1,1e1,010,NA,-10,0, 10"))
+    assert [dtype.kind for dtype in table.dtypes] == list("ffOfiii")
+    assert table.iloc[-1].dropna().tolist() == [1, 10, "010", -10, 0, 10]
+
+
+@pytest.mark.parametrize("gap", sorted(numerals.MISSING))
+def test_each_spelling_of_a_gap_is_missing_among_numbers(read, gap):
+    assert read(lines("a,b", "1,2", f"{gap},3", "4,5"))["a"].isna().tolist() == [False, True, False]
 
 
 def test_batches_that_differ_in_type_give_one_column(read, monkeypatch):

@@ -1,22 +1,19 @@
 """LIBSVM and SVMlight: a label, then ``index:value`` pairs."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
+from sklearn.datasets import load_svmlight_file
 
 from evofs.data import limits
 from evofs.errors import InputError
+from evofs.io.names import numbered
 from evofs.io.reading import Layout, Reading
 from evofs.io.streams import open_bytes
-from evofs.io.typed import matrix_frame, numbered, read_frame
-
-ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)+\s*(?:#.*)?")
+from evofs.io.typed import matrix_frame, read_frame
 
 
 def read(path: Path, layout: Layout) -> Reading:
-    from sklearn.datasets import load_svmlight_file  # It takes a second, which no other format should pay.
-
     try:
         with open_bytes(path) as file:
             # A column is named for its index, so that files with different gaps agree.

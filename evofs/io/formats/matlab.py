@@ -11,8 +11,9 @@ from scipy.io.matlab import MatReadError
 
 from evofs.data.limits import check_shape
 from evofs.errors import InputError, unknown
+from evofs.io.names import numbered
 from evofs.io.reading import Layout, Reading, listing
-from evofs.io.typed import matrix_frame, numbered, read_frame
+from evofs.io.typed import matrix_frame, read_frame
 
 
 def read(path: Path, layout: Layout) -> Reading:
