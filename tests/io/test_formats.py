@@ -95,6 +95,13 @@ def test_a_sheet_with_a_title_a_margin_and_numbers_typed_as_text(tmp_path):
     assert_frame_equal(read_table(tmp_path / "t.xlsx"), CLEAN)
 
 
+def test_a_fraction_in_a_sheet_keeps_its_spelling_as_a_name_or_label(tmp_path):
+    table = pd.DataFrame({400.5: [1.234, 0.5, 3.0], 401: [7, 2, 5], "label": [0.5, 1.5, 0.5]})
+    table.to_excel(tmp_path / "t.xlsx", index=False)
+    found = read_table(tmp_path / "t.xlsx", text=["label"]).to_dict("list")
+    assert found == {"400.5": [1.234, 0.5, 3], "401": [7, 2, 5], "label": ["0.5", "1.5", "0.5"]}
+
+
 def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         CLEAN.to_excel(book, index=False)

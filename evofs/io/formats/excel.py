@@ -32,8 +32,10 @@ def read(path: Path, layout: Layout) -> Reading:
         ) from error
     errors = _empty_errors(rows)
     # Only numbers that were typed as text have a decimal mark to find out.
-    decimal = layout.decimal or decimal_mark(tidy(c) for row in rows for c in row if isinstance(c, str))
-    records = Records.join(([_spell(cell, decimal) for cell in row] for row in rows), "row")
+    decimal = layout.decimal or decimal_mark(tidy(c) for row in rows for c in row if type(c) is str)
+    if decimal is None and any(type(c) is float and not c.is_integer() for row in rows for c in row):
+        decimal = "."
+    records = Records.join((_spelled(row, decimal or ".") for row in rows), "row")
     reading, lines, positions = read_grid(records, replace(layout, decimal=decimal))
     if errors:
         reading.notes.append(f"{len(errors):,} error cell(s) are read as missing, such as {errors[0]}.")
@@ -105,11 +107,8 @@ def _plain(cell: Any) -> Any:
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
 
 
-def _spell(cell: Any, decimal: str | None) -> str:
-    if not isinstance(cell, float) or (cell.is_integer() and abs(cell) < 2**53):
-        return str(_plain(cell))
-    text = repr(cell)
-    if decimal:
-        return text.replace(".", decimal)
-    # With an exponent, 1.234 cannot be taken for a thousand and more.
-    return text if "e" in text else f"{text}e0"
+def _spelled(row: list[Any], decimal: str) -> list[str]:
+    return [
+        str(cell if cell % 1 else _plain(cell)).replace(".", decimal) if type(cell) is float else str(cell)
+        for cell in row
+    ]
