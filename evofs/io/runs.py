@@ -2,7 +2,6 @@
 
 import platform
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +12,12 @@ from evofs import __version__
 from evofs.errors import InputError
 from evofs.fingerprints import describe
 from evofs.front import ParetoFront
-from evofs.io.roles import Roles
 from evofs.io.spreadsheet import write_csv
 from evofs.selectors.stored_front import front_from_plain, front_to_plain
 from evofs.storage import atomic, json_text, make_folder, plain, read_json
 
 if TYPE_CHECKING:  # scikit-learn takes a second to load, and reading a run does not need it.
+    from evofs.io.roles import Roles
     from evofs.selectors.validated import Validated
 
 KIND, VERSION = "evofs-run", 1
@@ -39,7 +38,7 @@ class Run:
     history: pd.DataFrame
 
     @classmethod
-    def of(cls, selector: "Validated", roles: Roles, source: str, method: str, command: str) -> "Run":
+    def of(cls, selector: "Validated", roles: "Roles", source: str, method: str, command: str) -> "Run":
         """The run of a fitted selector. ``command`` is the command line that repeats it."""
         front = selector.front_
         summary = {
@@ -108,6 +107,8 @@ _RESULTS = ("run.json", "front.csv", "comparison.json", "comparison.csv", "repor
 
 
 def versions() -> dict[str, str]:
+    from importlib.metadata import version  # Reading a run need not wait for it.
+
     return {"evofs": __version__, "python": platform.python_version()} | {
         name: version(name) for name in _LIBRARIES
     }

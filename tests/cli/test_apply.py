@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +42,13 @@ def test_text_keeps_every_cell_as_it_was_spelled(evofs, run, new, tmp_path):
     evofs("apply", run, new, "--out", tmp_path / "out.csv")
     expected = NEW.replace("other,C3 ", "c3").replace("12..5,", "").replace("x,", "")
     assert (tmp_path / "out.csv").read_text() == expected.replace("=", "'=")
+
+
+def test_it_loads_no_library_that_only_a_search_needs(run, new, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "evofs", "apply", run, new, "--out", "out.csv"]
+    log = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stderr
+    loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
+    assert loaded & {"pandas", "scipy", "sklearn", "numba", "rich"} == {"pandas"}
 
 
 def test_the_apostrophe_before_a_formula_is_announced_and_is_not_data(evofs, run, new, tmp_path):
