@@ -10,20 +10,19 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.distances import SQUARE, widen
-from evofs.kernels.integer_lanes import RUN, insert_sorted
+from evofs.kernels.integer_lanes import LANE_OF_BIT, RUN, either_at_most, insert_sorted, lower_to_transposed
 from evofs.kernels.jit import keep_loops_plain, step
 from evofs.kernels.lanes import (
     WIDTH,
     at_most,
-    count_bits,
     load,
-    load_column,
     lowest_bit,
     maximum,
     minimum,
     repeat,
     store,
 )
+from evofs.kernels.memory import bits_at
 
 #: Distances are too coarse when half the queries have a bound under this many times their slack.
 _COARSE = 250
@@ -33,92 +32,95 @@ class Lists(NamedTuple):
     """Each query's smallest *keys*, ascending. A key is a distance with a slot in place of its last bits."""
 
     keys: Floats  # (n_queries * length,): infinite where there is none
-    bits: Ints  # The same memory as int32.
     length: int  # A multiple of RUN.
     slot_bits: int  # The mask on a key's slot.
 
 
 @step
-def set_bounds(
-    minima: Floats, low: int, span: int, margin: tuple, slack: Floats, smallest: Floats, bounds: Floats
-) -> bool:
-    """Set the bounds of ``span`` tiles of queries from ``low``, and say whether most are too coarse.
+def set_bounds(minima: Floats, low: int, span: int, k: int, bounds: Floats) -> None:
+    """Set the ``bounds`` of ``span`` tiles of queries from ``low`` to the k-th smallest of their minima.
 
-    ``smallest`` is room for (k, WIDTH) values.
+    ``minima`` is as ``measure`` leaves it, and is overwritten.
     """
     keep_loops_plain()
-    area, n_coarse, n_finite = len(minima) // (2 * span), 0, 0
+    area = len(minima) // (2 * span)
+    if span > 1:
+        for square in range(0, span * area, SQUARE):
+            lower_to_transposed(minima, square, span * area + square)
     for tile in range(span):
-        for start in range(0, len(smallest), WIDTH):
-            store(smallest, start, repeat(np.inf))
-        for square in range(tile * area, (tile + 1) * area, SQUARE):
-            for i in range(WIDTH):
-                value = load(minima, square + i * WIDTH)
-                if span > 1:
-                    value = minimum(value, load_column(minima, span * area + square + i))
-                # An insertion sort without branches, for all the tile's queries at once.
-                for start in range(0, len(smallest), WIDTH):
-                    kept = load(smallest, start)
-                    store(smallest, start, minimum(value, kept))
-                    value = maximum(value, kept)
-        for lane in range(WIDTH):
-            slot = np.uintp((low + tile) * WIDTH + lane)
-            bound = smallest[np.uintp(len(smallest) - WIDTH + lane)]
-            bounds[slot] = widen(bound, slack[slot], margin)
-            n_coarse += bound < _COARSE * _COARSE * slack[slot] * slack[slot]
-            n_finite += bound < np.inf
+        start, stop, least = tile * area, (tile + 1) * area, repeat(0.0)
+        # A selection sort without branches, for all the tile's queries at once.
+        for _ in range(k):
+            least = load(minima, start)
+            at = start = start + WIDTH
+            while at < stop:
+                value = load(minima, at)
+                store(minima, at, maximum(least, value))
+                least, at = minimum(least, value), at + WIDTH
+        store(bounds, (low + tile) * WIDTH, least)
+
+
+@step
+def widen_bounds(bounds: Floats, slack: Floats, margin: tuple) -> bool:
+    """Widen the ``bounds`` in place, and say whether most are too coarse."""
+    n_coarse = n_finite = 0
+    for slot in range(len(bounds)):
+        bound = bounds[slot]
+        n_coarse += bound < _COARSE * _COARSE * slack[slot] * slack[slot]
+        n_finite += bound < np.inf
+        bounds[slot] = widen(bound, slack[slot], margin)
     return 2 * n_coarse > n_finite
 
 
 @step
-def scan(distances: Floats, bounds: Floats, tile: int, mutual: bool, cells: Ints) -> int:
-    """List the ``cells`` of a tile's distances to the last slots that are within a bound, and count them.
+def scan(
+    distances: Floats, origin: int, first: int, bounds: Floats, tile: int, mutual: bool, hits: Ints
+) -> int:
+    """List the ``hits`` among a tile's distances to the slots from ``first`` on, and count the entries.
 
-    In a mutual search, the bound of either end will do.
+    A distance is at ``origin + cell``, where its *cell* is slot × WIDTH + lane. It is a hit if it is within
+    the query's bound or, in a mutual search, that of either end. An entry has a bit for each cell of two
+    slots and, above those bits, the first cell.
     """
-    first, n_words, n_cells = len(bounds) - len(distances) // WIDTH, len(distances) // 64, 0
-    limits = load(bounds, tile * WIDTH)
-    for word in range(n_words):
-        bits = 0
-        for i in range(4):
-            limit = maximum(limits, repeat(bounds[np.uintp(first + 4 * word + i)])) if mutual else limits
-            bits |= at_most(load(distances, 64 * word + i * WIDTH), limit) << i * WIDTH
-        # Hits are rare and unpredictable, so four are written whether or not there are as many.
-        at, n_cells = n_cells, n_cells + count_bits(bits)
-        while True:
-            for i in range(4):
-                cells[np.uintp(at + i)] = 64 * word + lowest_bit(bits)
-                bits &= bits - 1
-            at += 4
-            if not bits:
-                break
-    return n_cells
+    limits, count = load(bounds, tile * WIDTH), 0
+    for pair in range(first // 2, len(bounds) // 2):
+        cell, one, other = 2 * WIDTH * pair, limits, limits
+        if mutual:
+            one = maximum(limits, repeat(bounds[np.uintp(2 * pair)]))
+            other = maximum(limits, repeat(bounds[np.uintp(2 * pair + 1)]))
+        at = origin + cell
+        bits = either_at_most(load(distances, at), one, load(distances, at + WIDTH), other)
+        # Hits are unpredictable, so an entry is written whether or not it stays.
+        hits[np.uintp(count)] = cell << 32 | bits
+        count += bits != 0
+    return count
 
 
 @step
-def enlist(distance_bits: Ints, cells: Ints, tile: int, first: int, mutual: bool, lists: Lists) -> None:
-    """Put each cell of a tile's distances on the list of its query and, in a mutual search, of its row."""
-    keep_loops_plain()
-    _, keys, length, slot_bits = lists
-    if mutual and length == RUN:  # The usual case is much faster without the loops and tests below.
-        for hit in range(len(cells)):
-            cell = np.uint32(cells[hit])
-            key, slot, query = (
-                distance_bits[cell] & ~slot_bits,
-                first + cell // WIDTH,
-                tile * WIDTH + cell % WIDTH,
-            )
-            insert_sorted(keys, query * RUN, 0, key | slot)
-            insert_sorted(keys, slot * RUN, 0, key | query)
-        return
-    for hit in range(len(cells)):
-        cell = np.uint32(cells[hit])
-        key, slot, lane = distance_bits[cell] & ~slot_bits, first + cell // WIDTH, cell % WIDTH
-        query, one, other = tile * WIDTH + lane if mutual else lane, np.int32(0), np.int32(0)
-        for start in range(0, length, RUN):
-            one = insert_sorted(keys, query * length + start, one, key | slot)
-            if mutual:
-                other = insert_sorted(keys, slot * length + start, other, key | query)
+def enlist(
+    distances: Floats, origin: int, hits: Ints, count: int, tile: int, mutual: bool, lists: Lists
+) -> None:
+    """Put each hit on its query's list, in this ``tile`` of them, and in a mutual search on its row's too."""
+    keys, length, slot_bits = lists
+    while count:
+        # A round takes one hit of each entry, as a loop over an entry's hits would be unpredictable.
+        n_entries, count = count, 0
+        for entry in range(n_entries):
+            word = hits[entry]
+            hits[np.uintp(count)] = rest = word & word - 1
+            count += np.uint32(rest) != 0
+            cell = (word >> 32) + LANE_OF_BIT[np.uintp(lowest_bit(word))]
+            slot, query = cell // WIDTH, tile * WIDTH + cell % WIDTH
+            key = bits_at(distances, origin + cell) & ~slot_bits
+            if mutual and length == RUN:  # The usual case is much faster without the loop and tests below.
+                insert_sorted(keys, query * RUN, 0, key | slot)
+                insert_sorted(keys, slot * RUN, 0, key | query)
+                continue
+            one, other = np.int32(0), np.int32(0)
+            for start in range(0, length, RUN):
+                one = insert_sorted(keys, query * length + start, one, key | slot)
+                if mutual:
+                    other = insert_sorted(keys, slot * length + start, other, key | query)
 
 
 @step

@@ -9,6 +9,8 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import allocating_step, keep_loops_plain, step
 from evofs.kernels.lanes import DOUBLES, add, load, multiply, repeat_double, store, subtract_product
+from evofs.kernels.memory import empty
+from evofs.kernels.scalars import larger, smaller
 
 #: Rows of the factor that are found in one pass over those above them.
 _ROWS = 4
@@ -39,7 +41,7 @@ def factorise(
         if j % _ROWS == 0:
             _eliminate(system, j, size + n_sides)
         # Up to three rows of this block are still to be subtracted.
-        one, two, three = max(j - 1, 0) * stride, max(j - 2, 0) * stride, max(j - 3, 0) * stride
+        one, two, three = larger(j - 1, 0) * stride, larger(j - 2, 0) * stride, larger(j - 3, 0) * stride
         x = system[np.uintp(j - 1), j] if j % _ROWS > 0 else 0.0
         y = system[np.uintp(j - 2), j] if j % _ROWS > 1 else 0.0
         z = system[np.uintp(j - 3), j] if j % _ROWS > 2 else 0.0
@@ -113,7 +115,7 @@ def _judge(
     """Whether column ``j``, whose pivot is small, is clearly kept, and whether it is clearly redundant."""
     keep_loops_plain()
     # A pivot overstates the eigenvalue, by the squared length of the direction that it belongs to.
-    weights, kept, discarded = np.empty(j), limits[j, 0], limits[j, 1]
+    weights, kept, discarded = empty(j), limits[j, 0], limits[j, 1]
     for i in range(j - 1, -1, -1):
         weight = system[i, j]
         for later in range(i + 1, j):
@@ -123,7 +125,7 @@ def _judge(
         discarded += weight * weight * limits[i, 1]
     if pivot > kept:
         return True, False
-    residuals, n_rows = np.empty(table.shape[1]), table.shape[1]
+    residuals, n_rows = empty(table.shape[1]), table.shape[1]
     for row in range(0, n_rows, DOUBLES):
         left = load(table, columns[j] * n_rows + row)
         for i in range(j):
@@ -134,4 +136,4 @@ def _judge(
         mean += residuals[row] / n_rows
     for row in range(n_rows):
         variance += (residuals[row] - mean) * (residuals[row] - mean)
-    return False, variance / n_rows < min(discarded, limits[j, 2])
+    return False, variance / n_rows < smaller(discarded, limits[j, 2])

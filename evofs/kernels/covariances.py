@@ -10,7 +10,8 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import keep_loops_plain, kernel, step
 from evofs.kernels.lanes import DOUBLES, add_product, load, repeat_double, store, subtract_product
-from evofs.kernels.memory import look_up, prefetch
+from evofs.kernels.memory import empty, look_up, prefetch
+from evofs.kernels.scalars import larger, smaller
 
 #: Rows that are multiplied at a time, and columns that meet a panel's at a time.
 _CHUNK, _BLOCK = 256, 4
@@ -33,14 +34,14 @@ def tabulate(training: Training, columns: Ints) -> Floats:
     """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat."""
     keep_loops_plain()
     size, n_folds = len(columns), len(training.shares)
-    memo = np.empty(size * (size + 1) // 2 * n_folds)
-    rows = np.empty((max(_CHUNK, training.centres.shape[2]), DOUBLES))
-    panel = np.empty((n_folds, size + _BLOCK, DOUBLES))
+    memo = empty(size * (size + 1) // 2 * n_folds)
+    rows = empty((larger(_CHUNK, training.centres.shape[2]), DOUBLES))
+    panel = empty((n_folds, size + _BLOCK, DOUBLES))
     for first in range(0, size, DOUBLES):
-        stop = min(first + DOUBLES, size)
+        stop = smaller(first + DOUBLES, size)
         _fill_panel(training, columns, first, rows, panel)
         for i in range(stop):
-            for j in range(max(i, first), stop):
+            for j in range(larger(i, first), stop):
                 for fold in range(n_folds):
                     memo[np.uintp((_row_start(i, size) + j) * n_folds + fold)] = panel[
                         fold, i, np.uintp(j - first)
@@ -81,27 +82,27 @@ def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, pan
     """Fill ``panel`` (n_folds, ., DOUBLES) for the DOUBLES columns from ``first`` and all before."""
     keep_loops_plain()
     table, segments, shares, centres = training
-    last, area = min(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
+    last, area = smaller(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
     for fold in range(len(shares)):
         for centre in range(centres.shape[2]):
             for lane in range(DOUBLES):
-                rows[centre, lane] = centres[np.uintp(columns[min(first + lane, last)]), fold, centre]
+                rows[centre, lane] = centres[np.uintp(columns[smaller(first + lane, last)]), fold, centre]
         for i in range(last + _BLOCK):
-            sums, column = repeat_double(0.0), np.uintp(columns[min(i, last)])
+            sums, column = repeat_double(0.0), np.uintp(columns[smaller(i, last)])
             for centre in range(centres.shape[2]):
                 value = repeat_double(centres[column, fold, centre])
                 sums = subtract_product(sums, value, load(rows, centre * DOUBLES))
             store(panel, fold * area + i * DOUBLES, sums)
     for segment in range(len(segments) - 1):
         for start in range(segments[segment], segments[segment + 1], _CHUNK):
-            length = min(_CHUNK, segments[segment + 1] - start)
+            length = smaller(_CHUNK, segments[segment + 1] - start)
             for lane in range(DOUBLES):
-                column = np.uintp(columns[min(first + lane, last)])
+                column = np.uintp(columns[smaller(first + lane, last)])
                 for row in range(length):
                     rows[row, lane] = table[column, np.uintp(start + row)]
             for i in range(0, last + 1, _BLOCK):
-                p, q = np.uintp(columns[i]), np.uintp(columns[min(i + 1, last)])
-                r, s = np.uintp(columns[min(i + 2, last)]), np.uintp(columns[min(i + 3, last)])
+                p, q = np.uintp(columns[i]), np.uintp(columns[smaller(i + 1, last)])
+                r, s = np.uintp(columns[smaller(i + 2, last)]), np.uintp(columns[smaller(i + 3, last)])
                 a = b = c = d = repeat_double(0.0)
                 for row in range(length):
                     values, there = load(rows, row * DOUBLES), np.uintp(start + row)

@@ -22,7 +22,8 @@ from evofs.kernels.lanes import (
     store,
     subtract,
 )
-from evofs.kernels.memory import look_up
+from evofs.kernels.memory import empty, look_up
+from evofs.kernels.scalars import larger, smaller
 
 SQUARE = WIDTH * WIDTH
 #: Twice the largest relative error of one float32 operation.
@@ -46,8 +47,8 @@ class Points(NamedTuple):
 @kernel
 def lay_out(table: Floats, used: Ints, centres: Floats, reach: Floats, slots: Ints) -> Floats:
     """``(table[used][:, slots] - centres) / reach`` as float32 (n_used, n_slots), with NaN in empty slots."""
-    lines = np.empty((len(used), len(slots)), np.float32)
-    shifted = np.empty(table.shape[1] + 1, np.float32)
+    lines = empty((len(used), len(slots)), np.float32)
+    shifted = empty(table.shape[1] + 1, np.float32)
     shifted[0] = np.nan
     for line in range(len(used)):
         column = np.uintp(used[line])
@@ -69,7 +70,7 @@ def place(lines: Floats, reach: Floats, chosen: Ints, points: Points) -> None:
     coordinates, lengths, slack = points
     width, n_slots, largest = len(chosen), len(lengths), 1e-300
     for i in range(width):
-        largest = max(largest, reach[chosen[i]])
+        largest = larger(largest, reach[chosen[i]])
     for start in range(0, n_slots, WIDTH):
         store(lengths, start, repeat(0.0))
     for i in range(width):
@@ -87,7 +88,7 @@ def place(lines: Floats, reach: Floats, chosen: Ints, points: Points) -> None:
 def round_to_integers(width: int, points: Points) -> None:
     """Scale placed points to the range of int16, and round them. Their distances then come out halved."""
     coordinates, lengths, slack = points
-    scale, written = repeat(min(_LONGEST / np.sqrt(_largest(lengths)), _LARGEST)), 0
+    scale, written = repeat(smaller(_LONGEST / np.sqrt(_largest(lengths)), _LARGEST)), 0
     whole = repeat(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
     for start in range(0, len(lengths), WIDTH):
         squares = errors = repeat(0.0)
@@ -123,7 +124,7 @@ def _largest(values: Floats) -> Any:
 @step
 def margin_of(width: int, is_rounded: bool, blur: float) -> tuple[Any, Any]:
     """The factor and the term of :func:`widen`, for distances that are off by a further share ``blur``."""
-    stretch = np.exp(_EPSILON * (2 * width + 32) + 4 * blur)
+    stretch = np.exp(_EPSILON * (2 * width + 32) + 2 * blur)
     return np.float32(stretch), np.float32(stretch * (4 * _BIAS if is_rounded else 1e-30))
 
 
@@ -167,7 +168,9 @@ def measure(
             for lane in range(0, WIDTH, 4):
                 rows, offset = other * extent + lane, 0
                 a = b = c = d = repeat(0.0)
-                if is_rounded:
+                if np.isnan(lengths[np.uintp(other * WIDTH + lane)]):  # Only empty slots follow an empty one.
+                    a = b = c = d = repeat(np.nan)
+                elif is_rounded:
                     while offset < extent:
                         values, at = load(coordinates, queries + offset), rows + offset
                         offset += WIDTH

@@ -13,6 +13,8 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import keep_loops_plain, kernel, step
+from evofs.kernels.memory import empty
+from evofs.kernels.scalars import larger, smaller
 
 Rules: TypeAlias = tuple[Ints, Floats, Floats, int, int]
 
@@ -86,7 +88,7 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
     for index in range(n_old):
         size += weights[bits[index]]
 
-    n_add = min(max(n_add, smallest - n_old), len(weights) - n_old)
+    n_add = smaller(larger(n_add, smallest - n_old), len(weights) - n_old)
     count = n_old + n_add
     for index in range(n_old, count):
         bits[index] = _draw_unset(genome, cumulative, state)
@@ -94,10 +96,10 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
         size += weights[bits[index]]
 
     # Old bits go first, so that a swap never takes back the bit that it added.
-    n_drop = min(n_drop, n_old, count - smallest)
+    n_drop = smaller(smaller(n_drop, n_old), count - smallest)
     while n_drop > 0 or size > largest:
         pool = n_old if n_old else count
-        loser, rival = int(_uniform(state) * pool), int(_uniform(state) * pool)
+        loser, rival = np.int64(_uniform(state) * pool), np.int64(_uniform(state) * pool)
         if _uniform(state) * (prior[bits[loser]] + prior[bits[rival]]) < prior[bits[loser]]:
             loser = rival
         _toggle(genome, bits[loser])
@@ -105,7 +107,7 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
         count -= 1
         bits[loser] = bits[pool - 1]
         bits[pool - 1] = bits[count]
-        n_old = max(n_old - 1, 0)
+        n_old = larger(n_old - 1, 0)
         n_drop -= 1
     return size
 
@@ -118,7 +120,7 @@ def move(genomes: Ints, n_add: Ints, n_drop: Ints, rules: Rules, state: Ints) ->
     proportion to its prior. A genome with both counts at 0 is left as it is.
     """
     keep_loops_plain()
-    bits = np.empty(len(rules[0]), dtype=np.int64)
+    bits = empty(len(rules[0]), np.int64)
     for row in range(len(genomes)):
         if n_add[row] or n_drop[row]:
             _move(genomes[row], n_add[row], n_drop[row], rules, bits, state)
@@ -133,18 +135,18 @@ def flip(genomes: Ints, n_bits: int, rate: float, state: Ints) -> None:
         position += 1.0 + np.floor(math.log(1.0 - _uniform(state)) * scale)
         if position >= len(genomes) * n_bits:
             return
-        _toggle(genomes[int(position) // n_bits], int(position) % n_bits)
+        _toggle(genomes[np.int64(position) // n_bits], np.int64(position) % n_bits)
 
 
 @kernel
 def thin(genomes: Ints, counts: Ints, state: Ints) -> None:
     """Clear ``counts[i]`` evenly drawn bits of genome i, or all if it has fewer, in place."""
     keep_loops_plain()
-    bits = np.empty(64 * genomes.shape[1], dtype=np.int64)
+    bits = empty(64 * genomes.shape[1], np.int64)
     for row in range(len(genomes)):
         count = _list_bits(genomes[row], bits)
-        for left in range(count, max(count - counts[row], 0), -1):
-            index = int(_uniform(state) * left)
+        for left in range(count, larger(count - counts[row], 0), -1):
+            index = np.int64(_uniform(state) * left)
             _toggle(genomes[row], bits[index])
             bits[index] = bits[left - 1]
 
@@ -177,20 +179,19 @@ def admit(genomes: Ints, tries: int, seen: Ints, rules: Rules, state: Ints, size
     hashes, so a collision can pass over a new genome but never lets a repeat through.
     """
     keep_loops_plain()
-    bits = np.empty(len(rules[0]), dtype=np.int64)
-    original = np.empty(genomes.shape[1], dtype=np.uint64)
+    bits = empty(len(rules[0]), np.int64)
+    original = empty(genomes.shape[1], np.uint64)
     for row in range(len(genomes)):
         genome = genomes[row]
         sizes[row] = -1
         for attempt in range(tries + 1):
-            kind = int(3 * _uniform(state)) if attempt > NEAR_TRIES else 1
-            size = _move(
-                genome, int(attempt > 0 and kind < 2), int(attempt > 0 and kind > 0), rules, bits, state
-            )
+            kind = np.int64(3 * _uniform(state)) if attempt > NEAR_TRIES else 1
+            n_add, n_drop = np.int64(attempt > 0 and kind < 2), np.int64(attempt > 0 and kind > 0)
+            size = _move(genome, n_add, n_drop, rules, bits, state)
             key = GOLDEN
             for word in genome:
                 key = _mix(key + word)
-            if _insert(seen, max(key, ONE)):
+            if _insert(seen, larger(key, ONE)):
                 sizes[row] = size
                 break
             for index in range(len(genome)):

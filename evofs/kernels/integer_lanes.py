@@ -1,7 +1,9 @@
 """Operations like those of ``lanes``, on integers. Where they take float32 lanes, only the bits count."""
 
+from itertools import product
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 
@@ -9,6 +11,8 @@ from evofs.kernels.lanes import INTEGERS, LANES, VECTOR, WIDTH, binary, call, in
 
 #: The length of the lists that :func:`insert_sorted` works on.
 RUN = 8
+#: For each bit that :func:`either_at_most` gives, its lane among the 2 × WIDTH.
+LANE_OF_BIT = np.arange(2 * WIDTH).reshape(4, -1).T.flatten()
 
 
 @binary()
@@ -47,10 +51,10 @@ def from_integers(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def insert_sorted(_: Any, array: Any, start: Any, below: Any, value: Any) -> Any:
-    """Insert ``value`` into the ascending int32 ``array[start:start + RUN]``, and drop the largest.
+    """Insert ``value`` into the ascending ``array[start:start + RUN]``, and drop the largest.
 
-    In a longer list, ``below`` is what came before ``start``. Returns what was last, which is ``below`` for
-    the next run.
+    The array is float32, and the other values are their bits as int32. In a longer list, ``below`` is what
+    came before ``start``. Returns what was last, which is ``below`` for the next run.
     """
 
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
@@ -64,5 +68,60 @@ def insert_sorted(_: Any, array: Any, start: Any, below: Any, value: Any) -> Any
         builder.store(call(builder, f"llvm.smin.v{RUN}i32", vector, [old, raised]), address, align=4)
         return builder.extract_element(old, ir.IntType(32)(RUN - 1))
 
-    is_buffer = array.dtype == types.int32 and array.layout == "C"
+    is_buffer = array.dtype == types.float32 and array.layout == "C"
     return (types.int32(array, types.intp, types.int32, types.int32), emit) if is_buffer else None
+
+
+@intrinsic
+def either_at_most(_: Any, a: Any, a_limit: Any, b: Any, b_limit: Any) -> Any:
+    """A bit for each lane of ``a`` and of ``b``, set where it is at most its limit. See ``LANE_OF_BIT``.
+
+    Bits in the order of the lanes would take more instructions than the comparisons do.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        octets, quarters = ir.VectorType(ir.IntType(8), 2 * WIDTH), []
+        for pair in given[:2], given[2:]:
+            within = builder.sext(builder.fcmp_ordered("<=", *pair), INTEGERS)
+            quarters += [builder.bitcast(pick(builder, within, range(i, i + 8)), octets) for i in (0, 8)]
+
+        def blend(one: Any, other: Any, step: int) -> Any:
+            order = [i + i // step % 2 * 2 * WIDTH for i in range(2 * WIDTH)]
+            return builder.shuffle_vector(one, other, ir.VectorType(ir.IntType(32), 2 * WIDTH)(order))
+
+        # A comparison fills all four bytes of its lane, so the quarters can each give one.
+        merged = blend(blend(quarters[0], quarters[2], 2), blend(quarters[1], quarters[3], 2), 1)
+        bits = builder.bitcast(builder.icmp_signed("<", merged, octets(None)), ir.IntType(2 * WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(LANES, LANES, LANES, LANES), emit
+
+
+@intrinsic
+def lower_to_transposed(_: Any, array: Any, start: Any, other: Any) -> Any:
+    """``a = minimum(a, b.T)``, for the WIDTH × WIDTH squares at ``start`` and ``other`` of ``array``."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        vector = ir.VectorType(ir.IntType(32), RUN)
+        data = context.make_array(signature.args[0])(context, builder, given[0]).data
+
+        def address(first: Any, row: int, column: int) -> Any:
+            cell = builder.gep(data, [builder.add(first, first.type(row * WIDTH + column))])
+            return builder.bitcast(cell, vector.as_pointer())
+
+        for top, left in product(range(0, WIDTH, RUN), repeat=2):  # A quarter fits in the registers.
+            rows = [builder.load(address(given[2], left + i, top), align=4) for i in range(RUN)]
+            # Each round swaps one bit of the row's number with the same bit of the lane's.
+            for bit in 1, 2, 4:
+                low = [RUN + lane - bit if lane & bit else lane for lane in range(RUN)]
+                orders = vector(low), vector([lane + bit for lane in low])
+                rows = [
+                    builder.shuffle_vector(rows[i & ~bit], rows[i | bit], orders[i & bit > 0])
+                    for i in range(RUN)
+                ]
+            for i, row in enumerate(rows):
+                old = builder.load(place := address(given[1], top + i, left), align=4)
+                builder.store(call(builder, f"llvm.umin.v{RUN}i32", vector, [old, row]), place, align=4)
+
+    is_buffer = array.dtype == types.float32 and array.layout == "C"
+    return (types.void(array, types.intp, types.intp), emit) if is_buffer else None

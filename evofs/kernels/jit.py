@@ -11,12 +11,25 @@ from typing import Any
 
 import numba
 from numba import extending, types
-from numba.core import event
+from numba.core import compiler, event
 
 # Callers leave out an intrinsic's first parameter, which numba's own annotations do not express.
 intrinsic: Any = extending.intrinsic
 
 _compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+class _RoomyCompiler(compiler.Compiler):
+    """numba's own compiler, with all its Python frames in one block of memory.
+
+    CPython keeps frames in blocks of 16 KB, and maps and unmaps one at each call that crosses a block's end,
+    which the compiler's deep recursion does all the time. A huge frame gets a block with as much to spare.
+    """
+
+    def compile_extra(self, func: Any) -> Any:
+        return super().compile_extra(func)
+
+    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=2**16)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -27,6 +40,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
+    options["pipeline_class"] = _RoomyCompiler
     try:
         # numba sees only a function's own file change, but names the cached code after the function.
         function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename)):x}"

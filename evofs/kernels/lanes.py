@@ -66,20 +66,6 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
-def load_column(_: Any, array: Any, start: Any) -> Any:
-    """``array.flat[start::WIDTH][:WIDTH]`` of a C-ordered float32 array: a column of a square."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows, column = _address(context, builder, signature, arguments), VECTOR(None)
-        for lane in map(ir.IntType(32), range(WIDTH)):
-            value = builder.load(builder.bitcast(builder.gep(rows, [lane]), ir.FloatType().as_pointer()))
-            column = builder.insert_element(column, value, lane)
-        return column
-
-    return (LANES(array, types.intp), emit) if _lanes_of(array) == LANES else None
-
-
-@intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Set the lanes of a C-ordered float array from ``array.flat[start]`` on."""
 
@@ -207,12 +193,6 @@ def at_most(builder: Any, a: Any, b: Any) -> Any:
     """An integer whose bit ``i`` says whether ``a <= b`` in lane ``i``."""
     bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(a.type.count))
     return builder.zext(bits, ir.IntType(64))
-
-
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    """How many bits are set."""
-    return types.int64(types.int64), lambda context, builder, signature, given: builder.ctpop(given[0])
 
 
 @intrinsic

@@ -13,8 +13,9 @@ from evofs.kernels.cholesky import factorise, shape_of, substitute_back
 from evofs.kernels.covariances import Training, tabulate, unpack
 from evofs.kernels.jit import allocating_step, keep_loops_plain, kernel, step
 from evofs.kernels.lanes import DOUBLES, add_product, load, repeat_double, store
-from evofs.kernels.memory import aligned
+from evofs.kernels.memory import empty, zeros
 from evofs.kernels.metrics import pick_best
+from evofs.kernels.scalars import larger, smaller
 
 #: With an eigenvalue below this share of the raw moments, rounding would show in the scores.
 _ACCURATE = 1e-10
@@ -65,8 +66,8 @@ def fit_and_predict(
     """
     keep_loops_plain()
     n_folds, n_outputs = known.intercepts.shape
-    inverses, limits = np.empty(largest), np.empty((largest, 3))
-    places, spare, best = np.empty(largest, np.int64), np.empty(2 * TILE), np.empty(out.shape[2])
+    inverses, limits = empty(largest), empty((largest, 3))
+    places, spare, best = (empty(largest, np.int64), empty(2 * TILE), empty(out.shape[2]))
     for j in range(largest):
         places[j] = j
     picks = out.shape[1] < len(scores)
@@ -76,10 +77,7 @@ def fit_and_predict(
             out[subset, 0, 0] = np.nan
             continue
         height, width = shape_of(len(chosen), n_outputs)
-        room = aligned(2 * n_folds * height * width).view(np.float64)
-        for cell in range(0, len(room), DOUBLES):
-            store(room, cell, repeat_double(0.0))
-        systems = room.reshape((n_folds, height, width))
+        systems = zeros((n_folds, height, width))
         memo, n_columns, cells = known.memo, len(known.units), chosen
         if not len(memo):
             memo, n_columns, cells = tabulate(known.training, chosen), len(chosen), places[: len(chosen)]
@@ -119,7 +117,7 @@ def _regularise(
         unit, variance = known.units[column, fold], system[j, j]
         raw = variance + known.offsets[column, fold]
         cutoff = solver.cutoff * (variance if solver.whitens else trace * unit)
-        limits[j, 0] = max(_ACCURATE * raw, 4 * cutoff) if raw > 1e-290 else 0.0
+        limits[j, 0] = larger(_ACCURATE * raw, 4 * cutoff) if raw > 1e-290 else 0.0
         limits[j, 1] = cutoff * faintest
         limits[j, 2] = 0.0 if ridge * unit else _REDUNDANT * variance
         system[j, j] = variance * (1 - solver.shrinkage) + ridge * unit
@@ -136,7 +134,7 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
     """
     keep_loops_plain()
     n_classes = len(priors)
-    gram, margins = np.empty((n_classes, n_classes)), np.empty(n_classes)
+    gram, margins = empty((n_classes, n_classes)), empty(n_classes)
     for a in range(n_classes):
         gram[a, 0] = gram[0, a] = 0.0
         for b in range(1, a + 1):
@@ -155,7 +153,7 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
         for b in range(a + 1):
             gram[a, b] += middle - margins[a] - margins[b]
         total += priors[a] * gram[a, a]
-    for _ in range(min(size, n_classes - 1)):
+    for _ in range(smaller(size, n_classes - 1)):
         best, longest = 0, 0.0
         for a in range(n_classes):
             if priors[a] * gram[a, a] > longest:
@@ -163,7 +161,7 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
         if longest <= 4 * cutoff * total:
             return longest <= 1e-14 * total
         for a in range(n_classes):
-            margins[a] = gram[max(a, best), min(a, best)]
+            margins[a] = gram[larger(a, best), smaller(a, best)]
         for a in range(n_classes):
             factor = margins[a] / margins[best]
             for b in range(a + 1):
@@ -178,7 +176,7 @@ def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare:
     table, stop = known.training.table, known.bounds[fold + 1]
     size, n_outputs = len(columns), known.intercepts.shape[1]
     for output in range(0, n_outputs, 2):
-        partner = min(output + 1, n_outputs - 1)
+        partner = smaller(output + 1, n_outputs - 1)
         one, other = np.uintp(size + output), np.uintp(size + partner)
         first = second = 0.0
         for j in range(size):
@@ -205,5 +203,5 @@ def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare:
             store(spare, DOUBLES, b)
             store(spare, TILE, c)
             store(spare, TILE + DOUBLES, d)
-            for i in range(min(stop - row, TILE)):
+            for i in range(smaller(stop - row, TILE)):
                 out[line, row + i], out[next_line, row + i] = spare[i], spare[TILE + i]

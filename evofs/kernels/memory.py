@@ -2,21 +2,63 @@
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
-from evofs.arrays import Floats
-from evofs.kernels.jit import allocating_step
-from evofs.kernels.lanes import WIDTH, call, intrinsic
+from evofs.kernels.lanes import call, intrinsic
+
+_CACHE_LINE = 64
 
 
-@allocating_step
-def aligned(size: int) -> Floats:
-    """Room for ``size`` float32 values from the start of a cache line, so that no lanes straddle two."""
-    room = np.empty(size + WIDTH, np.float32)
-    start = -np.int64(room.ctypes.data) // 4 % WIDTH
-    return room[start : start + size]
+def _allocation(shape: Any, dtype: Any, is_cleared: bool) -> Any:
+    is_vector, element = isinstance(shape, types.Integer), dtype.instance_type if dtype else types.float64
+    kind = types.Array(element, 1 if is_vector else len(shape), "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sides = [arguments[0]] if is_vector else cgutils.unpack_tuple(builder, arguments[0])
+        strides = [context.get_constant(types.intp, element.bitwidth // 8)]
+        for side in reversed(sides):
+            strides.insert(0, builder.mul(strides[0], side))
+        n_bytes = strides.pop(0)
+        block = context.nrt.meminfo_alloc_aligned(builder, n_bytes, _CACHE_LINE)
+        data, array = context.nrt.meminfo_data(builder, block), context.make_array(kind)(context, builder)
+        if is_cleared:
+            cgutils.memset(builder, data, n_bytes, 0)
+        data = builder.bitcast(data, array.data.type)
+        context.populate_array(
+            array, data=data, shape=sides, strides=strides, itemsize=strides[-1], meminfo=block
+        )
+        return array._getvalue()
+
+    return kind(types.intp if is_vector else types.UniTuple(types.intp, kind.ndim), dtype or types.none), emit
+
+
+@intrinsic
+def empty(_: Any, shape: Any, dtype: Any = None) -> Any:
+    """``np.empty`` from the start of a cache line, so that no lanes straddle two. No side may be negative.
+
+    numba compiles its own as a function apart, once for each type, number of axes and set of options.
+    """
+    return _allocation(shape, dtype, is_cleared=False)
+
+
+@intrinsic
+def zeros(_: Any, shape: Any, dtype: Any = None) -> Any:
+    """The same as :func:`empty`, filled with 0."""
+    return _allocation(shape, dtype, is_cleared=True)
+
+
+@intrinsic
+def bits_at(_: Any, array: Any, index: Any) -> Any:
+    """``array.view(np.int32).flat[index]`` of a C-ordered float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.bitcast(builder.load(builder.gep(data, [arguments[1]])), ir.IntType(32))
+
+    is_buffer = array.dtype == types.float32 and array.layout == "C"
+    return (types.int32(array, types.intp), emit) if is_buffer else None
 
 
 @intrinsic
@@ -34,7 +76,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def look_up(_: Any, table: Any, base: Any, offset: Any) -> Any:
-    """``table[base + offset]`` of a contiguous vector, in a way that keeps the loop around it scalar.
+    """``table.flat[base + offset]`` of a C-ordered array, in a way that keeps the loop around it scalar.
 
     LLVM vectorises a loop of table look-ups by moving each value into a register lane, which takes
     about twice as long as the plain loop. It leaves a loop with an atomic load alone.

@@ -9,8 +9,9 @@ import numpy as np
 
 from evofs.arrays import Ints
 from evofs.kernels.jit import allocating_step, step
-from evofs.kernels.memory import look_up
+from evofs.kernels.memory import empty, look_up, zeros
 from evofs.kernels.minplus import LAYERS, relax
+from evofs.kernels.scalars import larger, smaller
 
 
 @step(forceinline=True)
@@ -29,7 +30,7 @@ def two_bins(counts: Ints, g: Ints) -> int:
     last = len(counts) - 1
     least = whole = _cost(counts, g, 0, last)
     for cut in range(1, last):
-        least = min(least, _cost(counts, g, 0, cut) + _cost(counts, g, cut, last))
+        least = smaller(least, _cost(counts, g, 0, cut) + _cost(counts, g, cut, last))
     return whole - least
 
 
@@ -44,13 +45,13 @@ def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     n_stretches = (last - 2) // stride + 2
     n_blocks = (bins - 2) // LAYERS + 1
     # Minus the counts where each stretch ends, with a line of zeros to make the number of rows even.
-    ends = np.zeros((rows + 2, n_stretches + 1), np.int32)
+    ends = zeros((rows + 2, n_stretches + 1), np.int32)
     # At [block, stretch, layer], the least cost so far with at most block * LAYERS + layer + 1 bins.
-    table = np.zeros((n_blocks, n_stretches + 1, LAYERS), np.int32)
-    costs, least = np.empty(n_stretches, np.int32), np.empty((n_blocks, LAYERS), np.int32)
+    table = zeros((n_blocks, n_stretches + 1, LAYERS), np.int32)
+    costs, least = empty(n_stretches, np.int32), empty((n_blocks, LAYERS), np.int32)
     for stretch in range(1, n_stretches + 1):
         first = last if stretch == n_stretches else 1 + (stretch - 1) * stride
-        end = max(min(first + stride, last) - 1, first)
+        end = larger(smaller(first + stride, last) - 1, first)
         inside = 0
         for edge in range(first, end):
             inside += _cost(counts, g, edge, edge + 1)
@@ -76,5 +77,5 @@ def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     whole, best = _cost(counts, g, 0, last), 0.0
     for size in range(3, bins + 1):
         saving = whole - least[(size - 2) // LAYERS, (size - 2) % LAYERS]
-        best = max(best, saving / np.log(min(size, rows)))
+        best = larger(best, saving / np.log(smaller(size, rows)))
     return best

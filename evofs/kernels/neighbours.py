@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.candidates import Lists, enlist, list_within, scan, set_bounds
+from evofs.kernels.candidates import Lists, enlist, list_within, scan, set_bounds, widen_bounds
 from evofs.kernels.distances import SQUARE, Points, margin_of, measure, place, round_to_integers, widen
 from evofs.kernels.integer_lanes import RUN
 from evofs.kernels.jit import keep_loops_plain, kernel, step
 from evofs.kernels.lanes import WIDTH, repeat, store
-from evofs.kernels.memory import aligned, look_up
+from evofs.kernels.memory import bits_at, empty, look_up
+from evofs.kernels.scalars import larger, smaller
 
 #: With fewer columns, int16 saves less than its doubts cost.
 _FEWEST_ROUNDED = 12
@@ -67,17 +68,19 @@ def find_neighbours(
     length = ((k + 1) // RUN + 1) * RUN  # Lists hold two more than k at least, to settle a close call.
     widest = n_held = pause = slot_bits = 0
     for subset in range(len(nearest)):
-        widest = max(widest, starts[subset + 1] - starts[subset])
+        widest = larger(widest, starts[subset + 1] - starts[subset])
     for tile in range(len(firsts)):
         n_held = n_held + n_slots - firsts[tile] * WIDTH if mutual else n_slots
     while slot_bits < n_slots:
         slot_bits += slot_bits + 1
-    points = Points(aligned(n_slots * widest), aligned(n_slots), aligned(n_slots))
-    distances, minima = aligned(n_held * WIDTH), aligned(2 * span * depth * SQUARE)
-    bounds, smallest, keys = aligned(n_slots), aligned(k * WIDTH), aligned(span * WIDTH * length)
-    lists, distance_bits = Lists(keys, keys.view(np.int32), length, slot_bits), distances.view(np.int32)
-    cells = np.empty(n_slots * WIDTH + 4, np.int32)
-    rows, exact = np.empty(n_slots, np.int64), np.empty(n_slots)
+    points = Points(
+        empty(n_slots * widest, np.float32), empty(n_slots, np.float32), empty(n_slots, np.float32)
+    )
+    distances, minima = empty(n_held * WIDTH, np.float32), empty(2 * span * depth * SQUARE, np.float32)
+    bounds, keys = empty(n_slots, np.float32), empty(span * WIDTH * length, np.float32)
+    lists = Lists(keys, length, slot_bits)
+    hits = empty(n_slots // 2, np.int64)
+    rows, exact = empty(n_slots, np.int64), empty(n_slots)
 
     for subset in range(len(nearest)):
         chosen = columns[starts[subset] : starts[subset + 1]]
@@ -90,7 +93,9 @@ def find_neighbours(
                     round_to_integers(width, points)
             held = measure(points, width, is_rounded, firsts, low, span, distances, minima)
             margin = margin_of(width, is_rounded, 0.0)
-            is_coarse = set_bounds(minima, low, span, margin, points.slack, smallest, bounds)
+            set_bounds(minima, low, span, k, bounds)
+            begin, end = low * WIDTH, (low + span) * WIDTH
+            is_coarse = widen_bounds(bounds[begin:end], points.slack[begin:end], margin)
             is_placed = not (is_rounded and is_coarse)
             if not is_placed:
                 is_rounded, pause = is_placed, _PAUSE
@@ -100,9 +105,10 @@ def find_neighbours(
             # Backwards, because the latest distances are still in the cache.
             for tile in range(low + span - 1, low - 1, -1):
                 first = firsts[tile] * WIDTH
-                stop, held = held, held - (n_slots - first) * WIDTH
-                n_cells = scan(distances[held:stop], bounds, tile, mutual, cells)
-                enlist(distance_bits[held:stop], cells[:n_cells], tile, first, mutual, lists)
+                held -= (n_slots - first) * WIDTH
+                origin = held - first * WIDTH
+                count = scan(distances, origin, first, bounds, tile, mutual, hits)
+                enlist(distances, origin, hits, count, tile - low, mutual, lists)
             margin = margin_of(width, is_rounded, (slot_bits + 1) * 2.0**-23)
             results, scratch = (nearest[subset], squares[subset]), (rows, exact)
             _settle(space, search, chosen, low, distances, points.slack, margin, lists, scratch, results)
@@ -124,7 +130,7 @@ def _settle(
 ) -> None:
     """Take the neighbours of the queries from tile ``low`` on from their lists, checking any in doubt."""
     keep_loops_plain()
-    (keys, bits, length, slot_bits), (rows, exact), (nearest, squares) = lists, scratch, results
+    (keys, length, slot_bits), (rows, exact), (nearest, squares) = lists, scratch, results
     slots, k, needs_squares = search.slots, nearest.shape[1], squares.shape[1] > 0
     for query in range(len(keys) // length):
         slot, start = np.uintp(low * WIDTH + query), query * length
@@ -133,7 +139,7 @@ def _settle(
         at, rival = np.uintp(search.places[slot]), keys[np.uintp(start + k)]
         limit = widen(keys[np.uintp(start + k - 1)], slack[slot], margin)
         for i in range(k):
-            nearest[at, i] = look_up(slots, 0, bits[np.uintp(start + i)] & slot_bits)
+            nearest[at, i] = look_up(slots, 0, bits_at(keys, start + i) & slot_bits)
         if rival > limit and not needs_squares:
             continue
         sure = count = 0
@@ -141,7 +147,7 @@ def _settle(
             while not needs_squares and widen(keys[start + sure], slack[slot], margin) < rival:
                 sure += 1
             while keys[start + sure + count] <= limit:
-                rows[count] = slots[bits[start + sure + count] & slot_bits]
+                rows[count] = slots[bits_at(keys, start + sure + count) & slot_bits]
                 count += 1
         else:
             count = list_within(distances, limit, search.firsts, low, query, slots, rows)
@@ -158,7 +164,7 @@ def _rank(space: Space, chosen: Ints, query: int, rows: Ints, k: int, squares: F
     keep_loops_plain()
     table, used, scales, count = space.table, space.used, space.scales, len(rows)
     for i in range(0, count, 2):
-        one, other = np.uintp(rows[i]), np.uintp(rows[min(i + 1, count - 1)])
+        one, other = np.uintp(rows[i]), np.uintp(rows[smaller(i + 1, count - 1)])
         first = second = 0.0
         for j in range(len(chosen)):
             line = np.uintp(chosen[j])
@@ -168,7 +174,7 @@ def _rank(space: Space, chosen: Ints, query: int, rows: Ints, k: int, squares: F
             first, second = first + x * x, second + y * y
         squares[i], squares[i + 1] = first, second
     for i in range(count):
-        row, square, j = rows[i], squares[i], min(i, k)
+        row, square, j = rows[i], squares[i], smaller(i, k)
         while j > 0 and (square < squares[j - 1] or (square == squares[j - 1] and row < rows[j - 1])):
             squares[j], rows[j] = squares[j - 1], rows[j - 1]
             j -= 1

@@ -8,6 +8,8 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import keep_loops_plain, kernel
+from evofs.kernels.memory import zeros
+from evofs.kernels.scalars import larger
 
 
 @kernel
@@ -24,7 +26,7 @@ def weigh_by_distance(squares: Floats) -> None:
 def vote(nearest: Ints, weights: Floats, classes: Ints, n_classes: int, results: Floats) -> None:
     """Give each class's share of the vote or, with one output, the first class with the largest."""
     keep_loops_plain()
-    votes = np.zeros(n_classes)
+    votes = zeros(n_classes)
     for subset in range(nearest.shape[0]):
         for test in range(nearest.shape[1]):
             for i in range(nearest.shape[2]):
@@ -33,7 +35,7 @@ def vote(nearest: Ints, weights: Floats, classes: Ints, n_classes: int, results:
             winner, most, total = 0, 0.0, 0.0
             for output in range(n_classes):
                 winner = output if votes[output] > most else winner
-                most = max(most, votes[output])
+                most = larger(most, votes[output])
                 total += votes[output]
             if results.shape[1] == 1:
                 results[subset, 0, test] = winner
