@@ -17,6 +17,8 @@ MAX_LEVELS = 50
 
 def check_table(X: Table) -> Table:
     """``X`` as a DataFrame, a 2-D array or a CSR matrix, with at least two rows and a column."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and len(X) > 1 and X.size:
+        return X  # check_array would agree, but takes a large share of a quick fit to say so.
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):

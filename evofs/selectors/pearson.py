@@ -4,11 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
 from evofs.objectives.correlation import table_relevance
 from evofs.objectives.predominant import Kept, relevant, usable_beside
 from evofs.selectors.threshold import ThresholdSelector, check_threshold
+
+#: Copies of a column may be summed in different orders, but their relevance differs by less than this.
+_ROUNDING = 1e-10
 
 
 class PearsonSelector(ThresholdSelector):
@@ -47,9 +52,21 @@ class PearsonSelector(ThresholdSelector):
 
     def _filter(self, data: Dataset, keep: list[int], limit: int) -> list[Kept]:
         threshold = check_threshold(self.threshold)
-        usable = usable_beside(data, keep)
         singles = [data] if data.n_classes else [replace(data, target=y[:, None]) for y in data.target.T]
-        return [
-            relevant(np.maximum.reduceat(table_relevance(single), data.starts[:-1]), threshold, usable, keep)
-            for single in singles
-        ]
+        rows = [np.maximum.reduceat(table_relevance(single), data.starts[:-1]) for single in singles]
+        usable = _usable(data, keep, rows[0])
+        return [relevant(row, threshold, usable, keep) for row in rows]
+
+
+def _usable(data: Dataset, keep: list[int], relevance: Floats) -> Bools:
+    """``usable_beside``, reading only the columns that tie: copies with each other, and constants with 0."""
+    if sparse.issparse(data.values):  # Its relevance is too rough to show that.
+        return usable_beside(data, keep)
+    order, usable = np.argsort(relevance), np.ones(data.n_columns, bool)
+    apart = np.diff(np.concatenate([[0], relevance[order], [np.inf]])) > _ROUNDING
+    tied = np.sort(order[~(apart[:-1] & apart[1:])])
+    if len(tied) > data.n_columns / 4:  # Copying more would cost what it saves.
+        return usable_beside(data, keep)
+    if len(tied):
+        usable[tied] = usable_beside(data.take(columns=tied), np.flatnonzero(np.isin(tied, keep)).tolist())
+    return usable

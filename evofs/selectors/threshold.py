@@ -32,7 +32,9 @@ class ThresholdSelector(Selector):
         keep = np.flatnonzero(constraints.kept).tolist()
         found = self._filter(data, keep, constraints.max_features)
         order = _in_turn([kept.columns for kept in found])[: constraints.max_features]
-        selected = [kept.columns[np.isin(kept.columns, order)] for kept in found]
+        is_selected = np.zeros(data.n_columns, bool)
+        is_selected[order] = True
+        selected = [kept.columns[is_selected[kept.columns]] for kept in found]
         relevance = np.array([kept.relevance for kept in found])
         several = len(found) > 1
         self.selected_ = selected if several else selected[0]
@@ -62,6 +64,8 @@ def check_threshold(threshold: Any, choices: str = "a number from 0 to 1") -> fl
 
 def _in_turn(lists: list[Ints]) -> Ints:
     """Every list's first column, then every list's second, and so on, with each column once."""
+    if len(lists) == 1:
+        return lists[0]
     places = np.concatenate([np.arange(len(columns)) for columns in lists])
     merged = np.concatenate(lists)[np.argsort(places, kind="stable")]
     return merged[np.sort(np.unique(merged, return_index=True)[1])]

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.feature_selection import f_classif, r_regression
 
@@ -25,3 +27,13 @@ def test_a_long_front_keeps_a_ladder_of_prefixes(monkeypatch):
     front = PearsonSelector(0).fit(X, X[:, 0]).front_
     assert len(front) < 60
     assert front.sizes[[0, -1]].tolist() == [1, 300]
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize(("keep", "dropped"), [(None, [3, 4, 30, 39]), ([30], [3, 4, 7, 39])])
+def test_constants_and_copies_are_left_out_but_other_ties_stay(form, keep, dropped):
+    X, y = np.random.default_rng(0).normal(size=(50, 40)), np.arange(50) % 3
+    X[:, 3], X[:, 4] = 0.1, np.nan
+    X[:, [30, 39]] = X[:, [7, 8]]
+    X[:, 20] = -X[:, 9]
+    assert np.flatnonzero(~PearsonSelector(0, keep=keep).fit(form(X), y).support_).tolist() == dropped
