@@ -2,11 +2,14 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import nullcontext
+from itertools import product
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import clone, config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
@@ -20,10 +23,13 @@ from evofs.data.folds import check_groups_apart, check_splits, make_folds
 from evofs.errors import InputError, unknown
 from evofs.models.catalogue import paper_classifiers
 from evofs.objectives.fitting import prepare_estimator
+from evofs.parallel import serial_blas
 
 #: Schemes 1, 2 and 3.
 SCHEMES = ("local", "vote", "hybrid")
 _MEMBERS = ("mlp", "svm", "logit")
+#: Up to this many rows and columns, BLAS's threads cost the members more than they save.
+_SMALL = 1000
 
 
 class CollectiveClassifier(ClassifierMixin, BaseEstimator):
@@ -96,12 +102,14 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
         # An unseeded fit leaves NumPy's global generator alone.
         unseeded = self.random_state is None
         draws = np.random.RandomState() if unseeded else check_random_state(self.random_state)
-        seed, members = int(draws.randint(2**31)), self._members()
+        seed = int(draws.randint(2**31))
+        members = [prepare_estimator(member, seed, serial=False) for member in self._members()]
         self.precedence_ = draws.permutation(len(members))
-        self.estimators_ = [prepare_estimator(member, seed, serial=False).fit(X, y) for member in members]
-        self.correct_ = None
-        if self._consults_neighbours(self.scheme):
-            self.correct_ = self._judge(members, X, y, groups, seed)
+        with serial_blas() if max(X.shape) <= _SMALL else nullcontext():
+            self.estimators_ = [clone(member).fit(X, y) for member in members]
+            judged = self._consults_neighbours(self.scheme)
+            self.correct_ = self._judge(members, X, y, groups, seed) if judged else None
+        if judged:
             self.scaler_ = Scaler.fit(numbers := _numbers(X))
             self.neighbours_ = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(y)))
             self.neighbours_.fit(self.scaler_(numbers))
@@ -162,9 +170,10 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
         folds = make_folds(check_splits(self.cv, len(y)), data, seed)
         check_groups_apart(folds, data, "cv")
         correct = np.zeros((len(y), len(members)), bool)
-        for train, test in folds:
-            for index, member in enumerate(members):
-                model = prepare_estimator(member, seed, serial=False).fit(slice_table(X, train), y[train])
+        with config_context(skip_parameter_validation=True):  # The fit on all rows has checked them.
+            # One member at a time: NumPy's and SciPy's BLAS threads fight for the cores when they take turns.
+            for (index, member), (train, test) in product(enumerate(members), folds):
+                model = clone(member).fit(slice_table(X, train), y[train])
                 correct[test, index] = model.predict(slice_table(X, test)) == y[test]
         return correct
 

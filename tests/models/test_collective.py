@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import ThreadpoolController
 
 from evofs import CollectiveClassifier, InputError
 
@@ -127,3 +128,19 @@ def test_scheme_3_on_all_of_emodb(data_dir):
     folds = StratifiedKFold(6, shuffle=True, random_state=0)
     predicted = cross_val_predict(CollectiveClassifier(random_state=0), frame, labels, cv=folds)
     assert f1_score(labels, predicted, average="macro") >= 0.80
+
+
+@pytest.mark.parametrize(("copies", "threads"), [(1, 1), (20, 2)])
+def test_members_get_blas_threads_only_on_a_large_table(copies, threads):
+    seen, blas = set(), ThreadpoolController().select(user_api="blas")
+
+    class Counting(GaussianNB):
+        def fit(self, X, y):
+            seen.update(library["num_threads"] for library in blas.info())
+            return super().fit(X, y)
+
+    with blas.limit(limits=2):
+        CollectiveClassifier([Counting(), Counting()], "local").fit(
+            np.tile(X, (copies, 1)), np.tile(Y, copies)
+        )
+    assert seen == {threads}
