@@ -16,16 +16,43 @@ from evofs.selectors.control import Turn
 from evofs.selectors.judge import FoldScores, Judge
 
 
-class Evaluator:
-    """Maps masks over the context's columns to values (n_masks, n_objectives).
+class BatchScorer:
+    """Scores the batches of one turn's search, and keeps what is finished of the one that a stop cuts short.
 
-    When a stop comes in the middle of a batch, the subsets that were finished keep their values, the
-    others are NaN, and the next ``after_batch`` raises ``Stopped``.
+    The subsets that were left are NaN, and the next ``after_batch`` raises ``Stopped``.
     """
 
-    def __init__(self, objectives: dict[str, Any], context: Context, judge: Judge, turn: Turn) -> None:
+    def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._cut_short = False
+        self.cut_short = False
+
+    def after_batch(self) -> None:
+        if self.cut_short:
+            raise Stopped
+
+    def _remembered(self, topic: str, objective: Objective, at_least: int = 1) -> tuple[Objective, Objective]:
+        """``objective`` by way of the turn's memory, and what that knows of a batch so far."""
+        memory = self._turn.memory
+        so_far = partial(memory.recall, topic, width=1)
+        return partial(memory.score, topic, objective, at_least=at_least), so_far
+
+    def _column(self, objective: Objective, so_far: Objective | None, masks: Bools) -> Floats:
+        try:
+            return objective(masks)
+        except (Stopped, KeyboardInterrupt) as cause:
+            if isinstance(cause, KeyboardInterrupt):
+                self._turn.interrupt()
+            if so_far is None:
+                raise
+            self.cut_short = True
+            return so_far(masks)
+
+
+class Evaluator(BatchScorer):
+    """Maps masks over the context's columns to values (n_masks, n_objectives)."""
+
+    def __init__(self, objectives: dict[str, Any], context: Context, judge: Judge, turn: Turn) -> None:
+        super().__init__(turn)
         self.n_unscored = 0
         self.wrapper: FoldScores | None = None
         self._built: list[Objective] = []
@@ -42,9 +69,7 @@ class Evaluator:
             if callable(objective) or (turn.memory.lasting and name not in ("size", "cost")):
                 revision = REVISION if name == "proxy" else 1
                 topic = f"{name}-{revision}-{digest(context.data.rows, context.data.columns)}"
-                self._steps.append(
-                    (partial(turn.memory.score, topic, built), partial(turn.memory.recall, topic, width=1))
-                )
+                self._steps.append(self._remembered(topic, built))
             else:
                 self._steps.append((built, None))
 
@@ -58,21 +83,6 @@ class Evaluator:
 
     def __call__(self, masks: Bools) -> Floats:
         values = np.column_stack([self._column(*step, masks) for step in self._steps])
-        if self._cut_short:
+        if self.cut_short:
             self.n_unscored = int(np.isnan(values).any(axis=1).sum())
         return values
-
-    def after_batch(self) -> None:
-        if self._cut_short:
-            raise Stopped
-
-    def _column(self, objective: Objective, so_far: Objective | None, masks: Bools) -> Floats:
-        try:
-            return objective(masks)
-        except (Stopped, KeyboardInterrupt) as cause:
-            if isinstance(cause, KeyboardInterrupt):
-                self._turn.interrupt()
-            if so_far is None:
-                raise
-            self._cut_short = True
-            return so_far(masks)

@@ -19,6 +19,7 @@ from evofs.objectives.wrapper import Wrapper
 from evofs.search.floating import FloatingSearch
 from evofs.selectors.base import Selector, draw_seed
 from evofs.selectors.control import Stoppable, Turn
+from evofs.selectors.evaluator import BatchScorer
 from evofs.selectors.genes import Constraints, Genes
 
 #: Every step scores each column that is left, so a search to the full width would take very long.
@@ -138,33 +139,23 @@ class SFFSSelector(Stoppable, Selector):
         return Context(data, folds, estimator, scoring, n_jobs=self.n_jobs, seed=seed or 0)
 
 
-class _PacedWrapper:
-    """The wrapper within a turn. It scores a little at a time, remembers it, and heeds a stop in between.
-
-    The batch that a stop cuts short has NaN for the subsets that were left, and the next raises ``Stopped``.
-    """
+class _PacedWrapper(BatchScorer):
+    """The wrapper within a turn. It scores a little at a time, remembers it, and heeds a stop in between."""
 
     def __init__(self, context: Context, turn: Turn) -> None:
-        self._turn, self._wrapper = turn, Wrapper(replace(context, check_stop=turn.check_fit))
+        super().__init__(turn)
+        self._wrapper = Wrapper(replace(context, check_stop=turn.check_fit))
         self._at_least = fits_at_once(context.data.source, context.n_jobs, local=self._wrapper.compiled)
         # Until a first batch is scored there is little to keep, so it may go past the search's share.
         self._check = turn.check_fit
-        self.cut_short = False
 
     @property
     def first_error(self) -> BaseException | None:
         return self._wrapper.first_error
 
     def __call__(self, masks: Bools) -> Floats:
-        if self.cut_short:
-            raise Stopped
-        try:
-            losses = self._turn.memory.score("sffs", self._score, masks, self._at_least)
-        except (Stopped, KeyboardInterrupt) as cause:
-            if isinstance(cause, KeyboardInterrupt):
-                self._turn.interrupt()
-            self.cut_short = True
-            losses = self._turn.memory.recall("sffs", masks, 1)
+        self.after_batch()
+        losses = self._column(*self._remembered("sffs", self._score, self._at_least), masks)
         self._check = self._turn.check_search
         return losses[:, 0]
 
