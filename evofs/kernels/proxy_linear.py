@@ -22,6 +22,8 @@ from evofs.kernels.lanes import (
     subtract,
     subtract_product,
 )
+from evofs.kernels.memory import empty, zeros
+from evofs.kernels.scalars import smaller
 
 #: The scored rows are padded to a multiple of this.
 ROWS_AT_ONCE = 2 * WIDTH
@@ -49,14 +51,14 @@ def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) ->
     """
     keep_loops_plain()
     n_outputs, n_rows = len(model.sides), model.table.shape[1]
-    logits, explained = np.empty((n_outputs, n_rows), np.float32), np.empty((n_outputs, WIDTH), np.float32)
+    logits, explained = empty((n_outputs, n_rows), np.float32), empty((n_outputs, WIDTH), np.float32)
     for first in range(0, len(losses), WIDTH):
-        last = min(first + WIDTH, len(losses))
+        last = smaller(first + WIDTH, len(losses))
         size = starts[last] - starts[last - 1]
-        systems = np.zeros((size + n_outputs, size, WIDTH), np.float32)
+        systems = zeros((size + n_outputs, size, WIDTH), np.float32)
         for subset in range(first, last):
             _fill(model, columns[starts[subset] : starts[subset + 1]], systems, subset - first)
-        _eliminate(systems, explained, np.empty((size, WIDTH), np.float32))
+        _eliminate(systems, explained, empty((size, WIDTH), np.float32))
         if n_rows:
             _substitute_back(systems)
         for subset in range(first, last):
@@ -112,7 +114,7 @@ def _eliminate(systems: Floats, explained: Floats, column: Floats) -> None:
             else:
                 place = (i - size) * WIDTH
                 store(explained, place, add_product(load(explained, place), entry, factor))
-            for at in range((j + 1) * WIDTH, min(i + 1, size) * WIDTH, WIDTH):
+            for at in range((j + 1) * WIDTH, smaller(i + 1, size) * WIDTH, WIDTH):
                 store(systems, row + at, subtract_product(load(systems, row + at), factor, load(column, at)))
 
 
@@ -137,7 +139,7 @@ def _respond(
     keep_loops_plain()
     (n_classes, n_rows), table, size = logits.shape, model.table, systems.shape[1]
     for first in range(0, n_classes, 2):
-        second = min(first + 1, n_classes - 1)
+        second = smaller(first + 1, n_classes - 1)
         upper = repeat(model.log_priors[first] - np.float32(0.5) * explained[first, lane])
         lower = repeat(model.log_priors[second] - np.float32(0.5) * explained[second, lane])
         above, below, at = np.uintp(size + first), np.uintp(size + second), np.uintp(lane)

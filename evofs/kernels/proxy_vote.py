@@ -7,6 +7,8 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.lanes import WIDTH, add, add_product, load, minimum, multiply, repeat, store, subtract
+from evofs.kernels.memory import empty, zeros
+from evofs.kernels.scalars import larger, smaller
 
 #: Voters whose distances to a tile of queries are summed in registers together.
 VOTERS_AT_ONCE = 4
@@ -56,12 +58,12 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
     """
     table, queries, truth, slots, amounts = vote.table, vote.queries, vote.truth, vote.slots, vote.amounts
     n_voters, n_outputs = table.shape[1], truth.shape[1]
-    norms, squares = np.empty(n_voters, np.float32), np.empty((n_voters, WIDTH), np.float32)
-    sums, limits = np.empty((n_outputs + 1, WIDTH), np.float32), np.empty((2, WIDTH), np.float32)
+    norms, squares = empty(n_voters, np.float32), empty((n_voters, WIDTH), np.float32)
+    sums, limits = empty((n_outputs + 1, WIDTH), np.float32), empty((2, WIDTH), np.float32)
     for subset in range(len(losses)):
         chosen = columns[starts[subset] : starts[subset + 1]]
         size = len(chosen)
-        points, tile = np.empty((size, n_voters), np.float32), np.zeros((size + 1, WIDTH), np.float32)
+        points, tile = empty((size, n_voters), np.float32), zeros((size + 1, WIDTH), np.float32)
         norms[:] = 0
         for i in range(size):
             column = chosen[i]
@@ -73,7 +75,7 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
             mean_norm += norms[voter] / vote.n_real
 
         for low in range(0, len(queries), WIDTH):
-            count = min(WIDTH, len(queries) - low)
+            count = smaller(WIDTH, len(queries) - low)
             for lane in range(count):
                 query = queries[low + lane]
                 for i in range(size):
@@ -93,7 +95,7 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
             store(limits, 0, nearest)
             for lane in range(WIDTH):
                 mean = tile[size, lane] + mean_norm
-                reach = vote.radius * max(mean - limits[0, lane], 0.05 * mean + 1e-3)
+                reach = vote.radius * larger(mean - limits[0, lane], 0.05 * mean + 1e-3)
                 limits[0, lane] += reach
                 limits[1, lane] = 1 / reach
 

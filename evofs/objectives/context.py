@@ -25,6 +25,8 @@ class Context:
     costs : (n_columns,) or None
     beside_size
         Whether ``"size"`` or ``"cost"`` is among the objectives.
+    whole
+        The same rows with every column, where ``data`` holds only some.
     check_stop
         Slow objectives call this between fits. It raises ``Stopped`` when the search must end.
     """
@@ -37,4 +39,5 @@ class Context:
     beside_size: bool = False
     n_jobs: int | None = None
     seed: int = 0
+    whole: Dataset | None = None
     check_stop: Callable[[], None] = lambda: None

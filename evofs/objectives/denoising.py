@@ -5,8 +5,7 @@ import numpy as np
 from evofs.arrays import Floats
 from evofs.data.columns import standardize
 from evofs.data.dataset import Dataset
-from evofs.objectives import rankings
-from evofs.objectives.correlation import class_centres, target_scores
+from evofs.objectives.correlation import class_centres
 
 #: A normal column's fourth moment is 3. Above this, a few rows hold most of the variance.
 _HEAVY_TAILS = 8
@@ -27,10 +26,11 @@ def overfitting_risk(data: Dataset) -> float:
 
 def denoised(data: Dataset, risk: float) -> Floats:
     """Z-scores. Against classes, tails are tamed, and class means shrunk where they may be chance."""
-    z = data.standardized
-    if not data.n_classes:
-        return z
-    z = _tamed(z)
+    return shrunk(tamed(data.standardized), data, risk) if data.n_classes else data.standardized
+
+
+def shrunk(z: Floats, data: Dataset, risk: float) -> Floats:
+    """``z`` with each column's class means moved towards 0, the more the nearer they are to chance."""
     centres, counts = class_centres(z, data.target, data.n_classes)
     signal = counts @ centres**2
     # Chance alone gives a signal of the number of classes less one. The cap falls with that number, or it
@@ -40,23 +40,7 @@ def denoised(data: Dataset, risk: float) -> Floats:
     return z - (centres * (noise / np.maximum(signal + noise, 1e-12)))[data.target]
 
 
-def bluntness(data: Dataset) -> float:
-    """The share of the usual regularisation that a table of classes can bear, from 0.1 to 1.
-
-    Spectra tell classes apart by small differences between nearly equal columns, which any shrinking wipes
-    out. It shows when ten columns explain far more under a light ridge than under an ordinary one.
-    """
-    z = denoised(data, risk=0).astype(np.float32)
-    with_all, sides = rankings.correlations(z), z.T @ target_scores(data).astype(np.float32) / len(z)
-    explained = []
-    for ridge in (0.02, 0.3):
-        best = rankings.forward(with_all, sides, ridge, 10, np.zeros(0, int))[:10]
-        system = z[:, best].T @ z[:, best] / len(z) + ridge * np.eye(len(best))
-        explained.append(np.sum(sides[best] * np.linalg.solve(system, sides[best])))
-    return float(np.interp(explained[0] / max(explained[1], 1e-9), (1.45, 1.75), (1, 0.1)))
-
-
-def _tamed(z: Floats) -> Floats:
+def tamed(z: Floats) -> Floats:
     """Heavy-tailed columns, such as word counts, on a scale that is logarithmic far from the median."""
     heavy = np.einsum("ij,ij,ij,ij->j", z, z, z, z) > _HEAVY_TAILS * len(z)
     if not heavy.any():

@@ -10,22 +10,17 @@ from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.filters import list_columns
 from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
 from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
-from evofs.objectives import rankings
+from evofs.objectives import rankings, restraint
 from evofs.objectives.context import Context
 from evofs.objectives.correlation import class_centres, target_scores
-from evofs.objectives.denoising import bluntness, denoised, overfitting_risk
+from evofs.objectives.denoising import overfitting_risk
 from evofs.parallel import spread
 
 #: Checkpoints file the proxy's values under this number. Raise it whenever they change.
-REVISION = 2
+REVISION = 3
 
 _MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
 _COVARIANCE_COLUMNS = 1500
-_SHRINKAGE = 0.2
-#: Keeps float32 systems solvable on collinear columns.
-_LEAST_RIDGE = 0.001
-#: New groups differ from known ones in more than noise, so with groups the heavy ridge is heavier.
-_HEAVY_RIDGE, _HEAVY_RIDGE_FOR_GROUPS, _GREEDY_STEPS = 4.0, 10.0, 80
 _RADIUS, _DOUBT = 0.6, 0.3
 
 
@@ -34,18 +29,18 @@ class Proxy:
 
     The first rewards additive effects. The second rewards interactions, and punishes noise columns. Both
     are smooth, so a search finds less luck in them than in an accuracy, and the harmonic mean follows
-    whichever explains the table better. The higher ``overfitting_risk``, the more the linear model is
-    regularised and the less the vote counts. The constants come from ``experiments.quality``.
+    whichever explains the table better. ``restraint`` fits their settings to the table.
     """
 
     def __init__(self, context: Context) -> None:
-        data = context.data
-        self._risk = overfitting_risk(data)
+        data, risk = context.data, overfitting_risk(context.data)
         self._data = data.sample(max(_MOST_CELLS // data.values.shape[1], _SCORED_ROWS), context.seed)
-        self._bluntness = bluntness(self._data) if data.n_classes else 1.0
-        self._z = denoised(self._data, self._bluntness * self._risk)
-        self._greedy = np.full(self._z.shape[1] + 1, np.nan)
         self._seed, self._n_jobs = context.seed, context.n_jobs
+        if data.n_classes:
+            self._restraint = restraint.for_classes(self._data, risk)
+        else:
+            self._restraint = restraint.for_numbers(self._data, context.whole or data, risk, context.seed)
+        self._greedy = np.full(data.values.shape[1] + 1, np.nan)
 
     def __call__(self, masks: Bools) -> Floats:
         weight, useless = self._say_of_vote
@@ -53,7 +48,9 @@ class Proxy:
 
     def quick(self, masks: Bools) -> Floats:
         """The proxy without the vote, which takes most of the time."""
-        return self.linear(masks) * (self._caution(self._data.expand(masks)) if self._data.n_classes else 1)
+        encoded = self._data.expand(masks)
+        sizes = np.count_nonzero(encoded, axis=1)
+        return self.linear(masks) * self._caution(encoded, sizes) * self._restraint.price[sizes]
 
     def linear(self, masks: Bools) -> Floats:
         """The linear model's loss on the rows that it was fitted to."""
@@ -63,20 +60,17 @@ class Proxy:
         """The vote's loss. No row hears from itself or from its group."""
         return self._run(vote_losses, self._vote, self._data.expand(masks))
 
-    def _caution(self, masks: Bools) -> Floats:
+    def _caution(self, masks: Bools, sizes: Ints) -> Floats:
         """A factor that grows as a subset explains less, under a heavy ridge, than a greedy one of its size.
 
         A search can fit a large subset to the quirks of a light model. A heavy ridge has few quirks, and
         prefers columns that are strong alone and back each other up.
         """
-        sizes = np.count_nonzero(masks, axis=1)
         model, places = self._heavy
         if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
             self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])
         shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
-        by_size = 2 * (np.minimum(sizes, _GREEDY_STEPS) / 40) ** 1.5 * min(self._risk / 0.002, 1)
-        strength = by_size + 8 * min(self._risk, 0.3)
-        return np.exp(self._bluntness * strength * shortfall.clip(-0.1, 1))
+        return np.exp(self._restraint.caution[sizes] * shortfall.clip(-0.1, 1))
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
         def run(rows: Ints) -> Floats:
@@ -88,43 +82,29 @@ class Proxy:
         losses[by_size] = spread(run, by_size, self._n_jobs)
         return np.maximum(losses, 1e-9)
 
-    def _forward(self, ridge: float) -> tuple[Linear, Ints]:
-        """A ridge regression, and each column's place in its forward selection."""
-        z = _single(self._z)
+    @cached_property
+    def _heavy(self) -> tuple[Linear, Ints]:
+        """The regression under the heavy ridge, and each column's place in its forward selection."""
+        z, ridge = _single(self._restraint.z), self._restraint.heavy_ridge
         sides = target_scores(self._data).T @ z / len(z)
-        order = rankings.forward(rankings.correlations(z), sides.T, ridge, _GREEDY_STEPS, np.zeros(0, int))
+        order = rankings.forward(rankings.correlations(z), sides.T, ridge, restraint.GREEDY_STEPS)
         return _model(z, sides, ridge), np.argsort(order)
 
     @cached_property
-    def _heavy(self) -> tuple[Linear, Ints]:
-        return self._forward(_HEAVY_RIDGE if self._data.groups is None else _HEAVY_RIDGE_FOR_GROUPS)
-
-    @cached_property
     def _linear(self) -> Linear:
-        return self._discriminant() if self._data.n_classes else self._regression()
-
-    def _discriminant(self) -> Linear:
-        z, risk = self._z, self._risk
+        z = self._restraint.z
+        if not self._data.n_classes:
+            return self._heavy[0]._replace(ridge=self._restraint.ridge)
         codes = np.unique(self._data.target, return_inverse=True)[1]
         centres, counts = class_centres(z, codes, codes.max() + 1)
         rows = self._data.sample_rows(_SCORED_ROWS, self._seed)
-        ridge = _LEAST_RIDGE + self._bluntness * min(2.5 * risk + 150 * risk**2, 5)
-        return _model(z - centres[codes], centres, ridge)._replace(
+        return _model(z - centres[codes], centres, self._restraint.ridge)._replace(
             table=_padded(z[rows].T, ROWS_AT_ONCE),
             truth=_padded(codes[rows] == np.arange(len(counts))[:, None], ROWS_AT_ONCE),
             shares=_padded(np.full((1, len(rows)), 1 / len(rows)), ROWS_AT_ONCE)[0],
             log_priors=_single(np.log(counts / len(z))),
-            shrinkage=self._bluntness * _SHRINKAGE,
+            shrinkage=self._restraint.shrinkage,
         )
-
-    def _regression(self) -> Linear:
-        """A ridge that grows with the target's noise: what forward selection leaves, allowing for luck."""
-        model, places = self._forward(_LEAST_RIDGE)
-        sizes = np.arange(1, max(min(_GREEDY_STEPS, self._data.n_rows // 3), 1) + 1)
-        left = self._run(linear_losses, model, places < sizes[:, None])
-        # Among independent columns, the luckiest explains 4 × risk of the rest. Real ones offer less luck.
-        noise = min(np.min(left * np.exp(np.minimum(0.7 * 4 * self._risk * sizes, 20))), 0.9)
-        return model._replace(ridge=float(_LEAST_RIDGE + 35 * self._risk * noise / (1 - noise)))
 
     @cached_property
     def _say_of_vote(self) -> tuple[float, float]:
@@ -134,8 +114,7 @@ class Proxy:
         # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
         chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
         useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
-        weight = (1 if self._data.n_classes else 0.4) * np.sqrt(heard) / (1 + (self._risk / 0.03) ** 2)
-        return weight, max(useless, 1e-9)
+        return self._restraint.vote_weight * np.sqrt(heard), max(useless, 1e-9)
 
     @cached_property
     def _vote(self) -> Vote:

@@ -3,7 +3,7 @@
 All take z-scores (n_rows, n_columns) and the target as centred columns (n_rows, n).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import solve
@@ -22,27 +22,40 @@ def correlations(z: Floats) -> Callable[[int], Floats]:
     return lambda column: z[:, column] @ z / len(z)
 
 
-def forward(with_all: Callable[[int], Floats], sides: Floats, ridge: float, steps: int, given: Ints) -> Ints:
+def forward(
+    with_all: Callable[[int], Floats], sides: Floats, ridge: float, steps: int, given: Sequence[int] = ()
+) -> Ints:
     """Forward selection by ridge regression, after the ``given`` columns; the rest by their last gain.
 
-    ``sides`` (n_columns, n) are the covariances with the target. Each step is one of a Cholesky
-    factorisation, which leaves every column's unexplained variance and covariances.
+    ``sides`` (n_columns, n) are the covariances with the target.
+    """
+    return forward_steps(with_all, sides, ridge, steps, given)[0]
+
+
+def forward_steps(
+    with_all: Callable[[int], Floats], sides: Floats, ridge: float, steps: int, given: Sequence[int] = ()
+) -> tuple[Ints, Floats]:
+    """The order of ``forward``, and the variance that each step explains.
+
+    A step is one of a Cholesky factorisation, which leaves every column's unexplained variance and
+    covariances.
     """
     sides, width = sides.copy(), len(sides)
     steps = min(steps + len(given), width)
     variances, factor = np.full(width, 1.0 + ridge), np.zeros((steps, width), np.float32)
     gains: Floats = np.zeros(width)
-    order = np.zeros(steps, int)
+    order, explained = np.zeros(steps, int), np.zeros(steps)
     for step in range(steps):
         gains = np.einsum("ij,ij->i", sides, sides) / np.maximum(variances, 1e-6)
         gains[order[:step]] = -1
         best = order[step] = given[step] if step < len(given) else gains.argmax()
+        explained[step] = gains[best]
         pivot = np.sqrt(max(variances[best], 1e-6))
         factor[step] = (with_all(best) - factor[:step, best] @ factor[:step]) / pivot
         sides -= np.outer(factor[step], sides[best] / pivot)
         variances -= factor[step] ** 2
     gains[order] = -2
-    return np.concatenate([order, np.argsort(-gains, kind="stable")[: width - steps]])
+    return np.concatenate([order, np.argsort(-gains, kind="stable")[: width - steps]]), explained
 
 
 def elimination(z: Floats, target: Floats, ridge: float) -> Ints:

@@ -58,7 +58,7 @@ class Evolution:
         usable = self.constraints.usable(data)
         genes = Genes.build(self.constraints, usable)
         genes, space = self._start(data, genes, turn.seed)
-        context = self._context(data.take(columns=genes.columns), genes, turn)
+        context = self._context(data, genes, turn)
         objectives = {
             name: _on_whole_table(f, data, genes) if callable(f) else f for name, f in self.objectives.items()
         }
@@ -143,7 +143,8 @@ class Evolution:
             genes.weights, genes.room, prior.weights, prior.seeds(genes), genes.n_kept > 0, reach
         )
 
-    def _context(self, data: Dataset, genes: Genes, turn: Turn) -> Context:
+    def _context(self, whole: Dataset, genes: Genes, turn: Turn) -> Context:
+        data = whole.take(columns=genes.columns)
         return Context(
             data,
             inner_folds(self.cv, data, turn.seed),
@@ -151,6 +152,7 @@ class Evolution:
             beside_size="size" in self.objectives or "cost" in self.objectives,
             n_jobs=turn.n_jobs,
             seed=turn.seed,
+            whole=whole,
             check_stop=turn.check_search,
         )
 

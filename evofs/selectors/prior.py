@@ -44,7 +44,7 @@ class Prior:
         z, target = denoised(part, risk).astype(np.float32), target_scores(part).astype(np.float32)
         alone = relevance(part.standardized, part.target, part.n_classes)
         with_all, sides = rankings.correlations(z), (z.T @ target / len(z)).astype(float)
-        given = np.flatnonzero(bits == KEPT)[:_LARGEST_SEED]
+        given = np.flatnonzero(bits == KEPT)[:_LARGEST_SEED].tolist()
         ridge = 0.002 + (10 if part.n_classes else 2) * risk
         steps = min(genes.room, _LARGEST_SEED if z.shape[1] <= _PAIR_COLUMNS else 80)
         orders = [

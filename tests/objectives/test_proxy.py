@@ -3,9 +3,8 @@ import pytest
 
 from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
-from evofs.objectives.denoising import bluntness, denoised
+from evofs.objectives.denoising import denoised
 from evofs.objectives.proxy import Proxy
-from tests.planted import additive
 
 
 def proxy(X, y, n_jobs=None):
@@ -51,4 +50,3 @@ def test_a_small_difference_between_nearly_equal_columns_is_not_shrunk_away():
     X[:, 2:4] = 0.3 * y[:, None] + rng.normal(size=(150, 2))
     difference, singly = proxy(X, y).quick(np.arange(60) // 2 == np.array([[0], [1]]))
     assert difference < 0.7 * singly
-    assert bluntness(Dataset.build(*additive())) == 1

@@ -46,3 +46,13 @@ def test_only_columns_that_interact_are_reported():
     z = standardize(np.random.default_rng(0).normal(size=(500, 100)))
     assert set(rankings.interacting(z, standardize(z[:, [5]] * z[:, [50]] + z[:, [7]]))) == {5, 50}
     assert len(rankings.interacting(z, z[:, [7]] + z[:, [8]])) == 0
+
+
+def test_forward_steps_add_up_to_what_the_ridge_regression_explains():
+    rng = np.random.default_rng(0)
+    z = standardize(rng.normal(size=(50, 12)) + rng.normal(size=(50, 1)))
+    sides = z.T @ standardize(z[:, :3].sum(axis=1, keepdims=True) + rng.normal(size=(50, 1))) / 50
+    order, explained = rankings.forward_steps(rankings.correlations(z), sides, 0.3, 5)
+    best = order[:5]
+    weights = np.linalg.solve(z[:, best].T @ z[:, best] / 50 + 0.3 * np.eye(5), sides[best])
+    np.testing.assert_allclose(explained.sum(), np.sum(weights * sides[best]), rtol=1e-5)

@@ -1,0 +1,104 @@
+"""How much the proxy holds a search back from luck on one table.
+
+The constants come from ``experiments.quality``.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from evofs.arrays import Floats, Ints
+from evofs.data.dataset import Dataset
+from evofs.objectives import rankings
+from evofs.objectives.correlation import target_scores
+from evofs.objectives.denoising import shrunk, tamed
+from evofs.objectives.evidence import dense_fit, log_choices, sparse_deviance
+
+#: Keeps float32 systems solvable on collinear columns.
+_LEAST_RIDGE = 0.001
+GREEDY_STEPS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Restraint:
+    """The settings of the proxy's parts. ``caution`` and ``price`` have an entry for each size from 0."""
+
+    z: Floats  # (n_rows, n_encoded): the table as the linear model sees it
+    ridge: float
+    shrinkage: float
+    heavy_ridge: float
+    caution: Floats  # The weight of falling short of a greedy subset under the heavy ridge.
+    price: Floats  # A factor on the linear loss.
+    vote_weight: float
+
+
+def for_classes(data: Dataset, risk: float) -> Restraint:
+    z = tamed(data.standardized)
+    share, sizes = bluntness(z, target_scores(data)), np.arange(z.shape[1] + 1)
+    return Restraint(
+        z=shrunk(z, data, share * risk),
+        ridge=_LEAST_RIDGE + share * min(2.5 * risk + 150 * risk**2, 5),
+        shrinkage=share * 0.2,
+        # New groups differ from known ones in more than noise.
+        heavy_ridge=4.0 if data.groups is None else 10.0,
+        caution=share * (_caution_by_size(sizes, risk) + 8 * min(risk, 0.3)),
+        price=np.ones(len(sizes)),
+        vote_weight=_vote_weight(risk),
+    )
+
+
+def for_numbers(data: Dataset, whole: Dataset, risk: float, seed: int) -> Restraint:
+    """``whole`` is the table from which the columns of ``data`` were shortlisted.
+
+    Where many columns each add a little, a heavy ridge keeps lucky ones out. Where a few explain more than
+    all together, it would hide them, so the ridge is light and every further column has a price.
+    """
+    z, n_rows, n_columns = data.standardized, data.n_rows, whole.values.shape[1]
+    steps = max(min(GREEDY_STEPS, n_rows // 3), 1)
+    left = np.maximum(1 - _explained(z, target_scores(data), [_LEAST_RIDGE], steps)[0], 1e-9)
+    # Among independent columns, the luckiest explains 4 × risk of the rest. Real ones offer less luck.
+    luck = np.exp(np.minimum(0.7 * 4 * risk * np.arange(1, len(left) + 1), 20))
+    noise = min(np.min(left * luck), 0.9)
+
+    dense = dense_fit(whole, seed)
+    lead = dense.deviance - sparse_deviance(left, n_rows, n_columns) * dense.n_rows / n_rows
+    few = expit(lead / 10 - 1)
+    scale = 35 * risk * noise / (1 - noise)
+    for_many, for_few = 2 * (scale * min(dense.noise_ratio, 1)) ** (2 / 3), scale / 2
+    ridge = float(_LEAST_RIDGE + for_many ** (1 - few) * for_few**few)
+    sizes = np.arange(z.shape[1] + 1)
+    return Restraint(
+        z=z,
+        ridge=ridge,
+        shrinkage=0.0,
+        heavy_ridge=10 * ridge,
+        caution=2 * noise * _caution_by_size(sizes, risk),
+        price=np.exp(few * log_choices(n_columns, np.minimum(sizes, n_rows)) / n_rows),
+        vote_weight=0.4 * _vote_weight(risk),
+    )
+
+
+def bluntness(z: Floats, target: Floats) -> float:
+    """The share of the usual regularisation that a table of classes can bear, from 0.1 to 1.
+
+    Spectra tell classes apart by small differences between nearly equal columns, which any shrinking wipes
+    out. It shows when ten columns explain far more under a light ridge than under an ordinary one.
+    """
+    light, ordinary = _explained(z, target, [0.02, 0.3], steps=10)[:, -1]
+    return float(np.interp(light / max(ordinary, 1e-9), (1.45, 1.75), (1, 0.1)))
+
+
+def _explained(z: Floats, target: Floats, ridges: list[float], steps: int) -> Floats:
+    """The variance that forward selection has explained after each step: (n_ridges, n_steps)."""
+    z = z.astype(np.float32)
+    with_all, sides = rankings.correlations(z), z.T @ target / len(z)
+    return np.cumsum([rankings.forward_steps(with_all, sides, ridge, steps)[1] for ridge in ridges], axis=1)
+
+
+def _caution_by_size(sizes: Ints, risk: float) -> Floats:
+    return 2 * (np.minimum(sizes, GREEDY_STEPS) / 40) ** 1.5 * min(risk / 0.002, 1)
+
+
+def _vote_weight(risk: float) -> float:
+    return 1 / (1 + (risk / 0.03) ** 2)
