@@ -22,8 +22,9 @@ BASELINES = {"SFFS": ours.sffs, "MIC-PCFS": ours.mic_pcfs}
 PARTS = {
     "tuned": (protocol.TUNED, 1, PEERS | BASELINES),
     "new_folds": (protocol.TUNED, 7, PEERS),
-    "also_tuned": (protocol.ALSO_TUNED + protocol.TUNED_FROM_R, 1, PEERS),
+    "also_tuned": (protocol.ALSO_TUNED, 1, PEERS),
     "regression": (protocol.TUNED_NUMBERS, 1, PEERS),
+    "also_tuned_regression": (protocol.ALSO_TUNED_NUMBERS, 1, PEERS),
     "unseen": (protocol.UNSEEN, 1, PEERS),
     "unseen_regression": (protocol.UNSEEN_NUMBERS, 1, PEERS),
 }

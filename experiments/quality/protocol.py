@@ -24,29 +24,24 @@ from experiments.harness import load
 
 SIZES = (5, 10, 20, 40)
 
-#: The tables of the targets. The defaults were tuned on these and on the next three lists.
+#: The tables of the targets. The defaults were tuned on these, and on all but the two unseen lists.
 TUNED = (
     *("emodb_is09", "colon", "isolet", "lsvt", "madelon", "movement_libras"),
     *("musk1", "pd_speech_avg", "sonar", "tox_171", "urban_land_cover", "warpar10p"),
 )
-ALSO_TUNED = ("lymphoma", "pcmac", "emodb_emo_large", "lung_small", "soundtracks", "digits")
-TUNED_NUMBERS = ("residential_building", "communities_crime", "riboflavin")
-#: ``r_tables.R`` writes the tables from here on.
-TUNED_FROM_R = (
-    "alzheimer",
-    "bladder",
-    "cells",
-    "dna",
-    "fruit",
-    "golub",
-    "khan",
-    "mayonnaise",
-    "mdrr",
-    "prostate",
+ALSO_TUNED = (
+    *("lymphoma", "pcmac", "emodb_emo_large", "lung_small", "soundtracks", "digits", "alzheimer"),
+    *("bladder", "brain", "cell_cycle", "cells", "dna", "fruit", "golub", "khan", "mayonnaise"),
+    *("mdrr", "nki70", "phenyl", "phoneme", "prostate"),
 )
-UNSEEN = ("brain", "cell_cycle", "nki70", "phenyl", "phoneme")
-UNSEEN_NUMBERS = ("gasoline", "glucose", "ozone", "pac", "yeast")
-REGRESSION = TUNED_NUMBERS + UNSEEN_NUMBERS
+UNSEEN = (
+    *("acsf1", "all_subtype", "basic_motions", "cattle", "coffee", "fashion", "grants", "hgdp", "hiva"),
+    *("hsmm", "mouse_diet", "movie_review", "nutrimouse", "orl_faces", "osuleaf", "pig_cvp", "promoter"),
+)
+TUNED_NUMBERS = ("residential_building", "communities_crime", "riboflavin")
+ALSO_TUNED_NUMBERS = ("gasoline", "glucose", "ozone", "pac", "yeast")
+UNSEEN_NUMBERS = ("all_age", "birds", "covid", "mice_eqtl", "snow", "wheat")
+REGRESSION = TUNED_NUMBERS + ALSO_TUNED_NUMBERS + UNSEEN_NUMBERS
 
 
 @dataclass(frozen=True)
@@ -79,9 +74,14 @@ def _table(data: Path, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | 
         frame = pd.read_parquet(data / "ratings" / "soundtracks.parquet")
         strongest = frame[["anger", "fear", "happy", "sad", "tender"]].to_numpy().argmax(axis=1)
         return frame.iloc[:, 3:-8].to_numpy(), strongest, frame["album"].to_numpy()
-    if name in TUNED_FROM_R + UNSEEN + UNSEEN_NUMBERS:
-        frame = pd.read_csv(data / "r" / f"{name}.csv")
-        return frame.drop(columns="target").to_numpy(), frame["target"].to_numpy(), None
+    if (path := data / "packages" / f"{name}.csv").exists():
+        frame = pd.read_csv(path).dropna(subset="target")
+        if name in UNSEEN:
+            # The peers' time limits the rows, and each of five folds needs a row of each class.
+            frame = frame.sample(min(len(frame), 1500), random_state=0).sort_index()
+            frame = frame[frame.groupby("target")["target"].transform("size") >= 5]
+        y, groups = frame.pop("target"), frame.pop("group").to_numpy() if "group" in frame else None
+        return frame.to_numpy(), y.to_numpy(), groups
     X, y, groups = load(data, name)
     return X.to_numpy(), y, groups
 
