@@ -99,6 +99,7 @@ def _encode_numbers(given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     except (TypeError, ValueError) as error:
         raise InputError(f"Regression needs a numeric target: {error}.") from error
     columns = numbers.reshape(len(numbers), -1)
-    if np.any(np.ptp(columns, axis=0) == 0):
-        raise InputError("The target has the same value in every row, so there is nothing to predict.")
+    if len(constant := np.flatnonzero(np.ptp(columns, axis=0) == 0)):
+        which = "The target" if columns.shape[1] == 1 else f"Target {constant[0] + 1} of {columns.shape[1]}"
+        raise InputError(f"{which} has the same value in every row, so there is nothing to predict.")
     return numbers, columns

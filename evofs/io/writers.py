@@ -125,6 +125,8 @@ def _sheet_value(value: Any) -> tuple[Any, str | None]:
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or (np.ndim(value) == 0 and pd.isna(value)):
         return None, None
+    if isinstance(value, float) and value.is_integer() and _SHEET_INTEGERS <= abs(value) <= 2**53:
+        value = int(value)  # A blank turns a column of whole numbers into floats.
     if isinstance(value, int) and abs(value) < _SHEET_INTEGERS:
         return value, None
     if isinstance(value, float | Decimal) and math.isfinite(value):

@@ -49,7 +49,7 @@ def relevant(relevance: Floats, threshold: float, usable: Bools, keep: Sequence[
     if not usable.any():
         raise InputError("Every column is constant, so there is nothing to select.")
     order = np.flatnonzero(usable)[np.argsort(-relevance[usable], kind="stable")]
-    passing = order[relevance[order] >= threshold]
+    passing = order[relevance[order] >= threshold - 1e-12]  # A perfect correlation may round down.
     columns = np.concatenate([np.array(keep, dtype=int), passing[~np.isin(passing, keep)]])
     return Kept(columns if len(columns) else order[:1], relevance, threshold, len(passing) > 0)
 

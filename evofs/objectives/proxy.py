@@ -48,9 +48,8 @@ class Proxy:
 
     def quick(self, masks: Bools) -> Floats:
         """The proxy without the vote, which takes most of the time."""
-        encoded = self._data.expand(masks)
-        sizes = np.count_nonzero(encoded, axis=1)
-        return self.linear(masks) * self._caution(encoded, sizes) * self._restraint.price[sizes]
+        price = self._restraint.price[np.count_nonzero(masks, axis=1)]
+        return price * self.linear(masks) * self._caution(self._data.expand(masks))
 
     def linear(self, masks: Bools) -> Floats:
         """The linear model's loss on the rows that it was fitted to."""
@@ -60,12 +59,13 @@ class Proxy:
         """The vote's loss. No row hears from itself or from its group."""
         return self._run(vote_losses, self._vote, self._data.expand(masks))
 
-    def _caution(self, masks: Bools, sizes: Ints) -> Floats:
+    def _caution(self, masks: Bools) -> Floats:
         """A factor that grows as a subset explains less, under a heavy ridge, than a greedy one of its size.
 
         A search can fit a large subset to the quirks of a light model. A heavy ridge has few quirks, and
         prefers columns that are strong alone and back each other up.
         """
+        sizes = np.count_nonzero(masks, axis=1)
         model, places = self._heavy
         if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
             self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from evofs.arrays import Floats, Ints
+from evofs.arrays import Floats
 from evofs.data.dataset import Dataset
 from evofs.objectives import rankings
 from evofs.objectives.correlation import target_scores
@@ -22,7 +22,7 @@ GREEDY_STEPS = 80
 
 @dataclass(frozen=True, eq=False)
 class Restraint:
-    """The settings of the proxy's parts. ``caution`` and ``price`` have an entry for each size from 0."""
+    """The settings of the proxy's parts. ``price`` goes by size from 0, and ``caution`` by encoded size."""
 
     z: Floats  # (n_rows, n_encoded): the table as the linear model sees it
     ridge: float
@@ -35,15 +35,15 @@ class Restraint:
 
 def for_classes(data: Dataset, risk: float) -> Restraint:
     z = tamed(data.standardized)
-    share, sizes = bluntness(z, target_scores(data)), np.arange(z.shape[1] + 1)
+    share = _bluntness(z, target_scores(data))
     return Restraint(
         z=shrunk(z, data, share * risk),
         ridge=_LEAST_RIDGE + share * min(2.5 * risk + 150 * risk**2, 5),
         shrinkage=share * 0.2,
         # New groups differ from known ones in more than noise.
         heavy_ridge=4.0 if data.groups is None else 10.0,
-        caution=share * (_caution_by_size(sizes, risk) + 8 * min(risk, 0.3)),
-        price=np.ones(len(sizes)),
+        caution=share * (_caution(z, risk) + 8 * min(risk, 0.3)),
+        price=np.ones(data.n_columns + 1),
         vote_weight=_vote_weight(risk),
     )
 
@@ -67,19 +67,19 @@ def for_numbers(data: Dataset, whole: Dataset, risk: float, seed: int) -> Restra
     scale = 35 * risk * noise / (1 - noise)
     for_many, for_few = 2 * (scale * min(dense.noise_ratio, 1)) ** (2 / 3), scale / 2
     ridge = float(_LEAST_RIDGE + for_many ** (1 - few) * for_few**few)
-    sizes = np.arange(z.shape[1] + 1)
+    sizes = np.minimum(np.arange(data.n_columns + 1), n_rows)
     return Restraint(
         z=z,
         ridge=ridge,
         shrinkage=0.0,
         heavy_ridge=10 * ridge,
-        caution=2 * noise * _caution_by_size(sizes, risk),
-        price=np.exp(few * log_choices(n_columns, np.minimum(sizes, n_rows)) / n_rows),
+        caution=2 * noise * _caution(z, risk),
+        price=np.exp(few * log_choices(whole.n_columns, sizes) / n_rows),
         vote_weight=0.4 * _vote_weight(risk),
     )
 
 
-def bluntness(z: Floats, target: Floats) -> float:
+def _bluntness(z: Floats, target: Floats) -> float:
     """The share of the usual regularisation that a table of classes can bear, from 0.1 to 1.
 
     Spectra tell classes apart by small differences between nearly equal columns, which any shrinking wipes
@@ -96,7 +96,8 @@ def _explained(z: Floats, target: Floats, ridges: list[float], steps: int) -> Fl
     return np.cumsum([rankings.forward_steps(with_all, sides, ridge, steps)[1] for ridge in ridges], axis=1)
 
 
-def _caution_by_size(sizes: Ints, risk: float) -> Floats:
+def _caution(z: Floats, risk: float) -> Floats:
+    sizes = np.arange(z.shape[1] + 1)
     return 2 * (np.minimum(sizes, GREEDY_STEPS) / 40) ** 1.5 * min(risk / 0.002, 1)
 
 

@@ -29,6 +29,7 @@ from evofs.selectors.refinement import refined, shortlist
 
 #: The most bits that a search for predictive subsets considers.
 SHORTLIST = 400
+_LEAST_REACH = 10
 _PREDICTIVE = {"proxy", "wrapper", "size", "cost"}
 
 
@@ -138,7 +139,9 @@ class Evolution:
         if predictive and len(genes.weights) > SHORTLIST:
             bits = np.sort(np.argsort(-prior.weights, kind="stable")[:SHORTLIST])
             genes, prior = genes.only(bits), prior.only(bits)
-        reach = REACH if predictive else None
+        # Scoring is cubic in the encoded columns, and a text column is up to 50 of them.
+        width = np.diff(data.starts)[genes.columns].mean()
+        reach = int(np.clip(2 * REACH / width, _LEAST_REACH, REACH)) if predictive else None
         return genes, Space(
             genes.weights, genes.room, prior.weights, prior.seeds(genes), genes.n_kept > 0, reach
         )

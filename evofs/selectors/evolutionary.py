@@ -163,8 +163,10 @@ class EvolutionarySelector(Validated):
             check_count("max_evaluations", self.max_evaluations)
         informed = uses_prior(self.algorithm)  # Also refuses an unknown algorithm before any work.
         automatic = isinstance(self.objectives, str) and self.objectives == "auto"
-        price = "size" if self.costs is None else "cost"
-        chosen = ["proxy" if self.estimator is None else "wrapper", price]
+        constraints = Constraints.check(
+            data.names, self.max_features, self.keep, self.feature_groups, self.costs
+        )
+        chosen = ["proxy" if self.estimator is None else "wrapper", *_prices(constraints)]
         if self.estimator is not None and informed:  # An uninformed search has no proxy front to refine.
             chosen.append("proxy")
         objectives = check_objectives(chosen if automatic else self.objectives, fewest=2)
@@ -177,9 +179,7 @@ class EvolutionarySelector(Validated):
             algorithm=self.algorithm,
             judge=judge,
             cv=check_splits(self.cv, data.n_rows),
-            constraints=Constraints.check(
-                data.names, self.max_features, self.keep, self.feature_groups, self.costs
-            ),
+            constraints=constraints,
             population_size=int(self.population_size),
             max_evaluations=None if self.max_evaluations == "auto" else int(self.max_evaluations),
             refining=automatic and self.estimator is not None,
@@ -188,3 +188,10 @@ class EvolutionarySelector(Validated):
             # Other estimators get the cores fit by fit, and a user's function may not be safe in threads.
             threaded=judge.is_quick and not any(map(callable, objectives.values())),
         )
+
+
+def _prices(constraints: Constraints) -> list[str]:
+    """What the score is traded against. By cost alone, every free column would join on its luck."""
+    if constraints.costs is None:
+        return ["size"]
+    return ["cost"] if constraints.costs.all() else ["cost", "size"]

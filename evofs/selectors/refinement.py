@@ -30,16 +30,16 @@ def shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) 
 
 
 def refined(front: ParetoFront, wrapper: FoldScores) -> ParetoFront:
-    """The best subsets for their price, from a front of wrapper, size or cost, and proxy.
+    """The best subsets for their price, from a front of wrapper, size or cost or both, and proxy.
 
     The best of many inner scores is partly luck, and the proxy is blind to the model's own needs, so the
     merit weighs both. The model's say grows as its folds agree.
     """
-    errors, prices, proxies = front.values.T
+    errors, *prices, proxies = front.values.T
     merit = -errors
     with suppress(Stopped):
         merit = merit - _noise(wrapper.scores(front.masks)) / _TRUST * np.log(proxies)
-    rows = moocore.is_nondominated(np.column_stack([-merit, prices]))
+    rows = moocore.is_nondominated(np.column_stack([-merit, *prices]))
     return ParetoFront(
         front.masks[rows], front.values[rows], front.objectives, front.feature_names, merit[rows]
     )

@@ -34,9 +34,10 @@ def weigh(found: Found, folds: list[FoldResult], sizes: Ints, judge: Judge, rule
         fold for fold in folds if np.isfinite(fold.scores[:_OWN] if on_curve else fold.scores[_OWN]).any()
     ]
     if not folds:
+        cause = errors[0] if errors else None
         raise InputError(
-            f"No subset could be scored on held-out rows. The first cause: {errors[0]}"
-        ) from errors[0]
+            f"No subset could be scored on held-out rows. The first cause: {cause or 'a score of NaN'}"
+        ) from cause
     scores = np.array([fold.scores for fold in folds])
     masks = np.array([fold.masks for fold in folds])
 

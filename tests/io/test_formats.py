@@ -61,6 +61,12 @@ def test_a_fault_in_arff_names_its_line(tmp_path, old, new, message):
         read_table(written(tmp_path / "t.arff", ARFF.replace(old, new)))
 
 
+@pytest.mark.parametrize("number", [2**53 + 1, -(2**53) - 1])
+def test_arff_keeps_every_digit_of_a_long_whole_number(tmp_path, number):
+    text = f"@relation r\n@attribute a integer\n@attribute b real\n@data\n{number},1\n2,3\n"
+    assert read_table(written(tmp_path / "t.arff", text))["a"].tolist() == [number, 2]
+
+
 def test_a_sparse_row_leaves_out_zeros_and_first_labels(tmp_path):
     text = "@relation r\n@attribute a numeric\n@attribute b {no,yes}\n@data\n{0 2.5}\n{1 yes}\n{}\n"
     table = read_table(written(tmp_path / "t.arff", text))

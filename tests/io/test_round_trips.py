@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import load_workbook
 from pandas.testing import assert_frame_equal
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
@@ -93,3 +94,13 @@ def test_matrices(folder, seed, rows, width, from_zero):
     np.testing.assert_array_equal(read_table(folder / "rows"), np.c_[y, X])
     savemat(folder / "t.mat", {"X": X, "Y": y[:, None]})
     np.testing.assert_array_equal(read_table(folder / "t.mat"), np.c_[X, y])
+
+
+def test_a_sheet_gets_a_long_whole_number_as_text_even_beside_a_blank(tmp_path):
+    write_table(pd.DataFrame({"id": [1234567890123456, np.nan, 7]}), tmp_path / "t.xlsx")
+    assert [cell.value for cell in load_workbook(tmp_path / "t.xlsx").active["A"]] == [
+        "id",
+        "1234567890123456",
+        None,
+        7,
+    ]

@@ -95,6 +95,7 @@ def test_explicit_inner_splits_never_reach_an_outer_test_row(sides):
         ({"feature_groups": ["c1*", "c11,"]}, {}, "no column 'c11,'"),
         ({"feature_groups": ["c1*", ["c11", "c2"]]}, {}, "'c11' is in two"),
         ({"costs": {"c1": -1}}, {}, "0 or more"),
+        ({}, {"y": np.column_stack([np.arange(40), np.ones(40)])}, "Target 2 of 2 has the same value"),
     ],
 )
 def test_leaks_and_contradictions_get_a_message(changes, data, message):
@@ -191,6 +192,22 @@ def test_costs_prefer_a_cheap_stand_in():
     assert frame.loc[frame["cost"].idxmin(), "features"] == ["c5"]
     assert "c0" in frame.loc[frame["proxy"].idxmin(), "features"]
     assert column_costs({"c1": 5, "c*": 2}, np.array(["c0", "c1", "d"])).tolist() == [2, 5, 1]
+
+
+@pytest.mark.parametrize("model", [None, GaussianNB()])
+def test_free_columns_do_not_all_join(model):
+    selector = quick(model, costs=[5, 5] + [0] * 28, pick=3).fit(*additive(200, 30, (0, 1)))
+    assert {0, 1} <= chosen(selector.support_)
+    assert selector.support_.sum() <= 3
+    assert selector.front_.objectives[1:3] == ("cost", "size")
+
+
+def test_a_numeric_target_is_found_among_text_columns_of_many_levels():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(20, size=(200, 16))
+    y = np.cos(codes[:, 0]) + np.cos(codes[:, 1]) + 0.2 * rng.normal(size=200)
+    selector = quick(validation=None, pick=2).fit(pd.DataFrame(codes).map("level {}".format), y)
+    assert chosen(selector.support_) == {0, 1}
 
 
 @settings(max_examples=12)

@@ -15,6 +15,12 @@ def test_keeps_the_columns_whose_absolute_correlation_passes_strongest_first():
     assert selector.selected_.tolist() == [2, 8, 3, 7, 6]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_threshold_of_one_keeps_perfect_correlations(seed):
+    y, other = np.random.default_rng(seed).normal(size=(2, 30))
+    assert set(PearsonSelector(1).fit(np.column_stack([2 * y + 1, other, -y]), y).selected_) == {0, 2}
+
+
 def test_relevance_to_classes_is_the_correlation_ratio():
     X, y = load_wine(return_X_y=True)
     between = f_classif(X, y)[0] * 2

@@ -160,7 +160,8 @@ def _floats(cells: np.ndarray) -> np.ndarray | None:
         numbers = cells.astype(float)
     except ValueError:
         return None
-    return None if any(cell.isdigit() for cell in cells[np.abs(numbers) >= 2**53]) else numbers
+    large = cells[np.abs(numbers) >= 2**53]
+    return None if any(cell.lstrip("+-").isdigit() for cell in large) else numbers
 
 
 def _categories(cells: np.ndarray) -> pd.Categorical:
