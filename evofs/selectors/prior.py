@@ -14,7 +14,7 @@ from evofs.selectors.genes import KEPT, Genes
 
 #: The rankings see at most this many cells: the columns that are best alone, then a sample of rows.
 _MOST_CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12_000_000, 1000, 10_000
-_PAIR_COLUMNS = 1500
+_PAIR_COLUMNS, _STRONG_COLUMNS = 1500, 10
 #: A place in a ranking is worth 1 / (place + this).
 _FLATNESS = 10
 #: The largest subsets that a search for predictive ones breeds. Seeds go on to ``max_features`` or a fifth
@@ -47,18 +47,22 @@ class Prior:
         given = np.flatnonzero(bits == KEPT)[:_LARGEST_SEED].tolist()
         ridge = 0.002 + (10 if part.n_classes else 2) * risk
         steps = min(genes.room, _LARGEST_SEED if z.shape[1] <= _PAIR_COLUMNS else 80)
+        greedy = rankings.forward(with_all, sides, ridge, steps, given)
         orders = [
             np.argsort(-alone, kind="stable"),
             rankings.least_redundant(with_all, alone, min(steps, 80)),
             rankings.elimination(z, target, ridge + 0.1),
             rankings.elimination(z, target, 5),
-            rankings.forward(with_all, sides, ridge, steps, given),
+            greedy,
             rankings.forward(with_all, sides, 1 + 4 * ridge, steps, given),
             rankings.forward(with_all, sides, 10, steps, given),
         ]
         if costs is not None:
             orders.append(np.argsort(-alone / (costs[columns][part.owners] + 1e-12), kind="stable"))
         some = np.sort(orders[0][:_PAIR_COLUMNS])
+        if not part.n_classes:  # Strong linear effects would drown a curve or a product.
+            strong = z[:, greedy[: min(_STRONG_COLUMNS, len(z) // 10)]]
+            target = target - strong @ np.linalg.lstsq(strong, target, rcond=1e-4)[0]
         pairs = _places(bits[some[rankings.interacting(z[:, some], target)]], genes)
         places = np.array([_places(bits[order], genes) for order in orders])
         return cls(np.minimum(places, len(pairs)), pairs)

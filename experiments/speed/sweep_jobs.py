@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_selection import RFE, RFECV, SelectKBest, SequentialFeatureSelector, mutual_info_classif
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -126,6 +126,12 @@ class Bench:
         # No job before this one uses ``selector``, so it is fitted here, and the later ones need not wait.
         yield Job("EvolutionarySelector", lambda: self.selector, "RFECV, 1% a step, no held-out score", rfecv)
         yield Job("the same, validation=None", lambda: once.fit(X, y), "RFECV, 1% a step", rfecv)
+        number = X[:, :5].sum(axis=1) + np.random.default_rng(0).normal(size=len(X))
+        by_ridge = partial(RFECV(Ridge(), step=max(X.shape[1] // 100, 1)).fit, X, number)
+        for validation in (5, None):
+            ours = evofs.EvolutionarySelector(validation=validation, random_state=0)
+            name = f"EvolutionarySelector for a number, {validation=}"
+            yield Job(name, partial(ours.fit, X, number), "RFECV(Ridge()), no held-out score", by_ridge)
         forward = SequentialFeatureSelector(lda, n_features_to_select=2, scoring="f1_macro")
         yield Job(
             "SFFS to 2 of 100",

@@ -260,3 +260,12 @@ def test_a_score_of_one_class_takes_the_rarer_and_says_so(scoring):
     assert selector.heldout_score_ > 0.85
     with pytest.raises(InputError, match="is for classes"):
         selector.fit(X, X["c1"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_faint_curve_is_found_beside_strong_linear_effects(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1.7, 1.7, size=(300, 200))
+    y = X[:, :3].sum(axis=1) + 0.5 * X[:, 150] ** 2 + 0.3 * rng.normal(size=300)
+    selector = EvolutionarySelector(validation=None, pick=4, random_state=0).fit(X, y)
+    assert chosen(selector.support_) == {0, 1, 2, 150}
