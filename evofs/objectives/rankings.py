@@ -102,9 +102,9 @@ def interacting(z: Floats, target: Floats) -> Ints:
     step = -(-len(z) // _PAIR_ROWS)
     # Clipping keeps a few outlying rows from making a pair.
     clipped, target = np.clip(z[::step], -2, 2), target[::step]
-    basis = np.linalg.qr(target - target.mean(axis=0))[0][
-        :, : min(_PAIR_TARGETS, np.linalg.matrix_rank(target))
-    ]
+    if not (rank := np.linalg.matrix_rank(target)):
+        return np.zeros(0, int)
+    basis = np.linalg.qr(target - target.mean(axis=0))[0][:, : min(_PAIR_TARGETS, rank)]
     clipped -= clipped.mean(axis=0)
     clipped -= basis @ (basis.T @ clipped)
     squares = clipped**2

@@ -46,6 +46,7 @@ def test_only_columns_that_interact_are_reported():
     z = standardize(np.random.default_rng(0).normal(size=(500, 100)))
     assert set(rankings.interacting(z, standardize(z[:, [5]] * z[:, [50]] + z[:, [7]]))) == {5, 50}
     assert len(rankings.interacting(z, z[:, [7]] + z[:, [8]])) == 0
+    assert len(rankings.interacting(z, np.zeros((len(z), 1)))) == 0
 
 
 def test_forward_steps_add_up_to_what_the_ridge_regression_explains():
