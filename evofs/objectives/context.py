@@ -27,6 +27,8 @@ class Context:
         Whether ``"size"`` or ``"cost"`` is among the objectives.
     whole
         The same rows with every column, where ``data`` holds only some.
+    group_size
+        The mean number of columns that are chosen together.
     check_stop
         Slow objectives call this between fits. It raises ``Stopped`` when the search must end.
     """
@@ -40,4 +42,5 @@ class Context:
     n_jobs: int | None = None
     seed: int = 0
     whole: Dataset | None = None
+    group_size: float = 1.0
     check_stop: Callable[[], None] = lambda: None

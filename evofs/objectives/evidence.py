@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from evofs.arrays import Floats, Ints
+from evofs.arrays import Floats
 from evofs.data.dataset import Dataset
 from evofs.objectives.correlation import target_scores
 
@@ -54,7 +54,7 @@ def sparse_deviance(left: Floats, n_rows: int, n_columns: int) -> float:
     return float(np.min(n_rows * np.log(left) + 2 * log_choices(n_columns, sizes) + _A_WEIGHT * sizes))
 
 
-def log_choices(n_columns: int, sizes: Ints) -> Floats:
+def log_choices(n_columns: float, sizes: np.ndarray) -> Floats:
     """The logarithm of the number of subsets of each size. It stays at its peak beyond half the columns."""
     some = np.minimum(sizes, n_columns / 2)
     return gammaln(n_columns + 1) - gammaln(some + 1) - gammaln(n_columns - some + 1)

@@ -39,7 +39,7 @@ class Proxy:
         if data.n_classes:
             self._restraint = restraint.for_classes(self._data, risk)
         else:
-            self._restraint = restraint.for_numbers(self._data, context.whole or data, risk, context.seed)
+            self._restraint = restraint.for_numbers(self._data, risk, context)
         self._greedy = np.full(data.values.shape[1] + 1, np.nan)
 
     def __call__(self, masks: Bools) -> Floats:

@@ -11,6 +11,7 @@ from scipy.special import expit
 from evofs.arrays import Floats
 from evofs.data.dataset import Dataset
 from evofs.objectives import rankings
+from evofs.objectives.context import Context
 from evofs.objectives.correlation import target_scores
 from evofs.objectives.denoising import shrunk, tamed
 from evofs.objectives.evidence import dense_fit, log_choices, sparse_deviance
@@ -48,33 +49,37 @@ def for_classes(data: Dataset, risk: float) -> Restraint:
     )
 
 
-def for_numbers(data: Dataset, whole: Dataset, risk: float, seed: int) -> Restraint:
-    """``whole`` is the table from which the columns of ``data`` were shortlisted.
+def for_numbers(data: Dataset, risk: float, context: Context) -> Restraint:
+    """``data`` is the context's table, or a sample of its rows.
 
     Where many columns each add a little, a heavy ridge keeps lucky ones out. Where a few explain more than
     all together, it would hide them, so the ridge is light and every further column has a price.
     """
-    z, n_rows, n_columns = data.standardized, data.n_rows, whole.values.shape[1]
+    z, target, n_rows = data.standardized, target_scores(data), data.n_rows
+    whole = context.whole or context.data
     steps = max(min(GREEDY_STEPS, n_rows // 3), 1)
-    left = np.maximum(1 - _explained(z, target_scores(data), [_LEAST_RIDGE], steps)[0], 1e-9)
+    left = np.maximum(1 - _explained(z, target, [_LEAST_RIDGE], steps)[0], 1e-9)
     # Among independent columns, the luckiest explains 4 × risk of the rest. Real ones offer less luck.
     luck = np.exp(np.minimum(0.7 * 4 * risk * np.arange(1, len(left) + 1), 20))
     noise = min(np.min(left * luck), 0.9)
 
-    dense = dense_fit(whole, seed)
-    lead = dense.deviance - sparse_deviance(left, n_rows, n_columns) * dense.n_rows / n_rows
+    dense = dense_fit(whole, context.seed)
+    lead = dense.deviance - sparse_deviance(left, n_rows, whole.values.shape[1]) * dense.n_rows / n_rows
     few = expit(lead / 10 - 1)
     scale = 35 * risk * noise / (1 - noise)
     for_many, for_few = 2 * (scale * min(dense.noise_ratio, 1)) ** (2 / 3), scale / 2
     ridge = float(_LEAST_RIDGE + for_many ** (1 - few) * for_few**few)
     sizes = np.minimum(np.arange(data.n_columns + 1), n_rows)
+    choices = log_choices(whole.n_columns / context.group_size, sizes / context.group_size)
+    # 1 for one target. Several unrelated ones average out a column's luck.
+    overlap = np.sum((target.T @ target / n_rows) ** 2)
     return Restraint(
         z=z,
         ridge=ridge,
         shrinkage=0.0,
         heavy_ridge=10 * ridge,
         caution=2 * noise * _caution(z, risk),
-        price=np.exp(few * log_choices(whole.n_columns, sizes) / n_rows),
+        price=np.exp(few * overlap * choices / n_rows),
         vote_weight=0.4 * _vote_weight(risk),
     )
 

@@ -156,6 +156,7 @@ class Evolution:
             n_jobs=turn.n_jobs,
             seed=turn.seed,
             whole=whole,
+            group_size=float(genes.weights.mean()) if len(genes.weights) else 1.0,
             check_stop=turn.check_search,
         )
 

@@ -4,13 +4,14 @@ import pytest
 from evofs import EvolutionarySelector
 from evofs.data.dataset import Dataset
 from evofs.objectives import restraint
+from evofs.objectives.context import Context
 from evofs.objectives.denoising import overfitting_risk
 from tests.planted import additive
 
 
-def for_numbers(X, y):
+def for_numbers(X, y, **settings):
     data = Dataset.build(X, y)
-    return restraint.for_numbers(data, data, overfitting_risk(data), seed=0)
+    return restraint.for_numbers(data, overfitting_risk(data), Context(data, [], **settings))
 
 
 def test_independent_columns_get_the_full_shrinkage():
@@ -24,6 +25,15 @@ def test_a_few_strong_columns_get_a_price_and_many_weak_ones_a_heavy_ridge():
     assert few.price[10] > 1.1
     assert many.price[10] == pytest.approx(1, abs=0.01)
     assert many.ridge > 3 * few.ridge
+
+
+def test_the_price_counts_a_group_once_and_is_shared_by_unrelated_targets():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 120))
+    Y = X[:, :4] + 0.3 * rng.normal(size=(200, 4))
+    assert for_numbers(X, Y[:, 0]).price[1] == pytest.approx(120 ** (1 / 200))
+    assert for_numbers(X, Y[:, 0], group_size=12).price[12] == pytest.approx(10 ** (1 / 200))
+    assert np.log(for_numbers(X, Y).price[1]) == pytest.approx(np.log(120) / 200 / 4, rel=0.1)
 
 
 def test_a_front_for_a_few_columns_among_thousands_does_not_fill_up_with_lucky_ones():
