@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from evofs.cli.inputs import TableFile, table_file
+from evofs.report.notes import note
 
 
 @click.command()
@@ -31,7 +32,6 @@ def apply(run: Path, out: Path, max_features: int | None, force: bool, **options
     from evofs.io.runs import Run
     from evofs.io.streams import table_suffix
     from evofs.io.writers import check_format, is_text, write_table
-    from evofs.report.words import printable
     from evofs.storage import check_replaceable
 
     source = TableFile.pop(options)
@@ -44,7 +44,7 @@ def apply(run: Path, out: Path, max_features: int | None, force: bool, **options
     table = chosen_columns(reading, features, set(names), saved.summary, is_text(out))
     # Semicolons go with decimal commas, and with the spreadsheets that expect both.
     write_table(table, out, ";" if reading.delimiter == ";" and table_suffix(out) == ".csv" else None)
+    for text in reading.notes:
+        note(text)
     others = table.shape[1] - len(features)
-    done = f"Wrote {out}: {len(table):,} rows, {len(features):,} chosen columns and {others:,} others."
-    for text in [*reading.notes, done]:
-        click.echo(printable(text), err=True)
+    note(f"Wrote {out}: {len(table):,} rows, {len(features):,} chosen columns and {others:,} others.")

@@ -7,6 +7,7 @@ import click
 
 from evofs.cli import options
 from evofs.errors import InputError
+from evofs.report.notes import note
 
 _PATH = click.Path(path_type=Path)
 
@@ -60,7 +61,6 @@ def extract(
     """
     from evofs.io.audio import extract_features
     from evofs.io.writers import write_table
-    from evofs.report.terminal import note
 
     if feature_set is not None and settings["config"] is not None:
         raise InputError("Give --set or --config, not both.")

@@ -12,6 +12,7 @@ import click
 
 from evofs import __version__
 from evofs.errors import EvofsWarning, InputError
+from evofs.report.notes import note
 from evofs.report.words import printable
 
 #: Each is the function of that name in the module of that name.
@@ -50,9 +51,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with _rare_collections(), warnings.catch_warnings():
             warnings.simplefilter("always", EvofsWarning)
-            warnings.showwarning = lambda message, *_, **__: click.echo(
-                f"Warning: {printable(message)}", err=True
-            )
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             try:
                 return super().invoke(ctx)
             except InputError as error:

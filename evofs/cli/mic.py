@@ -8,6 +8,7 @@ import click
 from evofs.cli import options
 from evofs.cli.inputs import TableFile, table_file
 from evofs.errors import InputError
+from evofs.report.notes import note
 
 Names = tuple[str, ...]
 
@@ -52,7 +53,6 @@ def mic(
     from evofs.io.spreadsheet import write_csv
     from evofs.objectives.ranks import MICSettings
     from evofs.report.pairs import show_pair_roles, show_pairs
-    from evofs.report.terminal import note
     from evofs.storage import check_replaceable, json_text, make_folder
 
     source = TableFile.pop(settings)

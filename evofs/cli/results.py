@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from evofs.report.notes import note
+
 
 def command_line() -> str:
     """The command that repeats this one."""
@@ -35,8 +37,6 @@ class Results:
         self, summary: dict[str, Any], show: Callable[[], None], save: Callable[[Path], None]
     ) -> None:
         """Print ``summary`` as JSON or call ``show``, then ``save`` to the folder if there is one."""
-        from evofs.report.terminal import note
-
         # A full disk must not keep the result from the screen, nor a closed pipe from the disk.
         try:
             if self.as_json:

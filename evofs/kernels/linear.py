@@ -67,7 +67,7 @@ def fit_and_predict(
     keep_loops_plain()
     n_folds, n_outputs = known.intercepts.shape
     inverses, limits = empty(largest), empty((largest, 3))
-    places, spare, best = (empty(largest, np.int64), empty(2 * TILE), empty(out.shape[2]))
+    places, spare, best = empty(largest, np.int64), empty(2 * TILE), empty(out.shape[2])
     for j in range(largest):
         places[j] = j
     picks = out.shape[1] < len(scores)

@@ -36,7 +36,7 @@ def class_moments(
     """
     keep_loops_plain()
     (n_segments, n_classes), (n_columns, n_rows), n_folds = sizes.shape, table.shape, len(repeats)
-    means, variances = (empty((n_columns, n_folds, n_classes)), empty((n_columns, n_folds, n_classes)))
+    means, variances = empty((n_columns, n_folds, n_classes)), empty((n_columns, n_folds, n_classes))
     mean, variance = empty((n_columns, n_folds)), empty((n_columns, n_folds))
     # A *part* is a class in a segment. Each lane serves one column.
     n_parts = n_segments * n_classes

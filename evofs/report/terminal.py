@@ -9,18 +9,14 @@ from rich.table import Table
 
 from evofs.report.words import answer, metric_label, printable
 
-if TYPE_CHECKING:  # A command that only leaves a note need not wait for the selectors.
+if TYPE_CHECKING:
     from evofs.io.runs import Run
 
 _BAR_WIDTH = 24
 
 
-def console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def note(text: str) -> None:
-    console(stderr=True).print(printable(text))
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def show_run(run: "Run") -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from evofs.io.reading import listing
 from evofs.io.roles import Roles
-from evofs.report.terminal import note
+from evofs.report.notes import note
 
 
 def show_understanding(source: str, roles: Roles, task: str) -> None:
