@@ -8,23 +8,23 @@ if TYPE_CHECKING:
     from evofs.errors import InputError as InputError
     from evofs.evaluation.compare import compare as compare
     from evofs.evaluation.comparison import Comparison as Comparison
-    from evofs.front import ParetoFront as ParetoFront
-    from evofs.io.audio import extract_features as extract_features
+    from evofs.front.pareto import ParetoFront as ParetoFront
     from evofs.io.runs import Run as Run
-    from evofs.io.speakers import normalize_speakers as normalize_speakers
     from evofs.io.tables import read_table as read_table
     from evofs.models.anfis import ANFISRegressor as ANFISRegressor
-    from evofs.models.catalogue import paper_classifiers as paper_classifiers
     from evofs.models.collective import CollectiveClassifier as CollectiveClassifier
-    from evofs.models.three_layer import ThreeLayerRegressor as ThreeLayerRegressor
-    from evofs.objectives.mic import mic as mic
+    from evofs.models.paper_classifiers import paper_classifiers as paper_classifiers
     from evofs.objectives.problem import SubsetProblem as SubsetProblem
     from evofs.search.settings import SpeaSettings as SpeaSettings
-    from evofs.selectors.evolutionary import EvolutionarySelector as EvolutionarySelector
+    from evofs.selectors.evolutionary.selector import EvolutionarySelector as EvolutionarySelector
     from evofs.selectors.mic_pcfs import MICPCFSSelector as MICPCFSSelector
     from evofs.selectors.pearson import PearsonSelector as PearsonSelector
     from evofs.selectors.sffs import SFFSSelector as SFFSSelector
     from evofs.selectors.validated import ValidatedSelector as ValidatedSelector
+    from evofs.speech.extraction import extract_features as extract_features
+    from evofs.speech.speakers import normalize_speakers as normalize_speakers
+    from evofs.speech.three_layer import ThreeLayerRegressor as ThreeLayerRegressor
+    from evofs.stats.mic import mic as mic
 
 __version__ = "0.1.0"
 
@@ -34,22 +34,22 @@ _HOMES = {
     "CollectiveClassifier": "evofs.models.collective",
     "Comparison": "evofs.evaluation.comparison",
     "EvofsWarning": "evofs.errors",
-    "EvolutionarySelector": "evofs.selectors.evolutionary",
+    "EvolutionarySelector": "evofs.selectors.evolutionary.selector",
     "InputError": "evofs.errors",
     "MICPCFSSelector": "evofs.selectors.mic_pcfs",
-    "ParetoFront": "evofs.front",
+    "ParetoFront": "evofs.front.pareto",
     "PearsonSelector": "evofs.selectors.pearson",
     "Run": "evofs.io.runs",
     "SFFSSelector": "evofs.selectors.sffs",
     "SpeaSettings": "evofs.search.settings",
     "SubsetProblem": "evofs.objectives.problem",
-    "ThreeLayerRegressor": "evofs.models.three_layer",
+    "ThreeLayerRegressor": "evofs.speech.three_layer",
     "ValidatedSelector": "evofs.selectors.validated",
     "compare": "evofs.evaluation.compare",
-    "extract_features": "evofs.io.audio",
-    "mic": "evofs.objectives.mic",
-    "normalize_speakers": "evofs.io.speakers",
-    "paper_classifiers": "evofs.models.catalogue",
+    "extract_features": "evofs.speech.extraction",
+    "mic": "evofs.stats.mic",
+    "normalize_speakers": "evofs.speech.speakers",
+    "paper_classifiers": "evofs.models.paper_classifiers",
     "read_table": "evofs.io.tables",
 }
 

@@ -96,7 +96,7 @@ def small_table(options):
 def make_recordings(folder):
     """Named as Emo-DB's are: five speakers, each with two sentences in anger and two in sadness."""
     pytest.importorskip("opensmile")
-    from tests.io.sounds import record, voice
+    from tests.speech.sounds import record, voice
 
     folder.mkdir(parents=True)
     for speaker, sentence, (emotion, pitch) in product(range(10, 15), (1, 2), [("W", 220), ("T", 110)]):
@@ -134,7 +134,7 @@ def run(arguments):
 @each(page for page in PAGES if commands(page))
 def test_commands_run(path, monkeypatch):
     # Reading --dask connects at once, and a page's address is not the test's to call.
-    monkeypatch.setattr("evofs.cluster.connected", nullcontext)
+    monkeypatch.setattr("evofs.runtime.cluster.connected", nullcontext)
     for arguments in commands(path):
         if not {"--help", "--version"} & set(arguments):
             options = parse(arguments)

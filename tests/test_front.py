@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evofs import InputError, ParetoFront
-from evofs.curve import Curve, ladder
+from evofs.front.curve import Curve, ladder
 
 MASKS = np.tri(5, 8, dtype=bool)
 LOSSES = np.array([0.9, 0.3, 0.25, 0.22, 0.21])

@@ -32,7 +32,7 @@ def apply(run: Path, out: Path, max_features: int | None, force: bool, **options
     from evofs.io.runs import Run
     from evofs.io.streams import table_suffix
     from evofs.io.writers import check_format, is_text, write_table
-    from evofs.storage import check_replaceable
+    from evofs.runtime.storage import check_replaceable
 
     source = TableFile.pop(options)
     check_format(out)

@@ -55,12 +55,12 @@ def extract(
     force: bool,
     **settings: Any,
 ) -> None:
-    """Turn a folder of recordings into a table of acoustic features.
+    """RunContext a folder of recordings into a table of acoustic features.
 
     This needs the audio extra. openSMILE's licence is for research and other non-commercial use.
     """
-    from evofs.io.audio import extract_features
     from evofs.io.writers import write_table
+    from evofs.speech.extraction import extract_features
 
     if feature_set is not None and settings["config"] is not None:
         raise InputError("Give --set or --config, not both.")
@@ -79,7 +79,7 @@ def _check_output(out: Path, force: bool, metadata: Path | None) -> None:
     from tempfile import TemporaryFile
 
     from evofs.io.writers import check_format
-    from evofs.storage import check_replaceable
+    from evofs.runtime.storage import check_replaceable
 
     try:
         if out.is_dir():

@@ -106,7 +106,7 @@ def build_selector(
 ) -> "Validated":
     estimator = None
     if model is not None:
-        from evofs.models.named import model_to_wrap
+        from evofs.models.registry import model_to_wrap
 
         estimator = model_to_wrap(model, task, roles.X, len(roles.targets) > 1)
     shared = {

@@ -51,9 +51,9 @@ def mic(
     from evofs.evaluation.pairs import rank_pairs
     from evofs.io.pair_roles import assign_pair_roles
     from evofs.io.spreadsheet import write_csv
-    from evofs.objectives.ranks import MICSettings
     from evofs.report.pairs import show_pair_roles, show_pairs
-    from evofs.storage import check_replaceable, json_text, make_folder
+    from evofs.runtime.storage import check_replaceable, json_text, make_folder
+    from evofs.stats.mic_pairs import MICSettings
 
     source = TableFile.pop(settings)
     MICSettings(**settings)  # A mistake in them is found before a large file is read.

@@ -25,7 +25,7 @@ jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to 
 
 def _connect(context: click.Context, parameter: click.Parameter, address: str | None) -> None:
     if address is not None and not context.resilient_parsing:
-        from evofs.cluster import connected
+        from evofs.runtime.cluster import connected
 
         context.with_resource(connected(address))
 

@@ -1,4 +1,4 @@
-"""Turn a table's columns into numbers, and numbers into z-scores."""
+"""RunContext a table's columns into numbers, and numbers into z-scores."""
 
 from dataclasses import dataclass
 

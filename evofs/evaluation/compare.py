@@ -13,18 +13,18 @@ from evofs.arrays import Table
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_groups_apart, check_splits, fold_notes, make_folds
 from evofs.errors import EvofsWarning
-from evofs.evaluation.cell_store import CellStore
-from evofs.evaluation.cells import Cell, Plan
 from evofs.evaluation.comparison import Comparison
 from evofs.evaluation.peers import Peer
-from evofs.evaluation.roster import check_models, check_selectors, first_estimator
+from evofs.evaluation.registry import check_models, check_selectors, first_estimator
 from evofs.evaluation.schedule import Schedule
-from evofs.objectives.correlation import target_copies
+from evofs.evaluation.task_store import CellStore
+from evofs.evaluation.tasks import Cell, Plan
 from evofs.objectives.scoring import check_scoring, metric_name
-from evofs.parallel import check_jobs
-from evofs.progress import progress
+from evofs.runtime.progress import progress
+from evofs.runtime.threads import check_jobs
 from evofs.selectors.base import check_count, draw_seed
-from evofs.selectors.evolutionary import EvolutionarySelector
+from evofs.selectors.evolutionary.selector import EvolutionarySelector
+from evofs.stats.correlation import target_copies
 
 
 def compare(

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evofs.arrays import Bools, Floats
-from evofs.evaluation.intervals import Interval, interval, metric_range
-from evofs.selectors.stability import stability
+from evofs.validation.intervals import Interval, interval, metric_range
+from evofs.validation.stability import stability
 
 ALL_COLUMNS = "all columns"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evofs.errors import InputError
-from evofs.objectives.mic import mic
+from evofs.stats.mic import mic
 
 
 def rank_pairs(table: pd.DataFrame, targets: Sequence[str] = (), **settings: Any) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from evofs.arrays import Bools, Ints
 from evofs.data.dataset import Dataset
 from evofs.data.screening import usable_columns
-from evofs.objectives.correlation import relevance, table_relevance
-from evofs.objectives.rankings import correlations, least_redundant
+from evofs.stats.correlation import relevance, table_relevance
+from evofs.stats.rankings import correlations, least_redundant
 
 #: The share of the remaining columns that one step of recursive elimination keeps.
 _SURVIVING = 0.85

@@ -2,10 +2,10 @@
 
 import joblib
 
-from evofs.evaluation.cell_store import CellStore
-from evofs.evaluation.cells import Cell, Plan, run_cell
 from evofs.evaluation.peers import Peer
-from evofs.progress import Report
+from evofs.evaluation.task_store import CellStore
+from evofs.evaluation.tasks import Cell, Plan, run_cell
+from evofs.runtime.progress import Report
 
 #: For the progress bar: how many plain cells a selector that searches is taken to be worth.
 _SEARCH_WEIGHT = 8
@@ -45,7 +45,7 @@ class Schedule:
                 self._keep(cell, report)
         if not left:
             return
-        # Memory maps are read-only, and kernels would be compiled afresh for them.
+        # ScoreCache maps are read-only, and kernels would be compiled afresh for them.
         parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         for cell in parallel(left):
             self._keep(cell, report)

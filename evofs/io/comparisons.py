@@ -10,7 +10,7 @@ from evofs.evaluation.comparison import Comparison
 from evofs.io.roles import Roles
 from evofs.io.runs import versions
 from evofs.io.spreadsheet import write_csv
-from evofs.storage import plain, read_json, write_json
+from evofs.runtime.storage import plain, read_json, write_json
 
 KIND, VERSION = "evofs-comparison", 1
 

@@ -6,8 +6,8 @@ import pandas as pd
 from evofs.arrays import Ints
 from evofs.data.limits import check_shape
 from evofs.errors import InputError
-from evofs.io import outline
-from evofs.io.cells import interpret, unquote, with_columns
+from evofs.io import table_bounds
+from evofs.io.column_types import interpret, unquote, with_columns
 from evofs.io.names import find_names, numbered, unique_names
 from evofs.io.numerals import decimal_mark
 from evofs.io.parsing import Numbers, exact_integers, parse_numbers
@@ -56,16 +56,16 @@ def read_grid(rows: Records, layout: Layout) -> tuple[Reading, Ints, Ints]:
 
 def _header_and_body(rows: Records, layout: Layout, notes: list[str]) -> tuple[Records, list[str], bool]:
     """The rows of data, the columns' names, and whether those are the file's own."""
-    rows = outline.trim(rows, layout.header, notes)
+    rows = table_bounds.trim(rows, layout.header, notes)
     check_shape((len(rows) - 1, rows.width)[:: -1 if layout.transpose else 1])
-    headed = outline.has_header(rows) if layout.header is None else layout.header > 0
+    headed = table_bounds.has_header(rows) if layout.header is None else layout.header > 0
     if layout.transpose:
         # The corner describes the old rows, as in "gene".
         rows = (rows.with_first(["sample", *rows.split(0)[1:]]) if headed else rows).transposed()
-        headed = outline.has_header(rows)
+        headed = table_bounds.has_header(rows)
     if headed:
         header = rows.tidied(0)
-        rows, header = outline.without_repeats(rows[1:], header, notes), list(map(unquote, header))
+        rows, header = table_bounds.without_repeats(rows[1:], header, notes), list(map(unquote, header))
     else:
         header = numbered(rows.width)
         notes.append(
@@ -74,7 +74,7 @@ def _header_and_body(rows: Records, layout: Layout, notes: list[str]) -> tuple[R
         )
     if not rows:
         raise InputError("There is a header but no row of data.")
-    return outline.without_summaries(rows, notes), header, headed
+    return table_bounds.without_summaries(rows, notes), header, headed
 
 
 def _sampled_mark(rows: Records) -> str | None:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from evofs import __version__
 from evofs.errors import InputError
-from evofs.fingerprints import describe
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
+from evofs.front.serialization import front_from_plain, front_to_plain
 from evofs.io.spreadsheet import write_csv
-from evofs.selectors.stored_front import front_from_plain, front_to_plain
-from evofs.storage import atomic, json_text, make_folder, plain, read_json
+from evofs.runtime.fingerprints import describe
+from evofs.runtime.storage import atomic, json_text, make_folder, plain, read_json
 
 if TYPE_CHECKING:  # scikit-learn takes a second to load, and reading a run does not need it.
     from evofs.io.roles import Roles

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from evofs.storage import atomic
+from evofs.runtime.storage import atomic
 
 #: Text that calculates or calls. A signed number or word, such as -1e-5 or +ve, does neither.
 _FORMULA = re.compile(r"\s*(?:=|[-+@](?=.*\w).*(?:[(|!&*/^=<>]|(?<![0-9.,][eE])[-+])).", re.DOTALL)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from evofs.data.limits import check_shape
 from evofs.errors import InputError
-from evofs.io.cells import interpret, with_columns
+from evofs.io.column_types import interpret, with_columns
 from evofs.io.names import find_names, numbered, tidy, unique_names
 from evofs.io.reading import Layout, Reading
 

@@ -17,7 +17,7 @@ from evofs.data.limits import check_dense_size
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.spreadsheet import as_text, is_formula
 from evofs.io.streams import table_suffix
-from evofs.storage import atomic
+from evofs.runtime.storage import atomic
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 #: A spreadsheet keeps 15 digits of a whole number.

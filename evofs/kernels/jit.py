@@ -36,7 +36,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile ``function`` on first use: serial, without the GIL, and cached on disk where possible.
 
     Kernels are serial because numba's own threads abort under Python threads or after a fork, and
-    make sums depend on the thread count; ``evofs.parallel.spread`` supplies the parallelism.
+    make sums depend on the thread count; ``evofs.runtime.threads.spread`` supplies the parallelism.
     """
     if function is None:
         return partial(kernel, **options)

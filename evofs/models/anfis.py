@@ -13,7 +13,7 @@ from evofs.arrays import Floats, Table
 from evofs.errors import InputError
 from evofs.models.subtractive import subtractive_centres
 from evofs.models.sugeno import Premises, gradients, infer, solve_consequents
-from evofs.parallel import serial_blas
+from evofs.runtime.threads import serial_blas
 
 # Clustering and the gradient steps see a sample of a tall table. The last least squares sees every row.
 _CLUSTER_ROWS = 1000

@@ -21,9 +21,9 @@ from evofs.data.columns import Scaler
 from evofs.data.dataset import Dataset, slice_table
 from evofs.data.folds import check_groups_apart, check_splits, make_folds
 from evofs.errors import InputError, unknown
-from evofs.models.catalogue import paper_classifiers
-from evofs.objectives.fitting import prepare_estimator
-from evofs.parallel import serial_blas
+from evofs.models.paper_classifiers import paper_classifiers
+from evofs.objectives.wrapper.fitting import prepare_estimator
+from evofs.runtime.threads import serial_blas
 
 #: Schemes 1, 2 and 3.
 SCHEMES = ("local", "vote", "hybrid")

@@ -8,12 +8,12 @@ import numpy as np
 from evofs.arrays import Floats, Table
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits, make_folds
-from evofs.data.naming import column_costs
+from evofs.data.patterns import column_costs
 from evofs.errors import EvofsWarning, InputError
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_estimator, check_scoring
 from evofs.objectives.table import build_objective, check_objectives, first_error
-from evofs.parallel import serial_blas
+from evofs.runtime.threads import serial_blas
 
 #: What pymoo is told in place of infinity, which would break its crowding distances.
 _WORST = 1e12

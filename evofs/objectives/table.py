@@ -9,8 +9,8 @@ from evofs.arrays import Bools, Floats
 from evofs.errors import InputError, unknown
 from evofs.objectives.context import Context, Objective
 from evofs.objectives.filters import FILTERS
-from evofs.objectives.proxy import Proxy
-from evofs.objectives.wrapper import Wrapper
+from evofs.objectives.proxy.loss import Proxy
+from evofs.objectives.wrapper.objective import Wrapper
 
 
 def _size(context: Context) -> Objective:

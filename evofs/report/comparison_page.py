@@ -6,7 +6,7 @@ import numpy as np
 
 from evofs.evaluation.comparison import Comparison
 from evofs.report.words import metric_label
-from evofs.storage import plain
+from evofs.runtime.storage import plain
 
 
 def comparison_content(comparison: Comparison, about: dict[str, Any]) -> dict[str, Any]:

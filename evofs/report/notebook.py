@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from evofs.evaluation.comparison import Comparison
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.report.comparison_page import comparison_tables
 from evofs.report.plots import plot_comparison, plot_front
 from evofs.report.plots.style import HEIGHT, WIDTH, height_for

@@ -11,7 +11,7 @@ from evofs.io.runs import Run
 from evofs.report.comparison_page import comparison_content
 from evofs.report.rendering import render
 from evofs.report.run_page import run_content
-from evofs.storage import atomic
+from evofs.runtime.storage import atomic
 
 _RESULTS = ("run.json", "comparison.json")
 

@@ -6,10 +6,10 @@ from rich.table import Table
 
 from evofs.io.pair_roles import PairRoles
 from evofs.io.reading import listing
-from evofs.objectives.mic import is_ordered
 from evofs.report.notes import note
 from evofs.report.terminal import console
 from evofs.report.words import printable
+from evofs.stats.mic import is_ordered
 
 
 def show_pair_roles(source: str, roles: PairRoles) -> None:

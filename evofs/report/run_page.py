@@ -11,7 +11,7 @@ from evofs.arrays import Bools
 from evofs.io.runs import Run
 from evofs.report import series
 from evofs.report.words import answer, counted, objective_label, objective_name, score_text
-from evofs.storage import plain
+from evofs.runtime.storage import plain
 
 
 def run_content(run: Run, folder: Path) -> dict[str, Any]:

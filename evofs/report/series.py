@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evofs.curve import ladder
 from evofs.errors import unknown
-from evofs.front import ParetoFront
+from evofs.front.curve import ladder
+from evofs.front.pareto import ParetoFront
 from evofs.report.words import metric_label, objective_label
 
 

@@ -73,7 +73,7 @@ class Breeder:
         return np.concatenate([seeds, genomes]), np.concatenate([seed_sizes, sizes])
 
     def admit(self, genomes: Ints) -> tuple[Ints, Ints]:
-        """Turn ``genomes`` into new members of the space, row for row, and give their sizes.
+        """RunContext ``genomes`` into new members of the space, row for row, and give their sizes.
 
         Fewer rows come back only when the space has run out.
         """

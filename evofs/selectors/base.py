@@ -12,12 +12,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evofs.arrays import Bools, Table
-from evofs.cluster import sharing
 from evofs.data.columns import has_text_names
 from evofs.data.dataset import Dataset
 from evofs.errors import EvofsWarning, InputError
 from evofs.objectives.scoring import check_estimator
-from evofs.parallel import check_jobs, serial_blas
+from evofs.runtime.cluster import sharing
+from evofs.runtime.threads import check_jobs, serial_blas
 
 
 class Selector(SelectorMixin, BaseEstimator):

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from evofs.errors import InputError
-from evofs.selectors.checkpoint_folder import CheckpointFolder
-from evofs.selectors.memory import Memory, Record
-from evofs.storage import atomic
+from evofs.runtime.checkpoint import CheckpointFolder
+from evofs.runtime.score_cache import Record, ScoreCache
+from evofs.runtime.storage import atomic
 
 
 class Checkpoint(CheckpointFolder):
@@ -24,15 +24,15 @@ class Checkpoint(CheckpointFolder):
     KIND, VERSION = "evofs-checkpoint", 1
     MANIFEST, PARTS, WORK = "checkpoint.json", "search-*.npz", "run"
 
-    def memory(self, search: int) -> Memory:
+    def memory(self, search: int) -> ScoreCache:
         if self.folder is None:
-            return Memory()
+            return ScoreCache()
         path, store = self._path(search), partial(self.store, search)
         if not path.exists():
-            return Memory(store)
+            return ScoreCache(store)
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as record:
-                return Memory(store, dict(record))
+                return ScoreCache(store, dict(record))
         except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is damaged ({error}). Delete it to redo that search.") from error
 

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evofs.errors import Stopped
-from evofs.progress import Report
+from evofs.runtime.progress import Report
+from evofs.runtime.score_cache import ScoreCache
 from evofs.selectors.checkpoint import Checkpoint
-from evofs.selectors.memory import Memory
 
 #: Of a search's share of ``max_time``, the part before its held-out scoring.
 _SEARCHING = 0.7
 
 
 @dataclass(frozen=True)
-class Turn:
+class RunContext:
     """What one of a fit's searches is given, besides its rows.
 
     ``check_search`` raises ``Stopped`` when the search's share of the time is over, and ``check_fit``
@@ -24,7 +24,7 @@ class Turn:
 
     seed: int
     n_jobs: int | None
-    memory: Memory
+    memory: ScoreCache
     report: Report
     check_search: Callable[[], None]
     check_fit: Callable[[], None]
@@ -32,12 +32,12 @@ class Turn:
 
 
 class Stoppable:
-    """A selector that heeds the ``_turn`` which a validated fit gives to its own clone of it.
+    """A selector that heeds the ``_run`` which a validated fit gives to its own clone of it.
 
     At a stop it raises ``Stopped``, or keeps its best so far and sets ``_cut_short``.
     """
 
-    _turn: Turn | None = None
+    _run: RunContext | None = None
     _cut_short = False
 
 
@@ -61,10 +61,14 @@ class Clock:
             self.stopped = True
             raise Stopped
 
-    def start(self, share: float, seed: int, n_jobs: int | None, memory: Memory, report: Report) -> Turn:
+    def start(
+        self, share: float, seed: int, n_jobs: int | None, memory: ScoreCache, report: Report
+    ) -> RunContext:
         """A search that may take ``share`` seconds."""
         deadline = time.monotonic() + share
-        return Turn(seed, n_jobs, memory, report, lambda: self.check(deadline), self.check, self.interrupt)
+        return RunContext(
+            seed, n_jobs, memory, report, lambda: self.check(deadline), self.check, self.interrupt
+        )
 
 
 class Control(Clock):
@@ -87,7 +91,7 @@ class Control(Clock):
         self._done[index] = done
         self._report(sum(self._done) / len(self._done))
 
-    def turn(self, index: int, seed: int, n_jobs: int | None, at_once: int) -> Turn:
+    def run(self, index: int, seed: int, n_jobs: int | None, at_once: int) -> RunContext:
         """Start search ``index`` in this process."""
         memory = self.checkpoint.memory(index)
         return self.start(self.share(index, at_once), seed, n_jobs, memory, lambda x: self.report(index, x))

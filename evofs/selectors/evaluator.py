@@ -7,23 +7,23 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats
 from evofs.errors import Stopped
-from evofs.fingerprints import digest
-from evofs.interrupts import abortable
 from evofs.objectives.context import Context, Objective
-from evofs.objectives.proxy import REVISION, Proxy
+from evofs.objectives.proxy.loss import REVISION, Proxy
 from evofs.objectives.table import build_objective, first_error
-from evofs.selectors.control import Turn
-from evofs.selectors.judge import FoldScores, Judge
+from evofs.runtime.fingerprints import digest
+from evofs.runtime.interrupts import abortable
+from evofs.selectors.control import RunContext
+from evofs.validation.scorer import FoldScores, Scorer
 
 
 class BatchScorer:
-    """Scores the batches of one turn's search, and keeps what is finished of the one that a stop cuts short.
+    """Scores the batches of one run's search, and keeps what is finished of the one that a stop cuts short.
 
     The subsets that were left are NaN, and the next ``after_batch`` raises ``Stopped``.
     """
 
-    def __init__(self, turn: Turn) -> None:
-        self._turn = turn
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
         self.cut_short = False
 
     def after_batch(self) -> None:
@@ -31,8 +31,8 @@ class BatchScorer:
             raise Stopped
 
     def _remembered(self, topic: str, objective: Objective, at_least: int = 1) -> tuple[Objective, Objective]:
-        """``objective`` by way of the turn's memory, and what that knows of a batch so far."""
-        memory = self._turn.memory
+        """``objective`` by way of the run's memory, and what that knows of a batch so far."""
+        memory = self._run.memory
         so_far = partial(memory.recall, topic, width=1)
         return partial(memory.score, topic, objective, at_least=at_least), so_far
 
@@ -41,7 +41,7 @@ class BatchScorer:
             return objective(masks)
         except (Stopped, KeyboardInterrupt) as cause:
             if isinstance(cause, KeyboardInterrupt):
-                self._turn.interrupt()
+                self._run.interrupt()
             if so_far is None:
                 raise
             self.cut_short = True
@@ -51,22 +51,22 @@ class BatchScorer:
 class Evaluator(BatchScorer):
     """Maps masks over the context's columns to values (n_masks, n_objectives)."""
 
-    def __init__(self, objectives: dict[str, Any], context: Context, judge: Judge, turn: Turn) -> None:
-        super().__init__(turn)
+    def __init__(self, objectives: dict[str, Any], context: Context, scorer: Scorer, run: RunContext) -> None:
+        super().__init__(run)
         self.n_unscored = 0
         self.wrapper: FoldScores | None = None
         self._built: list[Objective] = []
         self._steps: list[tuple[Objective, Objective | None]] = []
         for name, objective in objectives.items():
             if objective == "wrapper":
-                self.wrapper = judge.on(context.data, context.folds, turn, context.check_stop)
+                self.wrapper = scorer.on(context.data, context.folds, run, context.check_stop)
                 self._built.append(self.wrapper)
                 self._steps.append((self.wrapper, self.wrapper.so_far))
                 continue
             self._built.append(built := build_objective(objective, context))
             if callable(objective):
                 built = abortable()(built)
-            if callable(objective) or (turn.memory.lasting and name not in ("size", "cost")):
+            if callable(objective) or (run.memory.lasting and name not in ("size", "cost")):
                 revision = REVISION if name == "proxy" else 1
                 topic = f"{name}-{revision}-{digest(context.data.rows, context.data.columns)}"
                 self._steps.append(self._remembered(topic, built))

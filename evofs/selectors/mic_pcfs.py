@@ -3,12 +3,12 @@
 from typing import Any
 
 from evofs.data.dataset import Dataset
-from evofs.objectives.predominant import Kept, predominant
-from evofs.objectives.ranks import MICSettings
-from evofs.progress import progress
+from evofs.runtime.progress import progress
 from evofs.selectors.base import draw_seed
 from evofs.selectors.control import Stoppable
 from evofs.selectors.threshold import ThresholdSelector, check_threshold
+from evofs.stats.mic_pairs import MICSettings
+from evofs.stats.predominant import Kept, predominant
 
 
 class MICPCFSSelector(Stoppable, ThresholdSelector):
@@ -87,8 +87,8 @@ class MICPCFSSelector(Stoppable, ThresholdSelector):
             def report(done: float) -> None:
                 show(done)
                 # Half a ranking is worth nothing, so a selection may take all the time that the fit has left.
-                if self._turn is not None and done < 1:
-                    self._turn.check_fit()
+                if self._run is not None and done < 1:
+                    self._run.check_fit()
 
             return predominant(
                 data, self.threshold, limit, self.n_jobs, seed, keep=keep, settings=settings, report=report

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
-from evofs.objectives.correlation import table_relevance
-from evofs.objectives.predominant import Kept, relevant, usable_beside
 from evofs.selectors.threshold import ThresholdSelector, check_threshold
+from evofs.stats.correlation import table_relevance
+from evofs.stats.predominant import Kept, relevant, usable_beside
 
 #: Copies of a column may be summed in different orders, but their relevance differs by less than this.
 _ROUNDING = 1e-10

@@ -11,13 +11,13 @@ from evofs.arrays import Bools, Ints
 from evofs.data.dataset import Dataset
 from evofs.data.screening import usable_columns
 from evofs.errors import InputError, Stopped
-from evofs.front import ParetoFront
-from evofs.interrupts import abortable
-from evofs.objectives.fitting import prepare_estimator
+from evofs.front.pareto import ParetoFront
+from evofs.front.serialization import front_from_plain, front_to_plain
+from evofs.objectives.wrapper.fitting import prepare_estimator
+from evofs.runtime.interrupts import abortable
 from evofs.selectors.base import Selector
-from evofs.selectors.control import Stoppable, Turn
-from evofs.selectors.folding import Found
-from evofs.selectors.stored_front import front_from_plain, front_to_plain
+from evofs.selectors.control import RunContext, Stoppable
+from evofs.validation.outer_cv import Selection
 
 
 @dataclass(frozen=True)
@@ -27,25 +27,25 @@ class Refit:
     selector: Any
     threaded = False
 
-    def __call__(self, data: Dataset, rows: Ints | None, turn: Turn) -> Found:
+    def __call__(self, data: Dataset, rows: Ints | None, run: RunContext) -> Selection:
         part = data.take(rows)
-        if turn.memory.result is not None:
-            stored = json.loads(turn.memory.result)
-            return Found(front_from_plain(stored), usable_columns(part), notes=stored["notes"])
-        selector = prepare_estimator(self.selector, turn.seed, serial=False)
+        if run.memory.result is not None:
+            stored = json.loads(run.memory.result)
+            return Selection(front_from_plain(stored), usable_columns(part), notes=stored["notes"])
+        selector = prepare_estimator(self.selector, run.seed, serial=False)
         if isinstance(selector, Stoppable):
-            selector._turn = turn
+            selector._run = run
             front, notes = _fit_front(selector, part)
             whole = not selector._cut_short
         else:
             with abortable(insist=False):
                 front, notes = _fit_front(selector, part)
             whole = True
-        if whole and turn.memory.lasting:
+        if whole and run.memory.lasting:
             with suppress(Stopped):  # A selector may have swallowed a Ctrl-C, and so not be finished.
-                turn.check_fit()
-                turn.memory.keep_result(json.dumps(front_to_plain(front) | {"notes": notes}).encode())
-        return Found(front, usable_columns(part), notes=notes)
+                run.check_fit()
+                run.memory.keep_result(json.dumps(front_to_plain(front) | {"notes": notes}).encode())
+        return Selection(front, usable_columns(part), notes=notes)
 
 
 def _fit_front(selector: Any, data: Dataset) -> tuple[ParetoFront, list[str]]:

@@ -15,12 +15,12 @@ import numpy as np
 from sklearn import config_context, get_config
 
 from evofs.arrays import Table
-from evofs.cluster import Cluster
 from evofs.data.dataset import Dataset
 from evofs.errors import Stopped
-from evofs.parallel import serial_blas
-from evofs.selectors.control import Clock, Control, Turn
-from evofs.selectors.memory import Memory, Record
+from evofs.runtime.cluster import Cluster
+from evofs.runtime.score_cache import Record, ScoreCache
+from evofs.runtime.threads import serial_blas
+from evofs.selectors.control import Clock, Control, RunContext
 
 _SECONDS_BETWEEN_MESSAGES = 0.3
 #: After a stop, how long the outer folds get to hand in what they have.
@@ -31,7 +31,7 @@ _SECONDS_OF_GRACE = 3
 class _Order:
     """One search. Times are durations, since the machines' clocks may differ."""
 
-    search: Callable[[Dataset, int, Turn], Any]
+    search: Callable[[Dataset, int, RunContext], Any]
     restore: Callable[[Table], Dataset]
     config: dict[str, Any]
     channel: str
@@ -44,13 +44,13 @@ class _Order:
 
 def run_on_cluster(
     cluster: Cluster,
-    search: Callable[[Dataset, int, Turn], Any],
+    search: Callable[[Dataset, int, RunContext], Any],
     data: Dataset,
     count: int,
     seed: int,
     control: Control,
 ) -> dict[int, Any]:
-    """``search(data, index, turn)`` for each index that finishes before any stop."""
+    """``search(data, index, run)`` for each index that finishes before any stop."""
     from distributed import Event, Queue
 
     messages = Queue(client=cluster.client)
@@ -139,11 +139,11 @@ class _Line(Clock):
 def _search(table: Table, order: _Order) -> tuple[Any, bool]:
     """Runs on a worker. Returns the result, if it came to one, and whether any work was cut short."""
     line, result = _Line(order), None
-    memory = Memory(None if order.record is None else line.store, order.record)
-    turn = line.start(order.share, order.seed, 1, memory, line.report)
+    memory = ScoreCache(None if order.record is None else line.store, order.record)
+    run = line.start(order.share, order.seed, 1, memory, line.report)
     try:
         with suppress(Stopped), config_context(**order.config), serial_blas():
-            result = order.search(order.restore(table), order.index, turn)
+            result = order.search(order.restore(table), order.index, run)
     finally:
         memory.save()
         line.close()

@@ -8,19 +8,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 
 from evofs.arrays import Bools, Floats
-from evofs.cluster import fits_at_once
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits, inner_folds
 from evofs.errors import InputError, Stopped
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_scoring
-from evofs.objectives.wrapper import Wrapper
+from evofs.objectives.wrapper.objective import Wrapper
+from evofs.runtime.cluster import fits_at_once
 from evofs.search.floating import FloatingSearch
 from evofs.selectors.base import Selector, draw_seed
-from evofs.selectors.control import Stoppable, Turn
+from evofs.selectors.control import RunContext, Stoppable
+from evofs.selectors.encoding import Constraints, Encoding
 from evofs.selectors.evaluator import BatchScorer
-from evofs.selectors.genes import Constraints, Genes
 
 #: Every step scores each column that is left, so a search to the full width would take very long.
 _AUTO_FEATURES = 20
@@ -89,17 +89,17 @@ class SFFSSelector(Stoppable, Selector):
 
     def _select(self, data: Dataset) -> None:
         constraints = self._constraints(data)
-        genes = Genes.build(constraints, constraints.usable(data))
-        part = data.take(columns=genes.columns)
+        encoding = Encoding.build(constraints, constraints.usable(data))
+        part = data.take(columns=encoding.columns)
         context = self._context(part)
-        paced = None if self._turn is None else _PacedWrapper(context, self._turn)
+        paced = None if self._run is None else _PacedWrapper(context, self._run)
         wrapper = paced or Wrapper(context)
 
         def loss(genomes: Bools) -> Floats:
-            masks = genes.decode(genomes)
+            masks = encoding.decode(genomes)
             return wrapper(part.expand(masks) if self.estimator is None else masks)
 
-        search = FloatingSearch(loss, genes.weights, genes.room, allow_empty=genes.n_kept > 0)
+        search = FloatingSearch(loss, encoding.weights, encoding.room, allow_empty=encoding.n_kept > 0)
         genomes, losses = search.run()
         cause = wrapper.first_error
         self._cut_short = paced is not None and paced.cut_short
@@ -110,7 +110,7 @@ class SFFSSelector(Stoppable, Selector):
         if cause is not None:
             self.notes_.append(f"Some subsets failed, and were left out. The first cause: {cause}")
 
-        masks = genes.widen(genes.decode(genomes))
+        masks = encoding.widen(encoding.decode(genomes))
         values = np.column_stack([losses, masks.sum(axis=1)])
         # Rounding lets the smaller subset win a tie that the order of a sum would otherwise decide.
         best = losses.round(12).argmin()
@@ -140,14 +140,14 @@ class SFFSSelector(Stoppable, Selector):
 
 
 class _PacedWrapper(BatchScorer):
-    """The wrapper within a turn. It scores a little at a time, remembers it, and heeds a stop in between."""
+    """The wrapper within a run. It scores a little at a time, remembers it, and heeds a stop in between."""
 
-    def __init__(self, context: Context, turn: Turn) -> None:
-        super().__init__(turn)
-        self._wrapper = Wrapper(replace(context, check_stop=turn.check_fit))
+    def __init__(self, context: Context, run: RunContext) -> None:
+        super().__init__(run)
+        self._wrapper = Wrapper(replace(context, check_stop=run.check_fit))
         self._at_least = fits_at_once(context.data.source, context.n_jobs, local=self._wrapper.compiled)
         # Until a first batch is scored there is little to keep, so it may go past the search's share.
-        self._check = turn.check_fit
+        self._check = run.check_fit
 
     @property
     def first_error(self) -> BaseException | None:
@@ -156,7 +156,7 @@ class _PacedWrapper(BatchScorer):
     def __call__(self, masks: Bools) -> Floats:
         self.after_batch()
         losses = self._column(*self._remembered("sffs", self._score, self._at_least), masks)
-        self._check = self._turn.check_search
+        self._check = self._run.check_search
         return losses[:, 0]
 
     def _score(self, masks: Bools) -> Floats:

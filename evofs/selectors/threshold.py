@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.curve import ladder
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError
-from evofs.front import ParetoFront
-from evofs.objectives.predominant import Kept
+from evofs.front.curve import ladder
+from evofs.front.pareto import ParetoFront
 from evofs.selectors.base import Selector
-from evofs.selectors.genes import Constraints
+from evofs.selectors.encoding import Constraints
+from evofs.stats.predominant import Kept
 
 #: Past this many cells, a front holds the prefixes of a ladder of sizes and not every one.
 _FRONT_CELLS = 20_000_000

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from evofs.curve import ladder, standard_error
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_groups_apart, check_held_out, check_splits, fold_notes, make_folds
 from evofs.errors import InputError
-from evofs.objectives.correlation import target_copies
+from evofs.front.curve import ladder, standard_error
 from evofs.objectives.scoring import check_scoring
-from evofs.progress import progress
+from evofs.runtime.progress import progress
 from evofs.selectors.base import Selector, draw_seed
 from evofs.selectors.checkpoint import Checkpoint
 from evofs.selectors.control import Control
-from evofs.selectors.folding import Finder, Folding, Found
-from evofs.selectors.judge import Judge
 from evofs.selectors.refit import Refit
-from evofs.selectors.stability import stability
-from evofs.selectors.verdict import weigh
+from evofs.stats.correlation import target_copies
+from evofs.validation.outer_cv import OuterCV, Selection, SelectionMethod
+from evofs.validation.scorer import Scorer
+from evofs.validation.size import weigh
+from evofs.validation.stability import stability
 
 FEWEST_ROWS = 8
 #: Settings that a checkpoint's scores do not depend on.
@@ -35,8 +35,8 @@ class Validated(Selector):
     """
 
     def _validate(
-        self, data: Dataset, find: Finder, judge: Judge, rule: Any, limit: int, **checked: Any
-    ) -> Found:
+        self, data: Dataset, find: SelectionMethod, scorer: Scorer, rule: Any, limit: int, **checked: Any
+    ) -> Selection:
         """Set the fitted attributes, and return the all-rows selection.
 
         ``checked`` settings stand in for the user's own form of them, which may be a spent generator.
@@ -66,19 +66,19 @@ class Validated(Selector):
         sizes = ladder(limit) if isinstance(rule, str) else np.union1d(ladder(limit), min(rule, limit))
         with progress("Selecting", self.verbose) as report:
             control = Control(1 + len(folds), report, self.max_time, checkpoint)
-            found, results = Folding(find, judge, data, folds, sizes, self.seed_).run(control, self.n_jobs)
+            found, results = OuterCV(find, scorer, data, folds, sizes, self.seed_).run(control, self.n_jobs)
         self.notes_ += found.notes + ([checkpoint.failure] if checkpoint.failure else [])
         self.stopped_early_, self.interrupted_ = control.stopped, control.interrupted
         if control.stopped:
             finished = f", with {len(results)} of {len(folds)} outer folds scored" if folds else ""
             self.notes_.append(f"Stopped early{finished}. This is the best result so far.")
 
-        self.metric_, self.model_ = judge.metric, judge.model
+        self.metric_, self.model_ = scorer.metric, scorer.model
         self.front_ = found.front
         self.heldout_score_ = self.heldout_se_ = self.baseline_score_ = self.stability_ = np.nan
         self.selection_frequency_ = np.full(data.n_columns, np.nan)
         if results:
-            verdict = weigh(found, results, sizes, judge, rule, limit)
+            verdict = weigh(found, results, sizes, scorer, rule, limit)
             self.front_ = replace(found.front, curve=verdict.curve, recommended=verdict.recommended)
             self.heldout_score_ = float(verdict.scores.mean())
             self.heldout_se_ = float(standard_error(verdict.scores)) if len(verdict.scores) > 1 else np.nan
@@ -140,8 +140,8 @@ class ValidatedSelector(Validated):
         self.verbose = verbose
 
     def _select(self, data: Dataset) -> None:
-        judge = Judge(self.estimator, check_scoring(self.scoring, data))
-        self._validate(data, Refit(self.selector), judge, "own", data.n_columns)
+        scorer = Scorer(self.estimator, check_scoring(self.scoring, data))
+        self._validate(data, Refit(self.selector), scorer, "own", data.n_columns)
 
 
 def _is_duration(seconds: Any) -> bool:

@@ -24,8 +24,8 @@ from evofs.data.dataset import Dataset
 from evofs.kernels import genomes
 from evofs.kernels.strength import keep_medoids, strength_fitness
 from evofs.objectives.context import Context
-from evofs.objectives.proxy import Proxy
-from evofs.parallel import serial_blas
+from evofs.objectives.proxy.loss import Proxy
+from evofs.runtime.threads import serial_blas
 from experiments.harness import best_seconds, experiment, load, publish
 from experiments.speed import peaks
 from experiments.speed.wrappers import CASES, SIZE

@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from evofs import SubsetProblem
-from evofs.parallel import serial_blas
+from evofs.runtime.threads import serial_blas
 from experiments.harness import best_seconds, experiment, load, publish
 
 SIZE = 30

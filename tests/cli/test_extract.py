@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from evofs import read_table
-from tests.io.sounds import record, voice
+from tests.speech.sounds import record, voice
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ from evofs.cli.methods import MODELS
 from evofs.errors import InputError
 from evofs.io.roles import assign_roles
 from evofs.io.runs import Run
-from evofs.models.named import model_to_wrap
-from evofs.objectives.compiled import is_recognised
-from evofs.storage import atomic
+from evofs.models.registry import model_to_wrap
+from evofs.objectives.wrapper.compiled import is_recognised
+from evofs.runtime.storage import atomic
 from tests.planted import additive
 from tests.slow import wait_until
 

@@ -16,7 +16,7 @@ import pytest
 
 from evofs import SFFSSelector
 from evofs.io.comparisons import load_comparison, save_comparison
-from evofs.objectives.wrapper import Wrapper
+from evofs.objectives.wrapper.objective import Wrapper
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "moods-v1"
 TABLE = ("table.csv", "--target", "mood", "--group", "speaker", "--folds", 2, "--jobs", 1)

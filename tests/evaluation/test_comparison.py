@@ -9,9 +9,9 @@ from sklearn.metrics import f1_score, get_scorer_names, make_scorer
 
 from evofs import Comparison, InputError
 from evofs.evaluation.comparison import COLUMNS
-from evofs.evaluation.intervals import interval, metric_range
 from evofs.io.comparisons import load_comparison, save_comparison
 from evofs.report.comparison_table import show_comparison
+from evofs.validation.intervals import interval, metric_range
 
 BASE = np.array([0.70, 0.80, 0.75, 0.85, 0.90])
 WOBBLE = np.array([-2, -1, 0, 1, 2]) / 1000

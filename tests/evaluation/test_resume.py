@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from evofs import EvolutionarySelector, InputError, compare
-from evofs.evaluation.cells import Plan
+from evofs.evaluation.tasks import Plan
 from tests.evaluation.spies import SpyModel, SpySelector, numbered
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evofs import mic
-from evofs.objectives.ranks import MICSettings, Ranks
+from evofs.stats.mic_pairs import MICSettings, Ranks
 from tests.kernels.naive_mic import naive_mic
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from evofs.data.dataset import Dataset
-from evofs.objectives import proxy
 from evofs.objectives.context import Context
+from evofs.objectives.proxy import loss as proxy
 
 
 def naive_linear(model, columns):

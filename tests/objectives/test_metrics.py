@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from evofs.kernels import metrics as kernels
-from evofs.objectives.metrics import METRICS
+from evofs.objectives.wrapper.metrics import METRICS
 from tests.objectives.wrapping import assert_kernel_matches, assert_wrapper_matches, masks_of, table, wrap
 
 MASKS = masks_of(14, 1, 6)

@@ -3,8 +3,8 @@ import pytest
 
 from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
-from evofs.objectives.denoising import denoised
-from evofs.objectives.proxy import Proxy
+from evofs.objectives.proxy.denoising import denoised
+from evofs.objectives.proxy.loss import Proxy
 
 
 def proxy(X, y, n_jobs=None):

@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold, cross_val_score
 
 from evofs.data.dataset import Dataset, slice_table
 from evofs.objectives.context import Context
-from evofs.objectives.wrapper import Wrapper
+from evofs.objectives.wrapper.objective import Wrapper
 
 
 def table(n_classes, n_rows=120, n_columns=14, n_targets=1, seed=0):

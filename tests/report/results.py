@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evofs.curve import Curve
 from evofs.evaluation.comparison import Comparison
-from evofs.front import ParetoFront
+from evofs.front.curve import Curve
+from evofs.front.pareto import ParetoFront
 from evofs.io.comparisons import save_comparison
 from evofs.io.runs import Run
 

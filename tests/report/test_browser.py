@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.report.page import write_report
 from tests.report import results
 from tests.report.results import NAMES

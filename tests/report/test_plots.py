@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from evofs import EvolutionarySelector
 from evofs.errors import InputError
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.report import plots
 from tests import planted
 from tests.report import results

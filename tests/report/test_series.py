@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.report import series
 from tests.report import results
 from tests.report.results import NAMES

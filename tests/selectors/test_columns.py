@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_info
 from evofs import EvolutionarySelector, InputError
 from evofs.data import limits
 from evofs.data.dataset import Dataset
-from evofs.data.naming import column_costs
+from evofs.data.patterns import column_costs
 from evofs.data.screening import usable_columns
 from tests.planted import additive, chosen
 from tests.slow import Centroids, classic

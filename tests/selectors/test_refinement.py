@@ -5,7 +5,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import GaussianNB
 
 from evofs import EvolutionarySelector, ParetoFront
-from evofs.selectors.refinement import refined
+from evofs.selectors.evolutionary.refinement import refined
 from tests.planted import additive, chosen
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from evofs import InputError, MICPCFSSelector, SFFSSelector, ValidatedSelector
-from evofs.objectives.ranks import MICSettings
-from evofs.objectives.wrapper import Wrapper
+from evofs.objectives.wrapper.objective import Wrapper
 from evofs.selectors import control
+from evofs.stats.mic_pairs import MICSettings
 from tests.planted import additive, chosen
 from tests.slow import Centroids, assert_same, count_fits
 

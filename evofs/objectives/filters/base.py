@@ -8,7 +8,7 @@ from evofs.arrays import Bools, Floats, Ints
 from evofs.errors import InputError
 from evofs.kernels.filters import list_columns
 from evofs.objectives.context import Context, Objective
-from evofs.parallel import serial_blas, spread
+from evofs.runtime.threads import serial_blas, spread
 
 #: Up to this many columns, their correlation matrix (32 MB) is kept whatever the number of rows.
 MAX_MATRIX_COLUMNS = 2000

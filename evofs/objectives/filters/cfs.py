@@ -5,8 +5,8 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.filters import sum_pairs
 from evofs.objectives.context import Context, Objective
-from evofs.objectives.correlation import relevance
 from evofs.objectives.filters.base import batched, correlation_matrix, one_by_one
+from evofs.stats.correlation import relevance
 
 #: On a wide table, correlations are computed for this many columns at a time.
 _BLOCK = 256

@@ -5,8 +5,8 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.filters import sum_lengths, tile_squares
 from evofs.objectives.context import Context, Objective
-from evofs.objectives.correlation import class_centres
 from evofs.objectives.filters.base import batched, require_classes
+from evofs.stats.correlation import class_centres
 
 
 def intra_class(context: Context) -> Objective:

@@ -8,7 +8,7 @@ from evofs.arrays import Floats
 from evofs.data.columns import standardize
 from evofs.objectives.context import Context, Objective
 from evofs.objectives.filters.base import columnwise
-from evofs.parallel import serial_blas
+from evofs.runtime.threads import serial_blas
 
 N_NEIGHBOURS = 5
 #: A taller table's graph is built on a sample of this many rows.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evofs.errors import InputError
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.report import series
 from evofs.report.plots import style
 from evofs.report.plots.objectives import plot_objectives

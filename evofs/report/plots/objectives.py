@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from evofs.errors import InputError
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 from evofs.report import series
 from evofs.report.plots import style
 from evofs.report.plots.sources import front_of

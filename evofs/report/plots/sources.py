@@ -7,7 +7,7 @@ import pandas as pd
 
 from evofs.arrays import Floats
 from evofs.errors import InputError
-from evofs.front import ParetoFront
+from evofs.front.pareto import ParetoFront
 
 
 def front_of(result: Any) -> ParetoFront:

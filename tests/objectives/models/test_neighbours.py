@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from evofs.objectives.wrapper.models import neighbours
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,9 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evofs.objectives.models import neighbours
-from evofs.objectives.models.base import Design
-from evofs.objectives.models.neighbours import Neighbours
+from evofs.objectives.wrapper.models.base import Design
+from evofs.objectives.wrapper.models.neighbours import Neighbours
 
 FOLDS = {
     "shuffled": lambda rows: KFold(4, shuffle=True, random_state=0).split(rows),

@@ -1,0 +1,112 @@
+"""The selectors and models of a comparison, from names, objects or a dict of either."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
+
+from evofs.data.dataset import Dataset
+from evofs.errors import InputError, unknown
+from evofs.evaluation.comparison import ALL_COLUMNS
+from evofs.evaluation.peers import PEERS, Peer
+from evofs.models.collective import CollectiveClassifier
+from evofs.models.registry import models_to_compare
+from evofs.selectors.evolutionary.selector import EvolutionarySelector
+from evofs.selectors.mic_pcfs import MICPCFSSelector
+from evofs.selectors.pearson import PearsonSelector
+from evofs.selectors.sffs import SFFSSelector
+
+DEFAULT_METHODS = ("evolution", *PEERS)
+#: A linear model, a kernel and trees, since a subset should serve whichever the user goes on to train.
+DEFAULT_MODELS = {
+    "classification": ("logit", "kernel-ridge", "random-forest"),
+    "regression": ("ridge", "kernel-ridge", "random-forest"),
+}
+#: Centring makes a sparse table dense, which is allowed up to this many cells.
+_DENSE_CELLS = 20_000_000
+
+
+def check_selectors(given: Any, scoring: Any, max_features: int | None) -> dict[str, Any]:
+    """The methods by name. The first is all columns, whose selector is None."""
+    known = {
+        "evolution": EvolutionarySelector(scoring=scoring, max_features=max_features),
+        "spea-classic": EvolutionarySelector(
+            objectives=("intra_class", "inter_class"),
+            algorithm="spea-classic",
+            scoring=scoring,
+            validation=None,
+            pick="best",
+            max_features=max_features,
+        ),
+        "sffs": SFFSSelector(scoring=scoring, max_features=max_features or "auto"),
+        "mic-pcfs": MICPCFSSelector(),
+        "pearson": PearsonSelector(),
+    } | {name: Peer(name) for name in PEERS}
+    named = _named(DEFAULT_METHODS if given is None else given, partial(_look_up, "method", known))
+    for name, selector in named.items():
+        if not (isinstance(selector, Peer | Pipeline) or _has(selector, "get_support")):
+            raise InputError(f"The selector {name!r} must have get_support, as SelectKBest() does.")
+    if ALL_COLUMNS in named or not named:
+        raise InputError(f"Name one or more selectors. {ALL_COLUMNS!r} is always compared, so leave it out.")
+    return {ALL_COLUMNS: None} | named
+
+
+def check_models(given: Any, data: Dataset) -> dict[str, Any]:
+    known = models_to_compare(data.task, several_targets=data.y.ndim > 1)
+    if sparse.issparse(data.values) and np.prod(data.values.shape) > _DENSE_CELLS:
+        for model in known.values():
+            model.set_params(**{name: False for name in model.get_params() if name.endswith("__with_mean")})
+    look_up = partial(_look_up, f"{data.task} model", known)
+    named = _named(DEFAULT_MODELS[data.task] if given is None else given, look_up)
+    for name, model in named.items():
+        if not _has(model, "predict") or (is_regressor if data.n_classes else is_classifier)(model):
+            kind = "classifier, such as SVC()" if data.n_classes else "regressor, such as Ridge()"
+            raise InputError(f"The task is {data.task}, so the model {name!r} must be a {kind}.")
+    if not named:
+        raise InputError("Name one or more estimators, or leave the parameter out.")
+    return named
+
+
+def first_estimator(given: Any) -> Any:
+    """The first model that is given as an object, which tells the task where the target does not."""
+    items = {} if given is None else _named(given, lambda item: item)
+    return next((item for item in items.values() if _has(item, "predict")), None)
+
+
+def _has(estimator: Any, method: str) -> bool:
+    """Whether it is an instance with this method, which a meta-estimator may hide until it is fitted."""
+    is_instance = hasattr(estimator, "get_params") and not isinstance(estimator, type)
+    return is_instance and (hasattr(estimator, method) or hasattr(type(estimator), method))
+
+
+def _look_up(kind: str, known: dict[str, Any], item: Any) -> Any:
+    if isinstance(item, str) and item not in known:
+        raise unknown(kind, item, known)
+    return known[item] if isinstance(item, str) else item
+
+
+def _named(given: Any, look_up: Callable[[Any], Any]) -> dict[str, Any]:
+    """Names stand for themselves, and objects are called after their class, numbered where that recurs."""
+    if isinstance(given, Mapping):
+        given = given.items()
+    elif isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable):
+        given = [given]
+    named: dict[str, Any] = {}
+    for entry in given:
+        stem, item = entry if isinstance(entry, tuple) and len(entry) == 2 else (_stem(entry), entry)
+        name, count = str(stem), 1
+        while name in named:
+            count += 1
+            name = f"{stem} {count}"
+        named[name] = look_up(item)
+    return named
+
+
+def _stem(item: Any) -> str:
+    if isinstance(item, CollectiveClassifier):
+        return item.scheme
+    return item if isinstance(item, str) else type(item[-1] if isinstance(item, Pipeline) else item).__name__

@@ -1,0 +1,1 @@
+"""The Pareto front, and its curve of scores against size."""

@@ -1,0 +1,1 @@
+"""The proxy objective and its regularisation."""

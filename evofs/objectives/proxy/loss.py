@@ -1,0 +1,174 @@
+"""The ``"proxy"`` objective: a smooth, quick stand-in for any model's error."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.filters import list_columns
+from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
+from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
+from evofs.objectives.context import Context
+from evofs.objectives.proxy import regularization
+from evofs.objectives.proxy.denoising import overfitting_risk
+from evofs.runtime.threads import spread
+from evofs.stats import rankings
+from evofs.stats.correlation import class_centres, target_scores
+
+#: Checkpoints file the proxy's values under this number. Raise it whenever they change.
+REVISION = 3
+
+_MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
+_COVARIANCE_COLUMNS = 1500
+_RADIUS, _DOUBT = 0.6, 0.3
+
+
+class Proxy:
+    """The harmonic mean of a regularised linear model's loss and that of a soft vote among neighbours.
+
+    The first rewards additive effects. The second rewards interactions, and punishes noise columns. Both
+    are smooth, so a search finds less luck in them than in an accuracy, and the harmonic mean follows
+    whichever explains the table better. ``regularization`` fits their settings to the table.
+    """
+
+    def __init__(self, context: Context) -> None:
+        data, risk = context.data, overfitting_risk(context.data)
+        self._data = data.sample(max(_MOST_CELLS // data.values.shape[1], _SCORED_ROWS), context.seed)
+        self._seed, self._n_jobs = context.seed, context.n_jobs
+        if data.n_classes:
+            self._regularization = regularization.for_classes(self._data, risk)
+        else:
+            self._regularization = regularization.for_numbers(self._data, risk, context)
+        self._greedy = np.full(data.values.shape[1] + 1, np.nan)
+
+    def __call__(self, masks: Bools) -> Floats:
+        weight, useless = self._say_of_vote
+        return (1 + weight) / (1 / self.quick(masks) + weight / np.minimum(self.vote(masks), useless))
+
+    def quick(self, masks: Bools) -> Floats:
+        """The proxy without the vote, which takes most of the time."""
+        price = self._regularization.price[np.count_nonzero(masks, axis=1)]
+        return price * self.linear(masks) * self._caution(self._data.expand(masks))
+
+    def linear(self, masks: Bools) -> Floats:
+        """The linear model's loss on the rows that it was fitted to."""
+        return self._run(linear_losses, self._linear, self._data.expand(masks))
+
+    def vote(self, masks: Bools) -> Floats:
+        """The vote's loss. No row hears from itself or from its group."""
+        return self._run(vote_losses, self._vote, self._data.expand(masks))
+
+    def _caution(self, masks: Bools) -> Floats:
+        """A factor that grows as a subset explains less, under a heavy ridge, than a greedy one of its size.
+
+        A search can fit a large subset to the quirks of a light model. A heavy ridge has few quirks, and
+        prefers columns that are strong alone and back each other up.
+        """
+        sizes = np.count_nonzero(masks, axis=1)
+        model, places = self._heavy
+        if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
+            self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])
+        shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
+        return np.exp(self._regularization.caution[sizes] * shortfall.clip(-0.1, 1))
+
+    def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
+        def run(rows: Ints) -> Floats:
+            losses = np.empty(len(rows))
+            losses_of(model, *list_columns(masks[rows]), losses)
+            return losses
+
+        by_size, losses = np.argsort(np.count_nonzero(masks, axis=1)), np.empty(len(masks))
+        losses[by_size] = spread(run, by_size, self._n_jobs)
+        return np.maximum(losses, 1e-9)
+
+    @cached_property
+    def _heavy(self) -> tuple[Linear, Ints]:
+        """The regression under the heavy ridge, and each column's place in its forward selection."""
+        z, ridge = _single(self._regularization.z), self._regularization.heavy_ridge
+        sides = target_scores(self._data).T @ z / len(z)
+        order = rankings.forward(rankings.correlations(z), sides.T, ridge, regularization.GREEDY_STEPS)
+        return _model(z, sides, ridge), np.argsort(order)
+
+    @cached_property
+    def _linear(self) -> Linear:
+        z = self._regularization.z
+        if not self._data.n_classes:
+            return self._heavy[0]._replace(ridge=self._regularization.ridge)
+        codes = np.unique(self._data.target, return_inverse=True)[1]
+        centres, counts = class_centres(z, codes, codes.max() + 1)
+        rows = self._data.sample_rows(_SCORED_ROWS, self._seed)
+        return _model(z - centres[codes], centres, self._regularization.ridge)._replace(
+            table=_padded(z[rows].T, ROWS_AT_ONCE),
+            truth=_padded(codes[rows] == np.arange(len(counts))[:, None], ROWS_AT_ONCE),
+            shares=_padded(np.full((1, len(rows)), 1 / len(rows)), ROWS_AT_ONCE)[0],
+            log_priors=_single(np.log(counts / len(z))),
+            shrinkage=self._regularization.shrinkage,
+        )
+
+    @cached_property
+    def _say_of_vote(self) -> tuple[float, float]:
+        """The vote's weight, and the loss above which it says nothing."""
+        vote = self._vote
+        heard = vote.n_real / min(self._data.n_rows, _SCORED_ROWS)
+        # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
+        chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
+        useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
+        return self._regularization.vote_weight * np.sqrt(heard), max(useless, 1e-9)
+
+    @cached_property
+    def _vote(self) -> Vote:
+        data = self._data
+        rows = data.sample_rows(_VOTERS, self._seed)
+        grouped = data.groups is not None and np.ptp(data.groups[rows]) > 0
+        owners = data.groups[rows] if grouped and data.groups is not None else rows
+        order = np.argsort(owners, kind="stable")
+        rows, owners = rows[order], owners[order]
+        queries = np.sort(np.random.default_rng(self._seed).permutation(len(rows))[:_QUERIES])
+        barred = np.column_stack([owners.searchsorted(owners[queries], side) for side in ("left", "right")])
+        amounts: Floats
+        if data.n_classes:
+            slots, amounts = data.target[rows], np.ones((len(rows), 1))
+            truth = slots[:, None] == np.arange(data.n_classes)
+        else:
+            truth = amounts = target_scores(data)[rows]
+            slots = np.zeros(len(rows), int)
+        return Vote(
+            # Not denoised: with its class mean shrunk, a row lies away from its own class, which misleads.
+            table=_padded(data.standardized[rows].T, VOTERS_AT_ONCE),
+            n_real=len(rows),
+            slots=slots.astype(np.int64),
+            amounts=_single(amounts),
+            queries=queries,
+            barred=barred,
+            truth=_single(truth[queries]),
+            average=_single(truth.mean(axis=0)),
+            radius=_RADIUS,
+            doubt=_DOUBT,
+        )
+
+
+def _model(residuals: Floats, sides: Floats, ridge: float) -> Linear:
+    """A ridge regression on the covariances of ``residuals`` (n_rows, n_columns)."""
+    scaled = _single(residuals.T / np.sqrt(len(residuals)))
+    no_table, no_vector = _single(np.zeros((0, 0))), _single(np.zeros(0))
+    return Linear(
+        table=no_table,
+        truth=no_table,
+        shares=no_vector,
+        residuals=scaled,
+        covariance=scaled @ scaled.T if len(scaled) <= _COVARIANCE_COLUMNS else no_table,
+        sides=_single(sides),
+        log_priors=no_vector,
+        shrinkage=0.0,
+        ridge=float(ridge),
+    )
+
+
+def _padded(table: np.ndarray, multiple: int) -> Floats:
+    return _single(np.pad(table, ((0, 0), (0, -table.shape[1] % multiple))))
+
+
+def _single(values: np.ndarray) -> Floats:
+    return np.ascontiguousarray(values, dtype=np.float32)

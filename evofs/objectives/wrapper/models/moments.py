@@ -1,0 +1,127 @@
+"""The base of the models that are built from each training set's means and variances."""
+
+import threading
+from abc import abstractmethod
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.linear import TILE
+from evofs.kernels.moments import class_moments
+from evofs.objectives.wrapper.models.base import Design, Model, Response, scaler_divisor, typical_values
+
+#: Cells read from the user's table at a time: few enough for the copies to stay in cache.
+_CHUNK_CELLS = 1 << 16
+
+
+class Moments(NamedTuple):
+    """Some columns on each training set. Regression counts as one class."""
+
+    means: Floats  # (n_columns, n_folds, n_classes)
+    variances: Floats  # (n_columns, n_folds, n_classes)
+    mean: Floats  # (n_columns, n_folds)
+    variance: Floats  # (n_columns, n_folds)
+
+
+class MomentModel(Model):
+    """Keeps the columns as rows of ``table``, and studies each the first time that a mask selects it.
+
+    So set-up is paid only for the columns that a search visits, which in a wide table are few.
+
+    Attributes
+    ----------
+    table : (n_columns, n_ordered)
+        Each column less a typical value of it. The tests come first, then any further training rows,
+        then padding.
+    segments : (n_segments + 1,), repeats : (n_folds, n_segments)
+        Training set ``f`` holds rows ``segments[s]:segments[s + 1]`` of the table ``repeats[f, s]`` times.
+    n_train : (n_folds,), priors : (n_folds, n_classes)
+    units : (n_columns, n_folds)
+        The square of what the scaler, if there is one, divides by.
+    """
+
+    def __init__(self, estimator: Any, design: Design, response: Response) -> None:
+        super().__init__(estimator, design, response)
+        order, self.segments, self.repeats = _segment(design)
+        self.order = np.append(order, np.full(TILE + -len(order) % TILE, order[-1]))
+        n_columns, n_classes = design.values.shape[1], max(design.n_classes, 1)
+        self._labels = design.target[self.order] if design.n_classes else np.zeros_like(self.order)
+        parts = np.split(self._labels, self.segments)[1:-1]
+        self._sizes = np.array([np.bincount(part, minlength=n_classes) for part in parts], float)
+        counts = self.repeats @ self._sizes
+        self.n_train = counts.sum(axis=1)
+        self.priors = counts / self.n_train[:, None]
+        self.log_priors = np.log(self.priors, out=np.full_like(counts, -np.inf), where=counts > 0)
+        self.table = np.empty((n_columns, len(self.order)))
+        self.units = self.by_column()
+        self._studied = np.zeros(n_columns, bool)
+        self.lock = threading.RLock()
+
+    @classmethod
+    def reproduces(cls, estimator: Any, design: Design) -> bool:
+        # With one class, or one row a class, each estimator has its own special case or error.
+        if not design.n_classes:
+            return all(len(train) > 1 for train, _ in design.folds)
+        return all(1 < np.count_nonzero(np.bincount(design.target[t])) < len(t) for t, _ in design.folds)
+
+    def by_column(self, *shape: int) -> Floats:
+        """Room for an array of this shape for each column and fold."""
+        return np.empty((len(self.table), len(self.repeats), *shape))
+
+    def centre(self, lines: Floats) -> tuple[Floats, Floats]:
+        """Lines (n_lines, n_rows) in the table's order, each less a typical value; and those values."""
+        origins = typical_values(lines)[:, None]
+        ordered = np.ascontiguousarray(lines.take(self.order, axis=1))
+        ordered -= origins
+        return ordered, origins
+
+    def moments(self, lines: Floats) -> Moments:
+        """The moments of lines (n_lines, n_ordered)."""
+        return Moments(*class_moments(lines, self._labels, self.segments, self.repeats, self._sizes))
+
+    def study(self, masks: Bools) -> None:
+        """Make ready every column that ``masks`` select."""
+        with self.lock:
+            new = np.flatnonzero(masks.any(axis=0) > self._studied)
+            step = max(_CHUNK_CELLS // len(self.order), 8)
+            for start in range(0, len(new), step):
+                columns = new[start : start + step]
+                lines, origins = self.centre(self.design.values.T[columns])
+                moments = self.moments(lines)
+                self.table[columns] = lines
+                self.units[columns] = 1.0
+                if self.design.scaled:
+                    divisors = scaler_divisor(moments.mean + origins, moments.variance, self.n_train)
+                    self.units[columns] = divisors**2
+                self.record(columns, lines, moments)
+                self._studied[columns] = True
+
+    @abstractmethod
+    def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
+        """Keep what the model needs of these new columns, which ``lines`` holds as the table does."""
+
+
+def is_within(value: Any, low: float, high: float = np.finfo(float).max) -> bool:
+    """Whether a setting is one number in this closed range."""
+    return isinstance(value, Real) and low <= float(value) <= high
+
+
+def _segment(design: Design) -> tuple[Ints, Ints, Floats]:
+    """An order of rows, and its runs of rows that the same training sets hold.
+
+    A sum over a run is then found once, and serves all those training sets.
+    """
+    n_rows, tests, bounds = len(design.values), design.tests, design.bounds
+    counts = np.array([np.bincount(train, minlength=n_rows) for train, _ in design.folds])
+    repeats = counts[:, tests[bounds[:-1]]]
+    as_tests = np.repeat(repeats, np.diff(bounds), axis=1)
+    disjoint = np.bincount(tests).max() == 1
+    if disjoint and as_tests.sum() == counts.sum() and np.array_equal(as_tests, counts[:, tests]):
+        return tests, bounds, np.ascontiguousarray(repeats, float)  # As in k-fold: the runs are the tests.
+    rows = np.flatnonzero(counts.any(axis=0))
+    rows = rows[np.lexsort(counts[:, rows])]
+    starts = np.flatnonzero(np.diff(counts[:, rows], prepend=-1).any(axis=0))
+    segments = len(tests) + np.append(starts, len(rows))
+    return np.concatenate([tests, rows]), segments, np.ascontiguousarray(counts[:, rows[starts]], float)

@@ -1,0 +1,1 @@
+"""Stopping, progress, the score cache, checkpoints, threads and Dask."""

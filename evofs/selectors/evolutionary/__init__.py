@@ -1,0 +1,1 @@
+"""The evolutionary selector: its method, prior and budget."""

@@ -1,0 +1,93 @@
+"""Rank a front's subsets and pick one, from the rows of its own search alone."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Floats, Folds, Ints
+from evofs.errors import Stopped
+from evofs.front.curve import Curve, ladder
+from evofs.front.pareto import ParetoFront
+from evofs.objectives.context import Context
+from evofs.objectives.filters import FILTERS
+from evofs.selectors.control import RunContext
+from evofs.validation.scorer import FoldScores, Scorer
+
+#: Of a larger front of filter criteria, the model scores this many subsets, spread over the sizes.
+_MOST_CANDIDATES = 40
+#: The default model's time is cubic in the rows, and this many are enough to compare subsets.
+_MOST_ROWS = 1000
+
+
+def rank_and_pick(
+    front: ParetoFront,
+    rule: Any,
+    needs_merit: bool,
+    judge: Scorer,
+    context: Context,
+    wrapper: FoldScores | None,
+    turn: RunContext,
+) -> ParetoFront:
+    """``front`` with its merit and its recommendation by ``rule``.
+
+    ``rule`` is None when outer folds will choose. After a stop, the knee stands in for any rule.
+    """
+    if front.merit is None:
+        front = replace(front, merit=_merit_by_objectives(front))
+    needs_merit &= front.merit is None
+    if needs_merit or rule in ("one_se", "best"):
+        scorer = wrapper or judge.on(context.data, _folds(context, judge), turn, turn.check_fit)
+        try:
+            if needs_merit:
+                front = replace(front, merit=_merit_by_model(front, scorer))
+            if rule in ("one_se", "best"):
+                front = replace(front, inner_curve=_inner_curve(front, scorer, judge))
+        except Stopped:
+            pass
+        except KeyboardInterrupt:
+            turn.interrupt()
+    if rule is None or (rule in ("one_se", "best") and front.inner_curve is None):
+        rule = "knee"
+    return replace(front, recommended=front.pick(rule))
+
+
+def _merit_by_objectives(front: ParetoFront) -> Floats | None:
+    """Minus the wrapper, else the proxy, else the user's first objective."""
+    own = [name for name in front.objectives if name not in (*FILTERS, "size", "cost")]
+    name = next((name for name in ("wrapper", "proxy", *own) if name in own), None)
+    return None if name is None else -front.values[:, front.objectives.index(name)]
+
+
+def _merit_by_model(front: ParetoFront, scorer: FoldScores) -> Floats:
+    rows: Ints = np.arange(len(front))
+    if len(front) > _MOST_CANDIDATES:
+        steps = ladder(front.sizes.max())
+        on_ladder = front.sizes.searchsorted(steps[steps >= front.sizes[0]], side="right") - 1
+        between = np.linspace(0, len(front) - 1, max(_MOST_CANDIDATES - len(on_ladder), 2)).astype(int)
+        rows = np.union1d(on_ladder, between)
+    merit = np.full(len(front), np.nan)
+    merit[rows] = -scorer(front.masks[rows])
+    return merit
+
+
+def _inner_curve(front: ParetoFront, scorer: FoldScores, judge: Scorer) -> Curve | None:
+    rows = np.unique([front.index_at(size) for size in ladder(front.sizes.max())])
+    scores = scorer.scores(front.masks[rows]).T
+    scored = np.isfinite(scores).all(axis=0)
+    if not scored.any():
+        return None
+    no_baseline, n_features = np.full(len(scores), np.nan), front.masks.shape[1]
+    return Curve(
+        front.sizes[rows[scored]], scores[:, scored], no_baseline, n_features, judge.metric, judge.model
+    )
+
+
+def _folds(context: Context, judge: Scorer) -> Folds:
+    if judge.estimator is not None or context.data.n_rows <= _MOST_ROWS:
+        return context.folds
+    sample = context.data.sample_rows(_MOST_ROWS, context.seed)
+    return [
+        (np.intersect1d(train, sample), test[:: 1 + len(test) // (4 * _MOST_ROWS)])
+        for train, test in context.folds
+    ]

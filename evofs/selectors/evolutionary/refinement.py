@@ -1,0 +1,54 @@
+"""How the user's model refines the proxy's front: what it scores first, and how far it is believed."""
+
+from contextlib import suppress
+
+import moocore
+import numpy as np
+
+from evofs.arrays import Bools, Floats
+from evofs.errors import Stopped
+from evofs.front.curve import ladder, standard_error
+from evofs.front.pareto import ParetoFront
+from evofs.search.result import SearchResult
+from evofs.validation.scorer import FoldScores
+
+#: One standard error of the model's score is worth this much of the proxy's logarithm.
+_TRUST = 0.04
+
+
+def shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) -> Bools:
+    """The candidates that are worth a model's fits: the best at each size of the ladder, then other seeds.
+
+    Middling sizes come first, as they are the best answer if the search is cut short.
+    """
+    genomes, values = result.best(1)
+    steps = ladder(int(values[:, 1].max()))
+    rows = np.unique(values[:, 1].searchsorted(steps, side="right").clip(1) - 1)
+    best = genomes[rows[np.argsort(np.abs(np.log(values[rows, 1] / 10)), kind="stable")]]
+    others = genomes if rankings is None else rankings
+    return np.concatenate([best, others[: max(n_evaluations // 2 - len(best), 0)]])
+
+
+def refined(front: ParetoFront, wrapper: FoldScores) -> ParetoFront:
+    """The best subsets for their price, from a front of wrapper, size or cost or both, and proxy.
+
+    The best of many inner scores is partly luck, and the proxy is blind to the model's own needs, so the
+    merit weighs both. The model's say grows as its folds agree.
+    """
+    errors, *prices, proxies = front.values.T
+    merit = -errors
+    with suppress(Stopped):
+        merit = merit - _noise(wrapper.scores(front.masks)) / _TRUST * np.log(proxies)
+    rows = moocore.is_nondominated(np.column_stack([-merit, *prices]))
+    return ParetoFront(
+        front.masks[rows], front.values[rows], front.objectives, front.feature_names, merit[rows]
+    )
+
+
+def _noise(scores: Floats) -> float:
+    """The typical standard error of a mean over folds, once each fold's own level is taken out.
+
+    ``scores`` is (n_subsets, n_folds). Medians leave out the smallest subsets, whose scores can be wild.
+    """
+    residuals = scores - scores.mean(axis=1, keepdims=True)
+    return float(np.median(standard_error((residuals - np.median(residuals, axis=0)).T)))

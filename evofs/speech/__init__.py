@@ -1,0 +1,1 @@
+"""From recordings to features, speaker normalisation, and the three-layer model."""

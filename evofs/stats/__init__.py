@@ -1,0 +1,1 @@
+"""Statistics of columns: MIC, correlations and rankings."""

@@ -1,0 +1,1 @@
+"""Outer cross-validation, the choice of size, intervals and stability."""

@@ -1,0 +1,89 @@
+"""From the outer folds' scores to a size, and to a score for it that its choice does not flatter."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.errors import InputError
+from evofs.front.curve import Curve, standard_error
+from evofs.validation.outer_cv import FoldResult, Selection
+from evofs.validation.scorer import Scorer
+
+_OWN, _ALL = -2, -1
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """``scores`` (n_folds,) are held out, and ``masks`` are the folds' subsets at the picked size."""
+
+    curve: Curve
+    recommended: Bools
+    scores: Floats
+    masks: Bools
+    notes: list[str]
+
+
+def weigh(
+    found: Selection, folds: list[FoldResult], sizes: Ints, scorer: Scorer, rule: Any, limit: int
+) -> Verdict:
+    """Apply ``rule`` to the folds' curve. Under any rule but "one_se" and "best", each front picks alone."""
+    errors = [fold.error for fold in folds if fold.error is not None]
+    notes = [f"Some held-out fits failed, and were left out: {errors[0]}"] if errors else []
+    on_curve = rule in ("one_se", "best")
+    folds = [
+        fold for fold in folds if np.isfinite(fold.scores[:_OWN] if on_curve else fold.scores[_OWN]).any()
+    ]
+    if not folds:
+        cause = errors[0] if errors else None
+        raise InputError(
+            f"No subset could be scored on held-out rows. The first cause: {cause or 'a score of NaN'}"
+        ) from cause
+    scores = np.array([fold.scores for fold in folds])
+    masks = np.array([fold.masks for fold in folds])
+
+    # The curve starts where every front does, and ends where none changes any more.
+    changes = np.any(masks[:, 1:_OWN] != masks[:, : _OWN - 1], axis=(0, 2))
+    last = max(
+        np.flatnonzero(changes).max(initial=-1) + 1, np.isfinite(scores[:, :_OWN]).all(axis=0).argmax()
+    )
+    steps = np.flatnonzero(np.isfinite(scores[:, : last + 1]).all(axis=0))
+    n_features = masks.shape[2]
+    curve = Curve(sizes[steps], scores[:, steps], scores[:, _ALL], n_features, scorer.metric, scorer.model)
+
+    def choose(curve: Curve) -> int:
+        if not on_curve or not len(steps):
+            return _OWN
+        if curve.holds_up():
+            return int(steps[curve.choose(rule)])
+        return _ALL if found.usable.sum() <= limit else int(steps[curve.choose("best")])
+
+    everyone = np.arange(len(folds))
+    chosen = choose(curve)
+    # A lone fold has no others to choose for it, so it is scored at its own front's pick.
+    by_others = [choose(curve.folds(everyone != fold)) if len(folds) > 1 else _OWN for fold in everyone]
+    heldout = scores[everyone, by_others]
+    if len(folds) == 1:
+        chosen = _OWN
+
+    front = found.front
+    if chosen == _ALL:
+        recommended = found.usable
+        notes.append("No subset holds up against all columns, so every column that adds anything is kept.")
+    elif chosen == _OWN:
+        recommended = front.pick()
+    else:
+        recommended = front.masks[front.index_at(sizes[chosen])]
+        if not curve.holds_up():
+            notes.append(
+                f"No subset of at most {limit} holds up against all columns; this is the best of them."
+            )
+    gains = heldout - [fold.chance for fold in folds]
+    # Folds share most of their training rows, so two standard errors would pass noise too often.
+    if gains.mean() <= 3 * standard_error(gains):
+        notes.append(
+            f"The held-out score ({heldout.mean():.3f}) is not clearly better than chance "
+            f"({(heldout - gains).mean():.3f}), so the selected features may be noise."
+        )
+    return Verdict(curve, recommended, heldout, masks[:, chosen], notes)

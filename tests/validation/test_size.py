@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from evofs import ParetoFront
+from evofs.validation.outer_cv import FoldResult, Selection
+from evofs.validation.scorer import Scorer
+from evofs.validation.size import weigh
+from evofs.validation.stability import stability
+
+MASKS = np.tri(3, 6, dtype=bool)
+
+
+def test_each_fold_is_scored_at_the_size_that_the_others_pick():
+    front = ParetoFront(MASKS, [[3], [2], [1]], ["loss"], merit=[1, 2, 3], recommended=MASKS[0])
+    masks = np.vstack([MASKS, MASKS[0], np.ones(6, bool)])
+    # Each fold has one lucky size, which the other two do not see.
+    scores = [[0.9, 0.5, 0.4], [0.5, 0.8, 0.4], [0.5, 0.4, 0.7]]
+    folds = [FoldResult(masks, np.array([*row, 0, 0.1]), 0.5, None) for row in scores]
+    verdict = weigh(Selection(front, masks[-1]), folds, np.arange(1, 4), Scorer(None, "accuracy"), "best", 6)
+    assert verdict.scores.tolist() == [0.5, 0.5, 0.5]
+    assert verdict.recommended.sum() == 1
+    assert "chance" in verdict.notes[-1]
+
+
+def test_stability_on_a_worked_case():
+    masks = np.array([[1, 1, 0, 0], [1, 0, 1, 0], [1, 1, 0, 0]], bool)
+    assert stability(masks) == pytest.approx(1 - (2 / 3 / 4) / 0.25)
+    assert stability(masks[[0, 2]]) == 1
