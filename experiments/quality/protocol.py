@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, ScoreCache, delayed
+from joblib import Memory, Parallel, delayed
 from scipy.io import loadmat
 from sklearn import datasets
 from sklearn.base import clone
@@ -119,8 +119,8 @@ def judge(method: Method, data: Path, name: str, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["table", "seed", "size", "kept", "columns", "score"])
 
 
-def cache(out: Path) -> ScoreCache:
-    return ScoreCache(out / "cache", verbose=0)
+def cache(out: Path) -> Memory:
+    return Memory(out / "cache", verbose=0)
 
 
 def cached_judge(out: Path) -> Callable[..., pd.DataFrame]:

@@ -2,7 +2,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from evofs.objectives.wrapper.models import neighbours
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from evofs.objectives.wrapper.models import neighbours
 from evofs.objectives.wrapper.models.base import Design
 from evofs.objectives.wrapper.models.neighbours import Neighbours
 
