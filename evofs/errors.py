@@ -12,10 +12,6 @@ class EvofsWarning(UserWarning):
     """Something about a result that its reader should know."""
 
 
-class Stopped(Exception):
-    """Work was cut short by a time limit or by Ctrl-C."""
-
-
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     """The error for a name that is not among ``choices``, listing all of them or the near ones."""
     known = [str(choice) for choice in choices]

@@ -1,8 +1,8 @@
 """The checked table and target that everything below the public edge works on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -127,11 +127,6 @@ class Dataset:
             numeric=np.ones(width, bool),
         )
 
-    def without_table(self) -> Callable[[Table], "Dataset"]:
-        """A small function to pickle, which makes this dataset again from a copy of ``source``."""
-        by_column = not sparse.issparse(self.values) and self.values.strides[0] < self.values.strides[1]
-        return partial(_restore, replace(self, source=None, values=None), by_column)
-
     def blocks(self) -> Iterator[Floats]:
         """``values`` as dense blocks of neighbouring columns, for one pass in bounded memory."""
         step = max(_BLOCK_CELLS // self.n_rows, 1)
@@ -189,15 +184,6 @@ def slice_table(table: Table, rows: Ints | None = None, columns: Ints | None = N
         return table[np.ix_(rows, columns)]
     table = table if columns is None else table[:, columns]
     return table if rows is None else table[rows]
-
-
-def _restore(bare: Dataset, by_column: bool, source: Table) -> Dataset:
-    values, starts, _ = encode_columns(source)
-    owners = np.repeat(np.arange(source.shape[1]), np.diff(starts))
-    values = slice_table(values, bare.rows, np.flatnonzero(np.isin(owners, bare.columns)))
-    if not sparse.issparse(values):  # The layout sets the order of sums, and so their last digits.
-        values = np.asarray(values, order="F" if by_column else "C")
-    return replace(bare, source=source, values=values)
 
 
 def _check_length(name: str, vector: np.ndarray, X: Table) -> None:

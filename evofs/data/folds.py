@@ -76,10 +76,10 @@ def check_groups_apart(folds: Folds, data: Dataset, name: str) -> None:
         )
 
 
-def check_held_out(folds: Folds) -> None:
+def check_held_out(folds: Folds, name: str) -> None:
     """Refuse outer folds whose scores would not be held out."""
     if any(np.isin(test, train).any() for train, test in folds):
-        raise InputError("validation tests on rows that it also trains on. Give splits that do not overlap.")
+        raise InputError(f"{name} tests on rows that it also trains on. Give splits that do not overlap.")
 
 
 def fold_notes(cv: Any, data: Dataset) -> list[str]:

@@ -11,20 +11,21 @@ import numpy as np
 
 from evofs.arrays import Table
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_groups_apart, check_splits, fold_notes, make_folds
+from evofs.data.folds import check_splits
 from evofs.errors import EvofsWarning
 from evofs.evaluation.comparison import Comparison
 from evofs.evaluation.peers import Peer
 from evofs.evaluation.registry import check_models, check_selectors, first_estimator
-from evofs.evaluation.schedule import Schedule
-from evofs.evaluation.task_store import CellStore
-from evofs.evaluation.tasks import Cell, Plan
+from evofs.evaluation.schedule import run_tasks
+from evofs.evaluation.task_store import TaskStore
+from evofs.evaluation.tasks import Plan, TaskResult
 from evofs.objectives.scoring import check_scoring, metric_name
 from evofs.runtime.progress import progress
 from evofs.runtime.threads import check_jobs
 from evofs.selectors.base import check_count, draw_seed
 from evofs.selectors.evolutionary.selector import EvolutionarySelector
 from evofs.stats.correlation import target_copies
+from evofs.validation.outer_cv import OuterCV
 
 
 def compare(
@@ -100,35 +101,28 @@ def compare(
         "max_features": max_features,
         "random_state": random_state,
     }
-    store = CellStore(checkpoint, data, settings, draw_seed(random_state))
-    folds = make_folds(cv, data, store.seed)
-    check_groups_apart(folds, data, "cv")
     serial = n_jobs is not None or joblib.effective_n_jobs(None) > 1
-    plan = Plan(data, folds, list(methods.values()), models, scoring, store.seed, serial)
-
-    leader = _leader(plan.selectors)
+    leader = _leader(list(methods.values()))
     size = min(max_features or round(math.sqrt(data.n_columns)), data.n_columns)
-    schedule = Schedule(plan, store, leader, size)
-    try:
+    with TaskStore(checkpoint, data, settings, draw_seed(random_state)) as store:
+        outer = OuterCV.split(cv, data, store.seed, "cv")
+        plan = Plan(list(methods.values()), models, scoring, store.seed, serial)
         with progress("Comparing", verbose) as report:
-            schedule.run(n_jobs, report)
-    except KeyboardInterrupt:
-        if not schedule.cells:
-            raise
+            finished = run_tasks(plan, outer, store, leader, size, n_jobs, report)
 
-    cells = [cell for _, cell in sorted(schedule.cells.items())]
-    result = _assemble(plan, list(methods), cells, leader or 1)
-    result.notes.extend(fold_notes(cv, data))
+    outcomes = [outcome for _, outcome in sorted(finished.items())]
+    result = _assemble(plan, outer, list(methods), outcomes, leader or 1)
+    result.notes.extend(outer.notes)
     result.notes.extend(f"Column {name!r} gives the target away." for name in target_copies(data)[:5])
-    if any(cell.size and not schedule.cells[leader, cell.fold].columns for cell in cells if leader):
+    if any(outcome.size and not finished[leader, outcome.fold].columns for outcome in outcomes if leader):
         result.notes.append(f"Where {result.subject} failed, the methods that follow it kept {size} columns.")
-    result.notes.extend(_failures(result) + _remarks(result, cells))
+    result.notes.extend(_failures(result) + _remarks(result, outcomes))
     if store.failure:
         result.notes.append(store.failure)
     if result.stopped_early:
         result.notes.append(
-            f"Stopped early, with {len(cells)} of {len(methods) * len(folds)} selections done. Differences "
-            "are over the folds that both sides finished."
+            f"Stopped early, with {len(outcomes)} of {len(methods) * len(outer.folds)} selections done. "
+            "Differences are over the folds that both sides finished."
         )
     for note in result.notes:
         warnings.warn(note, EvofsWarning, stacklevel=2)
@@ -141,16 +135,18 @@ def _leader(selectors: list[Any]) -> int | None:
     return min(own_size, key=lambda i: not isinstance(selectors[i], EvolutionarySelector), default=None)
 
 
-def _assemble(plan: Plan, methods: list[str], cells: list[Cell], subject: int) -> Comparison:
-    data, shape = plan.data, (len(methods), len(plan.folds))
+def _assemble(
+    plan: Plan, outer: OuterCV, methods: list[str], outcomes: list[TaskResult], subject: int
+) -> Comparison:
+    data, shape = outer.data, (len(methods), len(outer.folds))
     scores = np.full((shape[0], len(plan.models), shape[1]), np.nan)
     masks, seconds = np.zeros((*shape, data.n_columns), bool), np.full(shape, np.nan)
     errors = [[""] * len(plan.models) for _ in methods]
-    for cell in cells:
-        scores[cell.method, :, cell.fold] = np.array(cell.scores, float)
-        masks[cell.method, cell.fold, cell.columns] = True
-        seconds[cell.method, cell.fold] = cell.seconds if cell.columns else np.nan
-        errors[cell.method] = [a or b for a, b in zip(errors[cell.method], cell.errors, strict=True)]
+    for outcome in outcomes:
+        scores[outcome.method, :, outcome.fold] = np.array(outcome.scores, float)
+        masks[outcome.method, outcome.fold, outcome.columns] = True
+        seconds[outcome.method, outcome.fold] = outcome.seconds if outcome.columns else np.nan
+        errors[outcome.method] = [a or b for a, b in zip(errors[outcome.method], outcome.errors, strict=True)]
     return Comparison(
         methods=methods,
         models=list(plan.models),
@@ -161,10 +157,10 @@ def _assemble(plan: Plan, methods: list[str], cells: list[Cell], subject: int) -
         errors=errors,
         task=data.task,
         metric=metric_name(plan.scoring),
-        test_to_train=float(np.mean([len(test) / len(train) for train, test in plan.folds])),
+        test_to_train=float(np.mean([len(test) / len(train) for train, test in outer.folds])),
         subject=methods[subject],
         seed=plan.seed,
-        stopped_early=len(cells) < seconds.size,
+        stopped_early=len(outcomes) < seconds.size,
     )
 
 
@@ -183,15 +179,15 @@ def _failures(result: Comparison) -> list[str]:
     ]
 
 
-def _remarks(result: Comparison, cells: list[Cell]) -> list[str]:
+def _remarks(result: Comparison, outcomes: list[TaskResult]) -> list[str]:
     """What selectors and models warned of. Warnings that differ only in their figures count as one."""
-    alike: dict[str, list[tuple[Cell, str]]] = defaultdict(list)
-    for cell in cells:
-        for text in cell.notes:
-            alike[re.sub(r"-?[\d.]+", "", text)].append((cell, text))
+    alike: dict[str, list[tuple[TaskResult, str]]] = defaultdict(list)
+    for outcome in outcomes:
+        for text in outcome.notes:
+            alike[re.sub(r"-?[\d.]+", "", text)].append((outcome, text))
     remarks = []
     for found in alike.values():
-        methods = ", ".join(dict.fromkeys(result.methods[cell.method] for cell, _ in found))
-        count = len({cell.fold for cell, _ in found})
+        methods = ", ".join(dict.fromkeys(result.methods[outcome.method] for outcome, _ in found))
+        count = len({outcome.fold for outcome, _ in found})
         remarks.append(f"{methods}, in {count} of {result.n_folds} folds: {found[0][1]}")
     return remarks

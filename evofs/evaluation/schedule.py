@@ -1,57 +1,61 @@
-"""Run a comparison's cells: first the selectors that choose their own size, then the peers at that size."""
+"""Run a comparison's tasks: first the selectors that choose their own size, then the peers at that size."""
 
-import joblib
+from functools import partial
 
 from evofs.evaluation.peers import Peer
-from evofs.evaluation.task_store import CellStore
-from evofs.evaluation.tasks import Cell, Plan, run_cell
+from evofs.evaluation.task_store import TaskStore
+from evofs.evaluation.tasks import Plan, TaskResult, run_task
 from evofs.runtime.progress import Report
+from evofs.runtime.stopping import Clock
+from evofs.validation.outer_cv import OuterCV, Task
 
-#: For the progress bar: how many plain cells a selector that searches is taken to be worth.
+#: For the progress bar: how many plain tasks a selector that searches is taken to be worth.
 _SEARCH_WEIGHT = 8
 
 
-class Schedule:
-    """Peers get the size that method ``leader`` chose in their fold, and ``size`` where there is none.
+def run_tasks(
+    plan: Plan,
+    outer: OuterCV,
+    store: TaskStore,
+    leader: int | None,
+    size: int,
+    n_jobs: int | None,
+    report: Report,
+) -> dict[tuple[int, int], TaskResult]:
+    """The results that finish before any Ctrl-C, by method and fold.
 
-    Attributes
-    ----------
-    cells
-        The finished ones, by method and fold. They outlast a Ctrl-C in ``run``.
+    Peers get the size that method ``leader`` chose in their fold, and ``size`` where there is none.
     """
+    finished: dict[tuple[int, int], TaskResult] = {}
+    weights = [1 if s is None or isinstance(s, Peer) else _SEARCH_WEIGHT for s in plan.selectors]
+    clock = Clock()
 
-    def __init__(self, plan: Plan, store: CellStore, leader: int | None, size: int) -> None:
-        self._plan, self._store, self._leader, self._size = plan, store, leader, size
-        self._weights = [1 if s is None or isinstance(s, Peer) else _SEARCH_WEIGHT for s in plan.selectors]
-        self.cells: dict[tuple[int, int], Cell] = {}
+    def count(result: TaskResult) -> None:
+        finished[result.method, result.fold] = result
+        report(sum(weights[method] for method, _ in finished) / (sum(weights) * len(outer.folds)))
 
-    def run(self, n_jobs: int | None, report: Report) -> None:
-        plan = self._plan
+    def keep(result: TaskResult) -> None:
+        store.save(result)
+        count(result)
+
+    for peers in False, True:
+        methods = [i for i, selector in enumerate(plan.selectors) if isinstance(selector, Peer) == peers]
+        tasks = []
         # Fold by fold, so that an early stop leaves pairs to compare.
-        places = [(method, fold) for fold in range(len(plan.folds)) for method in range(len(plan.selectors))]
-        peers = {method for method, selector in enumerate(plan.selectors) if isinstance(selector, Peer)}
-        self._stage([(method, fold, None) for method, fold in places if method not in peers], n_jobs, report)
-        self._stage([(m, fold, self._size_in(fold)) for m, fold in places if m in peers], n_jobs, report)
-
-    def _size_in(self, fold: int) -> int:
-        return (self._leader is not None and len(self.cells[self._leader, fold].columns)) or self._size
-
-    def _stage(self, tasks: list[tuple[int, int, int | None]], n_jobs: int | None, report: Report) -> None:
-        left = []
-        for task in tasks:
-            if (cell := self._store.load(*task)) is None:
-                left.append(joblib.delayed(run_cell)(self._plan, *task))
-            else:
-                self._keep(cell, report)
-        if not left:
-            return
-        # ScoreCache maps are read-only, and kernels would be compiled afresh for them.
-        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        for cell in parallel(left):
-            self._keep(cell, report)
-            self._store.save(cell)
-
-    def _keep(self, cell: Cell, report: Report) -> None:
-        self.cells[cell.method, cell.fold] = cell
-        done = sum(self._weights[method] for method, _ in self.cells)
-        report(done / (sum(self._weights) * len(self._plan.folds)))
+        for fold, rows in enumerate(outer.folds):
+            wanted = None
+            if peers:
+                wanted = (leader is not None and len(finished[leader, fold].columns)) or size
+            for method in methods:
+                if (stored := store.load(method, fold, wanted)) is not None:
+                    count(stored)
+                else:
+                    function = partial(run_task, plan, method, fold, wanted)
+                    tasks.append(Task(function, rows, (plan.seed + fold) % 2**32))
+        if tasks:
+            outer.run(tasks, clock, "processes", n_jobs, keep=keep)
+        if clock.stopped:
+            break
+    if not finished:
+        raise KeyboardInterrupt  # It came before there was anything to keep.
+    return finished

@@ -8,44 +8,34 @@ from typing import Any
 
 import joblib
 import numpy as np
-from scipy import sparse
-from sklearn import config_context
 from sklearn.metrics import get_scorer
 from threadpoolctl import threadpool_limits
 
-from evofs.arrays import Bools, Folds
+from evofs.arrays import Bools, Ints
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError
 from evofs.evaluation.peers import Peer
 from evofs.models.collective import CollectiveClassifier
-from evofs.models.input_adapter import Feed, fit_on, select_with
-from evofs.objectives.wrapper.fitting import prepare_estimator
+from evofs.models.input_adapter import InputAdapter, fit_on, prepare_estimator
+from evofs.runtime.evaluator import RunContext
 from evofs.runtime.fingerprints import describe
 from evofs.runtime.fit_warnings import collect_warnings
-from evofs.runtime.threads import serial_blas
-from evofs.selectors.base import Selector
+from evofs.selectors.base import fit_selector
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All that a worker needs. With ``serial``, the cells have the cores and no estimator starts jobs."""
+    """What is compared. With ``serial``, the tasks have the cores and no estimator starts jobs."""
 
-    data: Dataset
-    folds: Folds
     selectors: list[Any]
     models: dict[str, Any]
     scoring: Any
     seed: int
     serial: bool
 
-    def __sizeof__(self) -> int:
-        # Dask sends an argument ahead, once for all tasks, only if it looks large.
-        values = self.data.values
-        return 1024 + int((values.data if sparse.issparse(values) else values).nbytes)
-
 
 @dataclass(frozen=True)
-class Cell:
+class TaskResult:
     """One method on one fold. ``size`` is what a peer was asked for, and ``columns`` is empty on failure.
 
     ``scores`` and ``errors`` have an item for each model: a number and no text, or None and the cause.
@@ -61,52 +51,51 @@ class Cell:
     notes: list[str]
 
 
-def run_cell(plan: Plan, method: int, fold: int, size: int | None) -> Cell:
+def run_task(
+    plan: Plan,
+    method: int,
+    fold: int,
+    size: int | None,
+    data: Dataset,
+    rows: tuple[Ints, Ints],
+    run: RunContext,
+) -> TaskResult:
     """Select on the fold's training rows, and score on its test rows. Only Ctrl-C raises."""
-    train_rows, test_rows = plan.folds[fold]
-    train, seed = plan.data.take(train_rows), (plan.seed + fold) % 2**32
+    train, test_rows, seed = data.take(rows[0]), rows[1], run.seed
     with ExitStack() as stack:
-        stack.enter_context(serial_blas())
-        # Groups are passed by name, which routing would refuse.
-        stack.enter_context(config_context(enable_metadata_routing=False))
         if plan.serial:
             stack.enter_context(threadpool_limits(1, "openmp"))
             stack.enter_context(joblib.parallel_config("sequential"))
         start = time.perf_counter()
         try:
             with collect_warnings() as caught:
-                mask, notes = _select(plan.selectors[method], train, size, seed, plan.serial)
+                mask, notes = _select(plan.selectors[method], train, size, run, plan.serial)
         except Exception as error:
             count = len(plan.models)
-            return Cell(method, fold, size, [], 0.0, [None] * count, [_cause(error)] * count, [])
+            return TaskResult(method, fold, size, [], 0.0, [None] * count, [_cause(error)] * count, [])
         seconds, columns = time.perf_counter() - start, np.flatnonzero(mask)
         notes += [_first_line(warning.text) for warning in caught]
-        scorer = _Scorer(plan, train.take(columns=columns), plan.data.take(test_rows, columns), seed)
+        scorer = _Scorer(plan, train.take(columns=columns), data.take(test_rows, columns), seed)
         scores, errors = zip(*map(scorer.score, plan.models), strict=True)
     notes = list(dict.fromkeys(notes + scorer.notes))
-    return Cell(method, fold, size, columns.tolist(), seconds, list(scores), list(errors), notes)
+    return TaskResult(method, fold, size, columns.tolist(), seconds, list(scores), list(errors), notes)
 
 
 def _select(
-    selector: Any, train: Dataset, size: int | None, seed: int, serial: bool
+    selector: Any, train: Dataset, size: int | None, run: RunContext, serial: bool
 ) -> tuple[Bools, list[str]]:
     if selector is None:
         return np.ones(train.n_columns, bool), []
     if isinstance(selector, Peer):
         assert size is not None
-        return selector.select(train, size, seed), []
-    selector = prepare_estimator(selector, seed, serial)
-    if isinstance(selector, Selector):
-        selector.select_on(train)
-        mask, notes = selector.support_, list(selector.notes_)
-    else:
-        mask, notes = select_with(selector, train, seed), []
+        return selector.select(train, size, run.seed), []
+    selector = prepare_estimator(selector, run.seed, serial)
+    front, notes = fit_selector(selector, train, run)
     # A search answers Ctrl-C with its best so far, which must not pass for a finished selection.
-    if any(getattr(part, "interrupted_", False) for part in (selector, *selector.get_params().values())):
+    parts = selector, *selector.get_params().values()
+    if run.clock.stopped or any(getattr(part, "interrupted_", False) for part in parts):
         raise KeyboardInterrupt
-    if not mask.any():
-        raise InputError("No feature was selected. Loosen the selector's threshold.")
-    return mask, notes
+    return front.pick(), list(notes)
 
 
 class _Scorer:
@@ -116,14 +105,14 @@ class _Scorer:
         self._plan, self._test = plan, test
         self._prepare = partial(prepare_estimator, seed=seed, serial=plan.serial)
         self._fit = partial(fit_on, train=train, test=test, seed=seed)
-        self._collectives: dict[str, tuple[CollectiveClassifier, Feed]] = {}
+        self._collectives: dict[str, tuple[CollectiveClassifier, InputAdapter]] = {}
         self.notes: list[str] = []
 
     def score(self, name: str) -> tuple[float | None, str]:
         try:
             with collect_warnings() as caught:
-                model, feed = self._fitted(self._plan.models[name])
-                score = float(get_scorer(self._plan.scoring)(model, feed(self._test), self._test.y))
+                model, adapter = self._fitted(self._plan.models[name])
+                score = float(get_scorer(self._plan.scoring)(model, adapter(self._test), self._test.y))
         except Exception as error:
             return None, _cause(error)
         if not np.isfinite(score):
@@ -131,7 +120,7 @@ class _Scorer:
         self.notes += [f"{name} warned: {_first_line(warning.text)}" for warning in caught]
         return score, ""
 
-    def _fitted(self, given: Any) -> tuple[Any, Feed]:
+    def _fitted(self, given: Any) -> tuple[Any, InputAdapter]:
         model = self._prepare(given)
         if not (kin := _kinship(given)):
             return model, self._fit(model)
@@ -139,8 +128,8 @@ class _Scorer:
             wanted = {other.scheme for other in self._plan.models.values() if _kinship(other) == kin}
             model.set_params(scheme=next((s for s in ("local", "hybrid") if s in wanted), given.scheme))
             self._collectives[kin] = model, self._fit(model)
-        shared, feed = self._collectives[kin]
-        return shared.with_scheme(given.scheme), feed
+        shared, adapter = self._collectives[kin]
+        return shared.with_scheme(given.scheme), adapter
 
 
 def _kinship(model: Any) -> str:

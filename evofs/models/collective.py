@@ -21,8 +21,8 @@ from evofs.data.columns import Scaler
 from evofs.data.dataset import Dataset, slice_table
 from evofs.data.folds import check_groups_apart, check_splits, make_folds
 from evofs.errors import InputError, unknown
+from evofs.models.input_adapter import prepare_estimator
 from evofs.models.paper_classifiers import paper_classifiers
-from evofs.objectives.wrapper.fitting import prepare_estimator
 from evofs.runtime.threads import serial_blas
 
 #: Schemes 1, 2 and 3.

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import clone, config_context
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
@@ -21,18 +22,17 @@ from evofs.data.folds import make_folds
 from evofs.data.limits import check_dense_size
 from evofs.errors import InputError
 from evofs.models.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
-from evofs.selectors.base import Selector
 
 _ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _IMPUTERS = (SimpleImputer, KNNImputer)
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
+class InputAdapter:
     """How rows reach one estimator. What it cannot do for itself is learnt from the training rows.
 
-    With ``as_given`` it gets the user's own table. Otherwise it gets numbers, with text as indicators
-    and, unless ``means`` is None, with gaps filled.
+    With ``as_given`` it gets the user's own table. Otherwise it gets numbers, with categories as indicators
+    and, unless ``means`` is None, with missing values filled.
     """
 
     as_given: bool
@@ -40,16 +40,16 @@ class Feed:
     means: Floats | None
 
     @classmethod
-    def learn(cls, estimator: Any, train: Dataset, test: Dataset) -> "Feed":
+    def learn(cls, estimator: Any, train: Dataset, test: Dataset) -> "InputAdapter":
         if isinstance(estimator, KernelRidgeClassifier | KernelRidgeRegressor):
             return cls(False, True, None)
         tags, parts = get_tags(estimator).input_tags, estimator.get_params().values()
         if any(isinstance(part, _ENCODERS) for part in parts):
             return cls(True, True, None)
-        takes_gaps = tags.allow_nan or any(isinstance(part, _IMPUTERS) for part in parts)
+        takes_missing = tags.allow_nan or any(isinstance(part, _IMPUTERS) for part in parts)
         is_sparse = sparse.issparse(train.values)
-        # Trees take gaps, and take sparse tables, but not both at once.
-        fill = (is_sparse or not takes_gaps) and (_has_gaps(train.values) or _has_gaps(test.values))
+        # Trees take missing values, and take sparse tables, but not both at once.
+        fill = (is_sparse or not takes_missing) and (_has_missing(train.values) or _has_missing(test.values))
         as_given = isinstance(train.source, pd.DataFrame) and bool(train.numeric.all()) and not fill
         return cls(as_given, tags.sparse, _means(train.values) if fill else None)
 
@@ -68,18 +68,35 @@ class Feed:
         return values.copy() if self.means is None else np.where(np.isnan(values), self.means, values)
 
 
-def fit_on(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Feed:
-    """Fit ``estimator`` in place. Of ``test``, only whether it has gaps is looked at."""
-    feed = Feed.learn(estimator, train, test)
-    estimator.fit(feed(train), train.y, **_keep_groups_apart(estimator, train, seed))
-    return feed
+def prepare_estimator(estimator: Any, seed: int, serial: bool) -> Any:
+    """A clone whose unset random states are ``seed`` and which, if ``serial``, starts no jobs."""
+    estimator = clone(estimator)
+    changes = {}
+    for path, value in estimator.get_params().items():
+        name = path.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            changes[path] = seed
+        elif name == "n_jobs" and serial and value not in (None, 1):
+            changes[path] = 1
+        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", seed) is None:
+            value.random_state = seed  # A splitter has no set_params; this one is the clone's own copy.
+    return estimator.set_params(**changes) if changes else estimator
+
+
+def fit_on(estimator: Any, train: Dataset, test: Dataset, seed: int) -> InputAdapter:
+    """Fit ``estimator`` in place. Of ``test``, only whether it has missing values is looked at."""
+    adapter = InputAdapter.learn(estimator, train, test)
+    # Groups are passed by name, which routing would refuse.
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(adapter(train), train.y, **_keep_groups_apart(estimator, train, seed))
+    return adapter
 
 
 def select_with(selector: Any, train: Dataset, seed: int) -> Bools:
-    """The columns that any selector keeps. A text column stays if one of its indicators does."""
-    feed = fit_on(selector, train, train, seed)
+    """The columns that any selector keeps. A categorical column stays if one of its indicators does."""
+    adapter = fit_on(selector, train, train, seed)
     if isinstance(selector, Pipeline):
-        width = train.n_columns if feed.as_given else train.values.shape[1]
+        width = train.n_columns if adapter.as_given else train.values.shape[1]
         names = getattr(selector, "feature_names_in_", np.array([f"x{i}" for i in range(width)], object))
         kept = selector.get_feature_names_out(names)
         mask = pd.Index(names).isin(kept)
@@ -87,7 +104,9 @@ def select_with(selector: Any, train: Dataset, seed: int) -> Bools:
             raise InputError("This pipeline makes new columns, where a selector keeps some of the table's.")
     else:
         mask = selector.get_support()
-    return mask if feed.as_given else np.logical_or.reduceat(mask, train.starts[:-1])
+    if not mask.any():
+        raise InputError(f"No feature was selected. Loosen the threshold of {type(selector).__name__}.")
+    return mask if adapter.as_given else np.logical_or.reduceat(mask, train.starts[:-1])
 
 
 def _keep_groups_apart(estimator: Any, train: Dataset, seed: int) -> dict[str, Any]:
@@ -105,12 +124,12 @@ def _keep_groups_apart(estimator: Any, train: Dataset, seed: int) -> dict[str, A
     # Without a cv, ridge has a closed form that folds would only slow down.
     default = cv is None and not isinstance(estimator, RidgeCV | RidgeClassifierCV)
     splits_rows = default or isinstance(cv, int) or hasattr(cv, "get_n_splits")
-    if splits_rows and not isinstance(estimator, (Selector, *_ENCODERS)):
+    if splits_rows and not (isinstance(estimator, _ENCODERS) or hasattr(estimator, "select_on")):
         estimator.set_params(cv=make_folds(5 if default else cv, train, seed))
     return {"groups": train.groups} if has_fit_parameter(estimator, "groups") else {}
 
 
-def _has_gaps(values: Table) -> bool:
+def _has_missing(values: Table) -> bool:
     return bool(np.isnan(values.data if sparse.issparse(values) else values).any())
 
 

@@ -30,7 +30,7 @@ class Context:
     group_size
         The mean number of columns that are chosen together.
     check_stop
-        Slow objectives call this between fits. It raises ``Stopped`` when the search must end.
+        Slow objectives call this between fits. It raises when the search must end.
     """
 
     data: Dataset

@@ -11,6 +11,7 @@ from evofs.objectives.context import Context, Objective
 from evofs.objectives.filters import FILTERS
 from evofs.objectives.proxy.loss import Proxy
 from evofs.objectives.wrapper.objective import Wrapper
+from evofs.runtime.stopping import abortable
 
 
 def _size(context: Context) -> Objective:
@@ -40,7 +41,8 @@ class Custom:
         self.first_error: BaseException | None = None
 
     def __call__(self, masks: Bools) -> Floats:
-        return np.array([self._value(mask) for mask in masks])
+        with abortable():
+            return np.array([self._value(mask) for mask in masks])
 
     def _value(self, mask: Bools) -> float:
         self._context.check_stop()

@@ -1,23 +1,26 @@
-"""What every checkpoint is: a folder of finished work, and a manifest that says whose work it is."""
+"""Folders of finished work, from which an interrupted fit or comparison resumes."""
 
-import hashlib
+import logging
 import os
+import zipfile
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-import pandas as pd
-from scipy import sparse
+import numpy as np
 
-from evofs.data.dataset import Dataset
 from evofs.errors import InputError
-from evofs.runtime.fingerprints import describe, digest
-from evofs.runtime.storage import make_folder, read_json, remove_partial_files, write_json
+from evofs.runtime.fingerprints import describe
+from evofs.runtime.score_cache import ScoreCache
+from evofs.runtime.storage import atomic, make_folder, read_json, remove_partial_files, write_json
 
 
 class CheckpointFolder:
-    """A folder for one table and one set of settings; with no path, nothing is kept.
+    """A folder for one table and one set of settings, locked within a ``with`` block.
 
-    ``seed`` is the one that the folder was started with, so that unseeded work resumes too.
+    With no path, nothing is kept. ``identity`` names the data and settings that the work belongs to.
+    ``seed`` becomes the one that the folder was started with, so that unseeded work resumes too.
     ``failure`` says why a write failed; the work goes on, since its result is worth more than its copy.
     """
 
@@ -29,20 +32,41 @@ class CheckpointFolder:
     #: What a message calls the work.
     WORK: ClassVar[str]
 
-    def __init__(self, path: str | Path | None, data: Dataset, settings: dict[str, Any], seed: int) -> None:
+    def __init__(self, path: str | Path | None, identity: dict[str, Any], seed: int) -> None:
         if not isinstance(path, str | os.PathLike | None):
             raise InputError(f"checkpoint must be the path of a folder, not {path!r}.")
         self.folder = None if path is None else Path(path).expanduser()
         self.seed = seed
         self.failure: str | None = None
+        self._identity = identity
+        self._lock = ExitStack()
+
+    def __enter__(self) -> Self:
         if self.folder is not None:
-            self._open(self.folder, _fingerprint(data) | describe(settings))
+            from filelock import FileLock, Timeout
+
+            make_folder(self.folder)
+            with ExitStack() as stack:
+                try:
+                    stack.enter_context(FileLock(self.folder / ".lock", timeout=0))
+                except Timeout as error:
+                    raise InputError(
+                        f"The checkpoint {self.folder} is in use by another {self.WORK}. "
+                        "Wait for that to end, or name a new checkpoint."
+                    ) from error
+                self._open(self.folder, describe(self._identity, depth=13))
+                self._lock = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.close()
 
     def _fall_behind(self, error: InputError) -> None:
-        self.failure = self.failure or f"The checkpoint fell behind. {error}"
+        if self.failure is None:
+            self.failure = f"The checkpoint fell behind. {error}"
+            logging.getLogger("evofs").warning(self.failure)
 
     def _open(self, folder: Path, identity: dict[str, Any]) -> None:
-        make_folder(folder)
         manifest = folder / self.MANIFEST
         stored = read_json(manifest, self.KIND, self.VERSION) if manifest.exists() else None
         # With no scores there is nothing to protect, as after a run that ended on a mistyped setting.
@@ -50,7 +74,7 @@ class CheckpointFolder:
             write_json(manifest, self.KIND, self.VERSION, {"seed": self.seed, "identity": identity})
         elif not (stored and isinstance(stored.get("identity"), dict) and type(stored.get("seed")) is int):
             raise InputError(f"{manifest} is missing or damaged. Name a new checkpoint.")
-        elif differing := [name for name, value in stored["identity"].items() if identity.get(name) != value]:
+        elif differing := _differences(stored["identity"], identity):
             raise InputError(
                 f"The checkpoint {folder} belongs to a {self.WORK} with different {', '.join(differing)}. "
                 "Go back to those, or name a new checkpoint."
@@ -60,16 +84,36 @@ class CheckpointFolder:
         remove_partial_files(folder, self.PARTS, self.MANIFEST)
 
 
-def _fingerprint(data: Dataset) -> dict[str, Any]:
-    """Digests of the parts of a dataset, under names that a message can show."""
-    values = data.values
-    arrays = [values.data, values.indices, values.indptr] if sparse.issparse(values) else [values]
-    if not data.numeric.all():  # The user's estimator sees the text itself, not its indicators.
-        text = pd.DataFrame(data.X).iloc[:, ~data.numeric].astype(str)
-        arrays.append(pd.util.hash_pandas_object(text, index=False).to_numpy())
-    return {
-        "data (X)": digest(*arrays),
-        "data (column names)": hashlib.sha256("\0".join(data.names).encode()).hexdigest()[:20],
-        "data (target y)": digest(data.target),
-        "data (groups)": None if data.groups is None else digest(data.groups),
-    }
+def _differences(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
+    """A setting that one release lacks counts as None, which is the default of every later one."""
+    return [name for name in stored | current if stored.get(name) != current.get(name)]
+
+
+class Checkpoint(CheckpointFolder):
+    """The scores of one fit's searches, so that a rerun replays them instead of repeating their work.
+
+    A search is a pure function of its seed and of the scores that it is told. A checkpoint therefore holds
+    scores alone, and works for any algorithm. ``search-N.npz`` holds those of search number N.
+    """
+
+    KIND, VERSION = "evofs-checkpoint", 1
+    MANIFEST, PARTS, WORK = "checkpoint.json", "search-*.npz", "run"
+
+    def cache(self, search: int) -> ScoreCache:
+        if self.folder is None:
+            return ScoreCache()
+        path = self.folder / f"search-{search}.npz"
+        if not path.exists():
+            return ScoreCache(partial(self._store, path))
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as record:
+                return ScoreCache(partial(self._store, path), dict(record))
+        except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path} is damaged ({error}). Delete it to redo that search.") from error
+
+    def _store(self, path: Path, record: dict[str, Any]) -> None:
+        try:
+            with atomic(path) as temporary:
+                np.savez(temporary, **record)
+        except InputError as error:
+            self._fall_behind(error)

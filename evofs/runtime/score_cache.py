@@ -1,4 +1,4 @@
-"""The scores that one search has paid for."""
+"""The scores that one search has computed, so that none is computed twice."""
 
 import hashlib
 import time
@@ -29,14 +29,17 @@ class ScoreCache:
         self._parts: dict[str, int] = {}
         self._next_write = time.monotonic()
         self._unsaved = False
-        record = record or {}
+        self.result: bytes | None = None
+        self._load(record or {})
+
+    def _load(self, record: Record) -> None:
         self.result = record["result"].tobytes() if "result" in record else None
         for topic in {name.rpartition(".")[0] for name in record if name != "result"}:
             keys = map(bytes, record[f"{topic}.subsets"])
             self._topics[topic] = dict(zip(keys, record[f"{topic}.scores"], strict=True))
 
     @property
-    def lasting(self) -> bool:
+    def persistent(self) -> bool:
         return self._store is not None
 
     def recall(self, topic: str, masks: Bools, width: int) -> Floats:
@@ -69,6 +72,20 @@ class ScoreCache:
         self.result, self._unsaved = result, True
         self.save()
 
+    def detached(self) -> "ScoreCache":
+        """A copy for another process, which writes nothing. ``absorb`` takes its scores back."""
+        return ScoreCache(_discard, self.record()) if self.persistent else ScoreCache()
+
+    def absorb(self, record: Record) -> None:
+        """Add the scores of a ``detached`` copy, and store them."""
+        known = self._size()
+        self._load(record)
+        self._unsaved |= self._size() > known
+        self.save()
+
+    def _size(self) -> int:
+        return sum(map(len, self._topics.values())) + (self.result is not None)
+
     def record(self) -> Record:
         """Failures are left out: a rerun meets them again and can name their cause, or finds them cured."""
         record: Record = {} if self.result is None else {"result": np.frombuffer(self.result, np.uint8)}
@@ -87,6 +104,10 @@ class ScoreCache:
             self._store(record)
         self._unsaved = False
         self._next_write = start + max(_SECONDS_BETWEEN_WRITES, 20 * (time.monotonic() - start))
+
+
+def _discard(record: Record) -> None:
+    """The store of a detached cache."""
 
 
 def _keys(masks: Bools) -> list[bytes]:

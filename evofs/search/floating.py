@@ -1,12 +1,10 @@
 """Sequential floating forward selection (Pudil, Novovičová and Kittler 1994)."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.errors import Stopped
 
 #: The most mask cells in a batch, as one step on a wide table would otherwise need its width squared.
 _BATCH_CELLS = 1 << 22
@@ -18,8 +16,8 @@ class FloatingSearch:
     Parameters
     ----------
     loss
-        Maps masks (n_masks, n_bits) to values (n_masks,) to minimise; NaN never wins. If it raises
-        ``Stopped``, the search ends with the best so far.
+        Maps masks (n_masks, n_bits) to values (n_masks,) to minimise; NaN never wins. The search ends,
+        with the best so far, at a step whose values are all NaN.
     weights : (n_bits,)
         What each bit adds to a subset's size, which never exceeds ``room``.
     allow_empty
@@ -39,8 +37,7 @@ class FloatingSearch:
 
     def run(self) -> tuple[Bools, Floats]:
         """The best mask of each size that was reached, smallest first, and their losses."""
-        with suppress(Stopped):
-            self._float()
+        self._float()
         masks = np.zeros((len(self._best), len(self._weights)), bool)
         for mask, size in zip(masks, sorted(self._best), strict=True):
             mask[self._best[size][0]] = True

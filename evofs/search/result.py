@@ -30,8 +30,6 @@ class SearchResult:
     genomes: Ints
     scores: Floats
     generations: list[dict[str, float]]
-    stopped: bool
-    interrupted: bool = False
 
     @property
     def n_evaluations(self) -> int:

@@ -15,8 +15,11 @@ from evofs.arrays import Bools, Table
 from evofs.data.columns import has_text_names
 from evofs.data.dataset import Dataset
 from evofs.errors import EvofsWarning, InputError
+from evofs.front.pareto import ParetoFront
+from evofs.models.input_adapter import select_with
 from evofs.objectives.scoring import check_estimator
-from evofs.runtime.cluster import sharing
+from evofs.runtime.evaluator import RunContext
+from evofs.runtime.stopping import abortable
 from evofs.runtime.threads import check_jobs, serial_blas
 
 
@@ -70,15 +73,23 @@ class Selector(SelectorMixin, BaseEstimator):
                 "Make them text with X.rename(columns=str)."
             )
 
-    def select_on(self, data: Dataset) -> None:
-        """The package's own way in, for rows of a table that is already checked. It does not warn."""
+    def select_on(self, data: Dataset, run: RunContext | None = None) -> None:
+        """The package's own way in, for rows of a table that is already checked. It does not warn.
+
+        Within a ``run``, a stop leaves the best result so far, or unwinds the run if there is none.
+        """
         self.task_ = data.task
         self.notes_: list[str] = []
-        with serial_blas(), sharing(data.source):
-            self._select(data)
+        own = run or RunContext()
+        try:
+            with serial_blas():
+                self._select(data, own)
+        finally:
+            if run is None and own.clock.interrupted:
+                raise KeyboardInterrupt
         self.support_ = self.front_.pick()
 
-    def _select(self, data: Dataset) -> None:
+    def _select(self, data: Dataset, run: RunContext) -> None:
         raise NotImplementedError
 
     def _get_support_mask(self) -> Bools:
@@ -91,6 +102,16 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def fit_selector(selector: Any, data: Dataset, run: RunContext) -> tuple[ParetoFront, list[str]]:
+    """Fit any selector in place, and return its front and its notes. Most have a front of one subset."""
+    if isinstance(selector, Selector):
+        selector.select_on(data, run)
+        return selector.front_, selector.notes_
+    with abortable(insist=False):
+        mask = select_with(selector, data, run.seed)
+    return ParetoFront(mask[None], mask.sum(keepdims=True)[None], ["size"], data.names, recommended=mask), []
 
 
 def _unnamed_labels(X: Table) -> list[Any] | None:

@@ -56,23 +56,28 @@ class Constraints:
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """``bit_of[j]`` is the bit of column ``j``, or ``KEPT``, or ``UNUSED``. ``room`` columns may be added."""
+    """``bit_of[j]`` is the bit of column ``j``, or ``KEPT``, or ``UNUSED``.
+
+    ``max_added`` columns may be added to the kept ones.
+    """
 
     bit_of: Ints
-    room: int
+    max_added: int
 
     @classmethod
     def build(cls, constraints: Constraints, usable: Bools) -> "Encoding":
         kept, groups = constraints.kept, constraints.groups
-        room = constraints.max_features - int(kept.sum())
-        free = usable & ~kept & (np.bincount(groups)[groups] <= room)
+        max_added = constraints.max_features - int(kept.sum())
+        free = usable & ~kept & (np.bincount(groups)[groups] <= max_added)
         if not (free.any() or kept.any()):
             if usable.any():
-                raise InputError(f"Every feature group has more than {room} columns. Raise max_features.")
+                raise InputError(
+                    f"Every feature group has more than {max_added} columns. Raise max_features."
+                )
             raise InputError("Every column is constant or empty, so there is nothing to select.")
         bit_of = np.where(kept, KEPT, UNUSED)
         bit_of[free] = np.unique(groups[free], return_inverse=True)[1]
-        return cls(bit_of, room)
+        return cls(bit_of, max_added)
 
     @cached_property
     def columns(self) -> Ints:

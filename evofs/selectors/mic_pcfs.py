@@ -3,15 +3,15 @@
 from typing import Any
 
 from evofs.data.dataset import Dataset
+from evofs.runtime.evaluator import RunContext
 from evofs.runtime.progress import progress
 from evofs.selectors.base import draw_seed
-from evofs.selectors.control import Stoppable
 from evofs.selectors.threshold import ThresholdSelector, check_threshold
 from evofs.stats.mic_pairs import MICSettings
 from evofs.stats.predominant import Kept, predominant
 
 
-class MICPCFSSelector(Stoppable, ThresholdSelector):
+class MICPCFSSelector(ThresholdSelector):
     """MIC-based predominant correlation feature selection: Algorithm 1 of Li and Akagi (2018).
 
     Columns whose MIC with the target reaches ``threshold`` are taken in falling order of it. Each one that
@@ -77,7 +77,7 @@ class MICPCFSSelector(Stoppable, ThresholdSelector):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _filter(self, data: Dataset, keep: list[int], limit: int) -> list[Kept]:
+    def _filter(self, data: Dataset, keep: list[int], limit: int, run: RunContext) -> list[Kept]:
         if not (isinstance(self.threshold, str) and self.threshold == "auto"):
             check_threshold(self.threshold, "'auto' or a number from 0 to 1")
         settings = MICSettings(self.alpha, self.c, self.mic_estimator)
@@ -87,8 +87,8 @@ class MICPCFSSelector(Stoppable, ThresholdSelector):
             def report(done: float) -> None:
                 show(done)
                 # Half a ranking is worth nothing, so a selection may take all the time that the fit has left.
-                if self._run is not None and done < 1:
-                    self._run.check_fit()
+                if done < 1:
+                    run.extended.check_stop()
 
             return predominant(
                 data, self.threshold, limit, self.n_jobs, seed, keep=keep, settings=settings, report=report

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
+from evofs.runtime.evaluator import RunContext
 from evofs.selectors.threshold import ThresholdSelector, check_threshold
 from evofs.stats.correlation import table_relevance
 from evofs.stats.predominant import Kept, relevant, usable_beside
@@ -50,7 +51,7 @@ class PearsonSelector(ThresholdSelector):
         self.keep = keep
         self.task = task
 
-    def _filter(self, data: Dataset, keep: list[int], limit: int) -> list[Kept]:
+    def _filter(self, data: Dataset, keep: list[int], limit: int, run: RunContext) -> list[Kept]:
         threshold = check_threshold(self.threshold)
         singles = [data] if data.n_classes else [replace(data, target=y[:, None]) for y in data.target.T]
         rows = [np.maximum.reduceat(table_relevance(single), data.starts[:-1]) for single in singles]

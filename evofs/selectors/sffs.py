@@ -10,23 +10,21 @@ from sklearn.linear_model import Ridge
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits, inner_folds
-from evofs.errors import InputError, Stopped
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_scoring
 from evofs.objectives.wrapper.objective import Wrapper
-from evofs.runtime.cluster import fits_at_once
+from evofs.runtime.cluster import worker_count
+from evofs.runtime.evaluator import Evaluator, RunContext, failure_notes
 from evofs.search.floating import FloatingSearch
 from evofs.selectors.base import Selector, draw_seed
-from evofs.selectors.control import RunContext, Stoppable
 from evofs.selectors.encoding import Constraints, Encoding
-from evofs.selectors.evaluator import BatchScorer
 
 #: Every step scores each column that is left, so a search to the full width would take very long.
 _AUTO_FEATURES = 20
 
 
-class SFFSSelector(Stoppable, Selector):
+class SFFSSelector(Selector):
     """Sequential floating forward selection (Pudil et al. 1994).
 
     Each step adds the column that raises the cross-validated score most, then drops columns for as long
@@ -87,28 +85,32 @@ class SFFSSelector(Stoppable, Selector):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _select(self, data: Dataset) -> None:
+    def _select(self, data: Dataset, run: RunContext) -> None:
         constraints = self._constraints(data)
         encoding = Encoding.build(constraints, constraints.usable(data))
         part = data.take(columns=encoding.columns)
-        context = self._context(part)
-        paced = None if self._run is None else _PacedWrapper(context, self._run)
-        wrapper = paced or Wrapper(context)
+        wrapper = Wrapper(replace(self._context(part), check_stop=run.extended.check_stop))
+        # Until a first step is scored there is nothing to keep, so that may go past the search's share.
+        limit = run.extended
+
+        def score(masks: Bools) -> Floats:
+            limit.check_stop()
+            return wrapper(masks)
+
+        topic = "sffs" if run.cache.persistent or not wrapper.compiled else None
+        evaluator = Evaluator(score, run, topic, batch_size=worker_count(self.n_jobs), source=wrapper)
 
         def loss(genomes: Bools) -> Floats:
+            nonlocal limit
             masks = encoding.decode(genomes)
-            return wrapper(part.expand(masks) if self.estimator is None else masks)
+            losses, limit = evaluator(part.expand(masks) if self.estimator is None else masks), run
+            return losses
 
-        search = FloatingSearch(loss, encoding.weights, encoding.room, allow_empty=encoding.n_kept > 0)
+        search = FloatingSearch(loss, encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
         genomes, losses = search.run()
-        cause = wrapper.first_error
-        self._cut_short = paced is not None and paced.cut_short
+        self.notes_ += failure_notes([evaluator], any_scored=len(genomes) > 0)
         if not len(genomes):
-            if self._cut_short:
-                raise Stopped
-            raise InputError(f"Every subset failed. The first cause: {cause}") from cause
-        if cause is not None:
-            self.notes_.append(f"Some subsets failed, and were left out. The first cause: {cause}")
+            run.check_stop()
 
         masks = encoding.widen(encoding.decode(genomes))
         values = np.column_stack([losses, masks.sum(axis=1)])
@@ -124,8 +126,8 @@ class SFFSSelector(Stoppable, Selector):
         constraints = Constraints.check(data.names, limit, self.keep, self.feature_groups)
         if not automatic:
             return constraints
-        room = max(_AUTO_FEATURES, np.bincount(constraints.groups).max())
-        return replace(constraints, max_features=int(constraints.kept.sum() + room))
+        max_added = max(_AUTO_FEATURES, np.bincount(constraints.groups).max())
+        return replace(constraints, max_features=int(constraints.kept.sum() + max_added))
 
     def _context(self, data: Dataset) -> Context:
         seed = None if self.random_state is None else draw_seed(self.random_state)
@@ -137,28 +139,3 @@ class SFFSSelector(Stoppable, Selector):
                 LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4) if data.n_classes else Ridge()
             )
         return Context(data, folds, estimator, scoring, n_jobs=self.n_jobs, seed=seed or 0)
-
-
-class _PacedWrapper(BatchScorer):
-    """The wrapper within a run. It scores a little at a time, remembers it, and heeds a stop in between."""
-
-    def __init__(self, context: Context, run: RunContext) -> None:
-        super().__init__(run)
-        self._wrapper = Wrapper(replace(context, check_stop=run.check_fit))
-        self._at_least = fits_at_once(context.data.source, context.n_jobs, local=self._wrapper.compiled)
-        # Until a first batch is scored there is little to keep, so it may go past the search's share.
-        self._check = run.check_fit
-
-    @property
-    def first_error(self) -> BaseException | None:
-        return self._wrapper.first_error
-
-    def __call__(self, masks: Bools) -> Floats:
-        self.after_batch()
-        losses = self._column(*self._remembered("sffs", self._score, self._at_least), masks)
-        self._check = self._run.check_search
-        return losses[:, 0]
-
-    def _score(self, masks: Bools) -> Floats:
-        self._check()
-        return self._wrapper(masks)

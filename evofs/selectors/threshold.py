@@ -10,6 +10,7 @@ from evofs.data.dataset import Dataset
 from evofs.errors import InputError
 from evofs.front.curve import ladder
 from evofs.front.pareto import ParetoFront
+from evofs.runtime.evaluator import RunContext
 from evofs.selectors.base import Selector
 from evofs.selectors.encoding import Constraints
 from evofs.stats.predominant import Kept
@@ -24,13 +25,13 @@ class ThresholdSelector(Selector):
     Subclasses have the parameters ``threshold``, ``max_features`` and ``keep``.
     """
 
-    def _filter(self, data: Dataset, keep: list[int], limit: int) -> list[Kept]:
+    def _filter(self, data: Dataset, keep: list[int], limit: int, run: RunContext) -> list[Kept]:
         raise NotImplementedError
 
-    def _select(self, data: Dataset) -> None:
+    def _select(self, data: Dataset, run: RunContext) -> None:
         constraints = Constraints.check(data.names, self.max_features, self.keep)
         keep = np.flatnonzero(constraints.kept).tolist()
-        found = self._filter(data, keep, constraints.max_features)
+        found = self._filter(data, keep, constraints.max_features, run)
         order = _in_turn([kept.columns for kept in found])[: constraints.max_features]
         is_selected = np.zeros(data.n_columns, bool)
         is_selected[order] = True

@@ -1,25 +1,34 @@
 """The validated front, for the evolutionary selector and for any other."""
 
-from dataclasses import replace
+import json
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from evofs.arrays import Ints
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_groups_apart, check_held_out, check_splits, fold_notes, make_folds
+from evofs.data.folds import check_splits
+from evofs.data.identity import identity
+from evofs.data.screening import usable_columns
 from evofs.errors import InputError
 from evofs.front.curve import ladder, standard_error
+from evofs.front.serialization import front_from_plain, front_to_plain
+from evofs.models.input_adapter import prepare_estimator
 from evofs.objectives.scoring import check_scoring
+from evofs.runtime.checkpoint import Checkpoint
+from evofs.runtime.cluster import dask_client, shared
+from evofs.runtime.evaluator import RunContext
 from evofs.runtime.progress import progress
-from evofs.selectors.base import Selector, draw_seed
-from evofs.selectors.checkpoint import Checkpoint
-from evofs.selectors.control import Control
-from evofs.selectors.refit import Refit
+from evofs.runtime.stopping import Clock
+from evofs.selectors.base import Selector, draw_seed, fit_selector
 from evofs.stats.correlation import target_copies
-from evofs.validation.outer_cv import OuterCV, Selection, SelectionMethod
+from evofs.validation.outer_cv import OuterCV, Task
 from evofs.validation.scorer import Scorer
-from evofs.validation.size import weigh
+from evofs.validation.selection import FoldResult, Selection, SelectionMethod, select_and_score
+from evofs.validation.size import select_size
 from evofs.validation.stability import stability
 
 FEWEST_ROWS = 8
@@ -35,7 +44,14 @@ class Validated(Selector):
     """
 
     def _validate(
-        self, data: Dataset, find: SelectionMethod, scorer: Scorer, rule: Any, limit: int, **checked: Any
+        self,
+        data: Dataset,
+        run: RunContext,
+        method: SelectionMethod,
+        scorer: Scorer,
+        rule: Any,
+        limit: int,
+        **checked: Any,
     ) -> Selection:
         """Set the fitted attributes, and return the all-rows selection.
 
@@ -47,51 +63,90 @@ class Validated(Selector):
             )
         if not _is_duration(self.max_time):
             raise InputError(f"max_time must be a number of seconds above 0, not {self.max_time!r}.")
-        outer = None if self.validation is None else check_splits(self.validation, data.n_rows, "validation")
-        settings = {
-            name: value for name, value in self.get_params(False).items() if name not in _FREE_SETTINGS
-        }
-        settings |= checked | {"validation": outer}
-        checkpoint = Checkpoint(self.checkpoint, data, settings, draw_seed(self.random_state))
-        self.seed_ = checkpoint.seed
-        folds = [] if outer is None else make_folds(outer, data, self.seed_)
-        check_held_out(folds)
-        check_groups_apart(folds, data, "validation")
-        self.notes_ += fold_notes(outer, data)
-        self.notes_ += [
+        cv = None if self.validation is None else check_splits(self.validation, data.n_rows, "validation")
+        sizes = ladder(limit) if isinstance(rule, str) else np.union1d(ladder(limit), min(rule, limit))
+        clock = Clock(self.max_time, run.is_over)
+        with self._open_checkpoint(data, checked | {"validation": cv}) as checkpoint:
+            self.seed_ = checkpoint.seed
+            outer = OuterCV.split(cv, data, self.seed_, "validation")
+            results = self._run_folds(outer, method, scorer, sizes, clock, checkpoint)
+        if (selection := results.pop(0, None)) is None:
+            if clock.interrupted:
+                raise KeyboardInterrupt  # It came before there was anything to keep.
+            raise InputError("max_time ran out before there was any result. Allow more time.")
+
+        self.notes_ += outer.notes + [
             f"Column {name!r} gives the target away. If it is a copy of the target, leave it out."
             for name in target_copies(data)[:5]
         ]
-
-        sizes = ladder(limit) if isinstance(rule, str) else np.union1d(ladder(limit), min(rule, limit))
-        with progress("Selecting", self.verbose) as report:
-            control = Control(1 + len(folds), report, self.max_time, checkpoint)
-            found, results = OuterCV(find, scorer, data, folds, sizes, self.seed_).run(control, self.n_jobs)
-        self.notes_ += found.notes + ([checkpoint.failure] if checkpoint.failure else [])
-        self.stopped_early_, self.interrupted_ = control.stopped, control.interrupted
-        if control.stopped:
-            finished = f", with {len(results)} of {len(folds)} outer folds scored" if folds else ""
+        self.notes_ += selection.notes + ([checkpoint.failure] if checkpoint.failure else [])
+        self.stopped_early_, self.interrupted_ = clock.stopped, clock.interrupted
+        if clock.stopped:
+            finished = (
+                f", with {len(results)} of {len(outer.folds)} outer folds scored" if outer.folds else ""
+            )
             self.notes_.append(f"Stopped early{finished}. This is the best result so far.")
+        self._conclude(data, selection, [results[key] for key in sorted(results)], sizes, scorer, rule, limit)
+        return selection
 
+    def _open_checkpoint(self, data: Dataset, checked: dict[str, Any]) -> Checkpoint:
+        settings = {
+            name: value for name, value in self.get_params(False).items() if name not in _FREE_SETTINGS
+        }
+        described = {} if self.checkpoint is None else identity(data) | settings | checked
+        return Checkpoint(self.checkpoint, described, draw_seed(self.random_state))
+
+    def _run_folds(
+        self,
+        outer: OuterCV,
+        method: SelectionMethod,
+        scorer: Scorer,
+        sizes: Ints,
+        clock: Clock,
+        checkpoint: Checkpoint,
+    ) -> dict[int, Any]:
+        """Number 0 is the selection on all rows, and the others are the folds' results."""
+        function = partial(select_and_score, method, scorer, sizes)
+        tasks = [
+            Task(function, fold, self.seed_ + number, checkpoint.cache(number))
+            for number, fold in enumerate([None, *outer.folds])
+        ]
+        # On a cluster, a slow model's searches stay here and send its fits there one by one.
+        whole_searches = method.threaded if dask_client() is None else scorer.is_quick
+        # Held until the end, so that all those fits use one copy of the table.
+        _table = None if whole_searches else shared(outer.data.source)
+        with progress("Selecting", self.verbose) as report:
+            return outer.run(tasks, clock, "threads" if whole_searches else "serial", self.n_jobs, report)
+
+    def _conclude(
+        self,
+        data: Dataset,
+        selection: Selection,
+        results: list[FoldResult],
+        sizes: Ints,
+        scorer: Scorer,
+        rule: Any,
+        limit: int,
+    ) -> None:
         self.metric_, self.model_ = scorer.metric, scorer.model
-        self.front_ = found.front
+        self.front_ = selection.front
         self.heldout_score_ = self.heldout_se_ = self.baseline_score_ = self.stability_ = np.nan
         self.selection_frequency_ = np.full(data.n_columns, np.nan)
-        if results:
-            verdict = weigh(found, results, sizes, scorer, rule, limit)
-            self.front_ = replace(found.front, curve=verdict.curve, recommended=verdict.recommended)
-            self.heldout_score_ = float(verdict.scores.mean())
-            self.heldout_se_ = float(standard_error(verdict.scores)) if len(verdict.scores) > 1 else np.nan
-            self.baseline_score_ = float(verdict.curve.baseline.mean())
-            self.selection_frequency_ = verdict.masks.mean(axis=0)
-            self.stability_ = stability(verdict.masks)
-            self.notes_ += verdict.notes
-            if not data.numeric.all() and any(result.error is not None for result in results):
-                self.notes_.append(
-                    f"Columns such as {data.names[~data.numeric][0]!r} are not numbers. If the estimator "
-                    "cannot take them, put an encoder before it in a pipeline, or give no estimator."
-                )
-        return found
+        if not results:
+            return
+        choice = select_size(selection, results, sizes, scorer, rule, limit)
+        self.front_ = replace(selection.front, curve=choice.curve, recommended=choice.recommended)
+        self.heldout_score_ = float(choice.scores.mean())
+        self.heldout_se_ = float(standard_error(choice.scores)) if len(choice.scores) > 1 else np.nan
+        self.baseline_score_ = float(choice.curve.baseline.mean())
+        self.selection_frequency_ = choice.masks.mean(axis=0)
+        self.stability_ = stability(choice.masks)
+        self.notes_ += choice.notes
+        if not data.numeric.all() and any(result.error is not None for result in results):
+            self.notes_.append(
+                f"Columns such as {data.names[~data.numeric][0]!r} are not numbers. If the estimator "
+                "cannot take them, put an encoder before it in a pipeline, or give no estimator."
+            )
 
 
 class ValidatedSelector(Validated):
@@ -139,9 +194,32 @@ class ValidatedSelector(Validated):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _select(self, data: Dataset) -> None:
+    def _select(self, data: Dataset, run: RunContext) -> None:
         scorer = Scorer(self.estimator, check_scoring(self.scoring, data))
-        self._validate(data, Refit(self.selector), scorer, "own", data.n_columns)
+        self._validate(data, run, _Refit(self.selector), scorer, "own", data.n_columns)
+
+
+@dataclass(frozen=True)
+class _Refit:
+    """The ``SelectionMethod`` that fits a clone of any selector. A checkpoint keeps its finished front."""
+
+    selector: Any
+    threaded = False
+
+    def __call__(self, data: Dataset, run: RunContext) -> Selection:
+        if run.cache.result is not None:
+            stored = json.loads(run.cache.result)
+            return Selection(front_from_plain(stored), usable_columns(data), notes=stored["notes"])
+        # A clock of its own tells whether this very selection was cut short.
+        own = replace(run, clock=Clock(is_cancelled=run.extended.is_over))
+        try:
+            front, notes = fit_selector(prepare_estimator(self.selector, run.seed, serial=False), data, own)
+        finally:
+            run.clock.stopped |= own.clock.stopped
+            run.clock.interrupted |= own.clock.interrupted
+        if run.cache.persistent and not (own.clock.stopped or run.clock.interrupted):
+            run.cache.keep_result(json.dumps(front_to_plain(front) | {"notes": notes}).encode())
+        return Selection(front, usable_columns(data), notes=notes)
 
 
 def _is_duration(seconds: Any) -> bool:

@@ -1,6 +1,8 @@
 """The three-layer model of emotion perception, as Li and Akagi (2018) use it."""
 
 import warnings
+from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -10,19 +12,21 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
 from sklearn.model_selection import LeaveOneGroupOut
 from sklearn.preprocessing import QuantileTransformer
 from sklearn.utils import Tags
-from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evofs.arrays import Floats, Ints, Table
 from evofs.data.columns import Scaler, dense
 from evofs.data.dataset import Dataset, slice_table
-from evofs.data.folds import check_groups_apart, check_splits, make_folds
+from evofs.data.folds import check_splits, make_folds
 from evofs.errors import EvofsWarning, InputError
 from evofs.models.anfis import ANFISRegressor
-from evofs.objectives.wrapper.fitting import prepare_estimator
+from evofs.models.input_adapter import prepare_estimator, select_with
+from evofs.runtime.evaluator import RunContext
 from evofs.runtime.progress import progress
+from evofs.runtime.stopping import Clock
 from evofs.speech.ratings import LayerEvaluation, agreement, check_ratings
 from evofs.stats.predominant import predominant
+from evofs.validation.outer_cv import OuterCV, Task
 
 #: A feature has heavy tails when its kurtosis passes this. A normal distribution's is 3.
 _HEAVY_TAILS = 4
@@ -146,15 +150,15 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         data, middle, top = self._check(X, Y, primitives, groups)
         if cv is None:
             cv = 5 if groups is None else LeaveOneGroupOut()
-        folds = make_folds(check_splits(cv, data.n_rows), data, self.random_state)
-        check_groups_apart(folds, data, "cv")
-        model = clone(self).set_params(n_jobs=None)
-        jobs = (delayed(_hold_out)(model, data.source, top, middle, data.groups, *fold) for fold in folds)
-        results = []
+        outer = OuterCV.split(check_splits(cv, data.n_rows), data, self.random_state, "cv")
+        function = partial(_hold_out, clone(self).set_params(n_jobs=None), top, middle)
+        folds, clock = outer.folds, Clock()
+        tasks = [Task(function, fold, self.random_state) for fold in folds]
         with progress(f"Fitting {len(folds)} folds", verbose) as report:
-            for result in Parallel(self.n_jobs, return_as="generator")(jobs):
-                results.append(result)
-                report(len(results) / len(folds))
+            finished = outer.run(tasks, clock, "processes", self.n_jobs, report)
+        if clock.interrupted:
+            raise KeyboardInterrupt
+        results = [finished[number] for number in range(len(folds))]
 
         *layers, features = zip(*results, strict=True)
         tested = np.concatenate([test for _, test in folds])
@@ -204,13 +208,16 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         # Ratings in whole numbers would otherwise be taken for classes.
         tasks = [path for path in selector.get_params() if path.rpartition("__")[2] == "task"]
         selector.set_params(**dict.fromkeys(tasks, "regression"))
-        takes_groups = data.groups is not None and has_fit_parameter(selector, "groups")
+        chosen: list[Ints] = []
         for name in middle:
+            rating = middle[name].to_numpy(float)
             fitted = self.selectors_[name] = clone(selector)
-            fitted.fit(data.X, middle[name].to_numpy(), **({"groups": data.groups} if takes_groups else {}))
-            if not fitted.get_support().any():
-                raise InputError(f"The selector kept no feature for {name!r}. Loosen its threshold.")
-        return [np.flatnonzero(fitted.get_support()) for fitted in self.selectors_.values()]
+            single = replace(data, y=rating, target=rating[:, None])
+            try:
+                chosen.append(np.flatnonzero(select_with(fitted, single, self.random_state)))
+            except InputError as error:
+                raise InputError(f"The selection for {name!r} failed. {error}") from error
+        return chosen
 
     def _choose_sharing(
         self, regressor: Any, inputs: pd.DataFrame, middle: pd.DataFrame, data: Dataset
@@ -279,13 +286,13 @@ class _Inputs:
 
 def _hold_out(
     model: ThreeLayerRegressor,
-    X: Table,
     top: pd.DataFrame,
     middle: pd.DataFrame,
-    groups: Ints | None,
-    train: Ints,
-    test: Ints,
+    data: Dataset,
+    fold: tuple[Ints, Ints],
+    run: RunContext,
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, list[str]]]:
+    X, groups, (train, test) = data.source, data.groups, fold
     # With two speakers a fold trains on one, whose rows a selector must be free to split.
     speakers = groups[train] if groups is not None and np.ptp(groups[train]) else None
     model = clone(model).fit(slice_table(X, train), top.iloc[train], middle.iloc[train], speakers)

@@ -1,161 +1,191 @@
-"""Run a selection on all rows and in each outer fold, and score each fold's front on rows it never saw."""
+"""The one engine that runs work on outer folds: here, on threads, in processes or on a Dask cluster."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Literal, NamedTuple
 
+import joblib
 import numpy as np
 from sklearn import config_context, get_config
 
-from evofs.arrays import Bools, Floats, Folds, Ints
+from evofs.arrays import Folds, Ints
 from evofs.data.dataset import Dataset
+from evofs.data.folds import check_groups_apart, check_held_out, fold_notes, make_folds
 from evofs.data.limits import searches_that_fit
-from evofs.errors import InputError, Stopped
-from evofs.front.pareto import ParetoFront
-from evofs.runtime.cluster import cluster_for
-from evofs.runtime.interrupts import on_interrupt
-from evofs.runtime.threads import thread_count
-from evofs.selectors.control import Control, RunContext
-from evofs.selectors.remote import run_on_cluster
-from evofs.validation.scorer import Scorer
+from evofs.runtime.cluster import StopSignal, cluster_errors, dask_client, fetched, shared, worker_count
+from evofs.runtime.evaluator import RunContext
+from evofs.runtime.progress import Report
+from evofs.runtime.score_cache import Record, ScoreCache
+from evofs.runtime.stopping import Clock, Stopped, on_interrupt
+from evofs.runtime.threads import serial_blas, thread_count
+
+#: Of a task's share of the time, the part before its held-out scoring.
+_SEARCH_SHARE = 0.7
+
+#: Where tasks run. "serial" leaves the cores to each task's own jobs, "threads" suits compiled code and goes
+#: to a Dask cluster if there is one, and "processes" is whichever backend joblib is set to.
+Workers = Literal["serial", "threads", "processes"]
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
-    """One selection's front over the whole table's columns, and the columns that it could have used."""
+class Task:
+    """``function(data, fold, run)`` on the training and test rows of one fold, or with None on all rows."""
 
-    front: ParetoFront
-    usable: Bools
-    history: list[dict[str, float]] = field(default_factory=list)
-    n_evaluations: int = 0
-    notes: list[str] = field(default_factory=list)
-
-
-class SelectionMethod(Protocol):
-    """A way to select, which sees only the rows that it is given."""
-
-    @property
-    def threaded(self) -> bool:
-        """Whether it spends its time outside the GIL, so that several selections gain from threads."""
-
-    def __call__(self, data: Dataset, rows: Ints | None, run: RunContext) -> Selection:
-        """Select on ``rows`` of ``data``, or on all of them."""
+    function: Callable[..., Any]
+    fold: tuple[Ints, Ints] | None
+    seed: int
+    cache: ScoreCache = field(default_factory=ScoreCache)
 
 
-@dataclass(frozen=True, eq=False)
-class FoldResult:
-    """An outer fold's subsets and held-out scores: one for each size, then its own pick, then all columns.
-
-    A score is NaN where the front has no subset that small, or the model fails.
-    """
-
-    masks: Bools
-    scores: Floats
-    chance: float
-    error: BaseException | None
+class _Outcome(NamedTuple):
+    number: int
+    result: Any = None
+    error: BaseException | None = None
+    stopped: bool = False
+    record: Record | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class OuterCV:
-    """The selections of one fit: number 0 on all rows, then one for each of ``folds``."""
+    """The outer folds of a table, and what a reader should know about them."""
 
-    find: SelectionMethod
-    scorer: Scorer
     data: Dataset
     folds: Folds
-    sizes: Ints
-    seed: int
+    notes: list[str]
 
-    def run(self, control: Control, n_jobs: int | None) -> tuple[Selection, list[FoldResult]]:
-        """The all-rows selection, and the results of the folds that finished before any stop."""
-        count = 1 + len(self.folds)
-        # A slow model's searches stay here, and send its fits to the cluster one by one.
-        cluster = cluster_for(self.data.source) if self.scorer.is_quick else None
-        with on_interrupt(control.interrupt):
-            if cluster is None:
-                results = self._run_here(count, control, n_jobs)
+    @classmethod
+    def split(cls, cv: Any, data: Dataset, seed: int, name: str) -> "OuterCV":
+        """Split by a checked ``cv``, the parameter ``name``, or not at all if it is None."""
+        folds = [] if cv is None else make_folds(cv, data, seed)
+        check_held_out(folds, name)
+        check_groups_apart(folds, data, name)
+        return cls(data, folds, fold_notes(cv, data))
+
+    def run(
+        self,
+        tasks: Sequence[Task],
+        clock: Clock,
+        workers: Workers,
+        n_jobs: int | None,
+        report: Report = lambda done: None,
+        keep: Callable[[Any], None] = lambda result: None,
+    ) -> dict[int, Any]:
+        """The results of the tasks that finish before any stop, by position. ``keep`` gets each as it comes.
+
+        The time that is left on ``clock`` is shared among the tasks. Ctrl-C is recorded there and not raised.
+        In "processes" it drops the running tasks; otherwise they hand in their best so far.
+        """
+        results: dict[int, Any] = {}
+        done, error = np.zeros(len(tasks)), None
+
+        def advance(number: int, share: float) -> None:
+            done[number] = share
+            report(float(done.mean()))
+
+        with cluster_errors(), ExitStack() as stack:
+            if workers != "processes":
+                stack.enter_context(on_interrupt(clock.interrupt))
+            if workers == "processes" or (workers == "threads" and dask_client() is not None):
+                outcomes = self._elsewhere(tasks, clock, n_jobs, stack)
             else:
-                search = partial(_one, {name: value for name, value in vars(self).items() if name != "data"})
-                results = run_on_cluster(cluster, search, self.data, count, self.seed, control)
-        if not isinstance(found := results.get(0), Selection):
-            if control.interrupted:
-                raise KeyboardInterrupt  # It came before there was anything to keep.
-            raise InputError("max_time ran out before there was any result. Allow more time.")
-        return found, [
-            result for index in range(count) if isinstance(result := results.get(index), FoldResult)
-        ]
-
-    def _run_here(
-        self, count: int, control: Control, n_jobs: int | None
-    ) -> dict[int, Selection | FoldResult]:
-        cores = thread_count(n_jobs)
-        at_once = min(cores, count, searches_that_fit(self.data.values)) if self.find.threaded else 1
-        inner_jobs = n_jobs if at_once == 1 else cores // at_once
-        results: dict[int, Selection | FoldResult] = {}
-        config = get_config()
-
-        def run_one(index: int) -> None:
-            run = control.run(index, self.seed + index, inner_jobs, at_once)
+                outcomes = self._here(tasks, clock, n_jobs, workers == "threads", advance)
             try:
-                with config_context(**config):
-                    results[index] = self.one(index, run)
-            except Stopped:
-                pass
+                for outcome in outcomes:
+                    clock.stopped |= outcome.stopped
+                    if outcome.record:
+                        tasks[outcome.number].cache.absorb(outcome.record)
+                    if outcome.error is not None:
+                        error = error or outcome.error
+                        clock.interrupt()
+                        if workers == "processes":
+                            break
+                    elif outcome.result is not None:
+                        results[outcome.number] = outcome.result
+                        keep(outcome.result)
+                        advance(outcome.number, 1)
             except KeyboardInterrupt:
-                control.interrupt()
-            finally:
-                run.memory.save()
-
-        if at_once == 1:
-            for index in range(count):
-                run_one(index)
-        else:
-            _in_threads(run_one, count, at_once, control)
+                clock.interrupt()
+            if isinstance(error, Exception):
+                raise error
         return results
 
-    def one(self, index: int, run: RunContext) -> Selection | FoldResult:
-        """Selection number ``index``. It needs nothing from the others."""
-        result: Selection | FoldResult
-        if index == 0:
-            result = self.find(self.data, None, run)
-        else:
-            run.check_fit()
-            fold = self.folds[index - 1]
-            result = self._score(self.find(self.data, fold[0], run), fold, run)
-        run.report(1.0)
-        return result
+    def _here(
+        self,
+        tasks: Sequence[Task],
+        clock: Clock,
+        n_jobs: int | None,
+        threads: bool,
+        advance: Callable[[int, float], None],
+    ) -> Iterator[_Outcome]:
+        cores = thread_count(n_jobs)
+        at_once = min(cores, len(tasks), searches_that_fit(self.data.values)) if threads else 1
+        inner_jobs, config = n_jobs if at_once == 1 else cores // at_once, get_config()
 
-    def _score(self, found: Selection, fold: tuple[Ints, Ints], run: RunContext) -> FoldResult:
-        run.check_fit()
-        front = found.front
-        at_sizes = front.masks[[front.index_at(size) for size in self.sizes]]
-        masks = np.vstack([at_sizes, front.pick(), np.ones(self.data.n_columns, bool)])
-        # As bytes, since np.unique is slow on long rows.
-        keys = np.array([row.tobytes() for row in np.packbits(masks, axis=1)], dtype=object)
-        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        judged = self.scorer.on(self.data, [fold], run, run.check_fit)
-        scores = judged.scores(masks[firsts])[inverse, 0]
-        scores[: len(self.sizes)][self.sizes < front.sizes.min()] = np.nan
-        masks[-1] = found.usable
-        return FoldResult(masks, scores, self.scorer.chance(self.data, fold), judged.first_error)
+        def perform(number: int, task: Task) -> _Outcome:
+            deadline = clock.after(_share(clock, len(tasks), number, at_once))
+            run = RunContext(task.seed, inner_jobs, task.cache, partial(advance, number), clock, deadline)
+            return _perform(number, task, config, self.data, run)
+
+        parallel = joblib.Parallel(at_once, backend="threading", return_as="generator_unordered")
+        return parallel(joblib.delayed(perform)(*item) for item in enumerate(tasks))
+
+    def _elsewhere(
+        self, tasks: Sequence[Task], clock: Clock, n_jobs: int | None, stack: ExitStack
+    ) -> Iterator[_Outcome]:
+        signal = None
+        if dask_client() is not None:
+            n_jobs, signal = -1, StopSignal()
+            stack.enter_context(signal.set_when(lambda: clock.seconds_left < 0))
+        # Durations and not deadlines, since the machines' clocks may differ.
+        times = clock.seconds_left, _share(clock, len(tasks), 0, worker_count(n_jobs))
+        perform, data = partial(_perform_detached, times, signal, get_config()), shared(self.data)
+        jobs = (
+            partial(perform, i, replace(task, cache=task.cache.detached())) for i, task in enumerate(tasks)
+        )
+        # Memory maps are read-only, and kernels would be compiled afresh for them.
+        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        return parallel(joblib.delayed(job)(data) for job in jobs)
 
 
-def _one(folding: dict[str, Any], data: Dataset, index: int, run: RunContext) -> Selection | FoldResult:
-    return OuterCV(data=data, **folding).one(index, run)
+def _share(clock: Clock, n_tasks: int, number: int, at_once: int) -> float:
+    """The seconds for the search of task ``number``, if it starts now. Tasks start in order."""
+    rounds_left = math.ceil((n_tasks - number) / at_once)
+    return clock.seconds_left / rounds_left * (_SEARCH_SHARE if n_tasks > 1 else 1)
 
 
-def _in_threads(run_one: Callable[[int], None], count: int, at_once: int, control: Control) -> None:
-    with ThreadPoolExecutor(at_once) as pool:
-        futures: list[Future[None]] = []
-        try:
-            futures.extend(pool.submit(run_one, index) for index in range(count))
-            # An endless wait would sleep through a Ctrl-C that reaches another thread, or on Windows.
-            while wait(futures, timeout=0.2).not_done:
-                if any(future.done() and future.exception() for future in futures):
-                    control.interrupt()
-        except KeyboardInterrupt:
-            control.interrupt()
-    for future in futures:
-        future.result()
+def _perform(number: int, task: Task, config: dict[str, Any], data: Dataset, run: RunContext) -> _Outcome:
+    """An error comes back as a value, so that the other tasks can be stopped before it is raised."""
+    try:
+        if task.fold is not None:
+            run.extended.check_stop()
+        with config_context(**config), serial_blas():
+            return _Outcome(number, task.function(data, task.fold, run))
+    except Stopped:
+        return _Outcome(number)
+    except (Exception, KeyboardInterrupt) as error:
+        return _Outcome(number, error=error)
+    finally:
+        task.cache.save()
+
+
+def _perform_detached(
+    times: tuple[float, float],
+    signal: StopSignal | None,
+    config: dict[str, Any],
+    number: int,
+    task: Task,
+    data: Dataset,
+) -> _Outcome:
+    """On a worker, which shares no files with the client, so that the scores come back with the result."""
+    clock = Clock(times[0], signal)
+    run = RunContext(task.seed, 1, task.cache, clock=clock, deadline=clock.after(times[1]))
+    with ExitStack() as stack:
+        if signal is not None:  # The job is already one of many.
+            stack.enter_context(joblib.parallel_config("sequential"))
+        outcome = _perform(number, task, config, fetched(data), run)
+    return outcome._replace(
+        stopped=clock.stopped, record=task.cache.record() if task.cache.persistent else None
+    )

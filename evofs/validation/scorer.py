@@ -1,6 +1,5 @@
 """Scoring subsets with the user's model, or the default one, on given folds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +13,10 @@ from evofs.objectives.context import Context
 from evofs.objectives.scoring import metric_name
 from evofs.objectives.wrapper.compiled import is_recognised
 from evofs.objectives.wrapper.objective import Wrapper
-from evofs.runtime.cluster import fits_at_once
+from evofs.runtime.cluster import worker_count
+from evofs.runtime.evaluator import Evaluator, RunContext
 from evofs.runtime.fingerprints import digest
-from evofs.selectors.control import RunContext
+from evofs.runtime.threads import thread_count
 
 #: Guesses are scored on this many rows, so that the chance level has little noise of its own.
 _GUESSES = 4000
@@ -45,10 +45,8 @@ class Scorer:
         """Whether the model is the default one or, with this scorer, of a kind that has a kernel."""
         return self.estimator is None or (isinstance(self.scoring, str) and is_recognised(self.estimator))
 
-    def on(
-        self, data: Dataset, folds: Folds, turn: RunContext, check_stop: Callable[[], None]
-    ) -> "FoldScores":
-        return FoldScores(self, data, folds, turn, check_stop)
+    def on(self, data: Dataset, folds: Folds, run: RunContext) -> "FoldScores":
+        return FoldScores(self, data, folds, run)
 
     def chance(self, data: Dataset, fold: tuple[np.ndarray, np.ndarray]) -> float:
         """The best score on this fold of a model that ignores the features; NaN if the scorer needs more."""
@@ -65,44 +63,21 @@ class Scorer:
             return np.nan
 
 
-class FoldScores:
-    """A judge on one dataset's folds. Scores that are slow, or go to a checkpoint, are remembered.
+class FoldScores(Evaluator):
+    """A scorer on one dataset's folds. ``scores`` is (n_masks, n_folds), and higher is better.
 
-    As an objective it is ``"wrapper"``.
+    As an objective it is ``"wrapper"``. Scores that are slow, or go to a checkpoint, are cached.
     """
 
-    def __init__(
-        self, judge: Scorer, data: Dataset, folds: Folds, turn: RunContext, check_stop: Callable[[], None]
-    ) -> None:
-        self._wrapper = Wrapper(
-            Context(
-                data,
-                folds,
-                judge.estimator,
-                judge.scoring,
-                n_jobs=turn.n_jobs,
-                seed=turn.seed,
-                check_stop=check_stop,
-            )
-        )
-        self._memory, self._n_folds = turn.memory, len(folds)
-        self._topic = "model-" + digest(data.columns, *(data.rows[rows] for fold in folds for rows in fold))
-        self._at_least = fits_at_once(data.source, turn.n_jobs, local=judge.is_quick)
-        self.compiled = self._wrapper.compiled
-
-    @property
-    def first_error(self) -> BaseException | None:
-        return self._wrapper.first_error
+    def __init__(self, scorer: Scorer, data: Dataset, folds: Folds, run: RunContext) -> None:
+        settings: dict[str, Any] = {"n_jobs": run.n_jobs, "seed": run.seed, "check_stop": run.check_stop}
+        wrapper = Wrapper(Context(data, folds, scorer.estimator, scorer.scoring, **settings))
+        self.compiled = wrapper.compiled
+        topic = None
+        if run.cache.persistent or not wrapper.compiled:
+            topic = "model-" + digest(data.columns, *(data.rows[rows] for fold in folds for rows in fold))
+        at_once = thread_count(run.n_jobs) if scorer.is_quick else worker_count(run.n_jobs)
+        super().__init__(wrapper.fold_scores, run, topic, len(folds), at_once, source=wrapper)
 
     def __call__(self, masks: Bools) -> Floats:
         return -self.scores(masks).mean(axis=1)
-
-    def scores(self, masks: Bools) -> Floats:
-        """(n_masks, n_folds), higher is better; NaN where a fit or the scorer fails."""
-        if self.compiled and not self._memory.lasting:
-            return self._wrapper.fold_scores(masks)
-        return self._memory.score(self._topic, self._wrapper.fold_scores, masks, self._at_least)
-
-    def so_far(self, masks: Bools) -> Floats:
-        """The objective's values that were had before a stop, and NaN for the others."""
-        return -self._memory.recall(self._topic, masks, self._n_folds).mean(axis=1)

@@ -8,14 +8,14 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.errors import InputError
 from evofs.front.curve import Curve, standard_error
-from evofs.validation.outer_cv import FoldResult, Selection
 from evofs.validation.scorer import Scorer
+from evofs.validation.selection import FoldResult, Selection
 
 _OWN, _ALL = -2, -1
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class SizeChoice:
     """``scores`` (n_folds,) are held out, and ``masks`` are the folds' subsets at the picked size."""
 
     curve: Curve
@@ -25,9 +25,9 @@ class Verdict:
     notes: list[str]
 
 
-def weigh(
-    found: Selection, folds: list[FoldResult], sizes: Ints, scorer: Scorer, rule: Any, limit: int
-) -> Verdict:
+def select_size(
+    selection: Selection, folds: list[FoldResult], sizes: Ints, scorer: Scorer, rule: Any, limit: int
+) -> SizeChoice:
     """Apply ``rule`` to the folds' curve. Under any rule but "one_se" and "best", each front picks alone."""
     errors = [fold.error for fold in folds if fold.error is not None]
     notes = [f"Some held-out fits failed, and were left out: {errors[0]}"] if errors else []
@@ -57,7 +57,7 @@ def weigh(
             return _OWN
         if curve.holds_up():
             return int(steps[curve.choose(rule)])
-        return _ALL if found.usable.sum() <= limit else int(steps[curve.choose("best")])
+        return _ALL if selection.usable.sum() <= limit else int(steps[curve.choose("best")])
 
     everyone = np.arange(len(folds))
     chosen = choose(curve)
@@ -67,9 +67,9 @@ def weigh(
     if len(folds) == 1:
         chosen = _OWN
 
-    front = found.front
+    front = selection.front
     if chosen == _ALL:
-        recommended = found.usable
+        recommended = selection.usable
         notes.append("No subset holds up against all columns, so every column that adds anything is kept.")
     elif chosen == _OWN:
         recommended = front.pick()
@@ -86,4 +86,4 @@ def weigh(
             f"The held-out score ({heldout.mean():.3f}) is not clearly better than chance "
             f"({(heldout - gains).mean():.3f}), so the selected features may be noise."
         )
-    return Verdict(curve, recommended, heldout, masks[:, chosen], notes)
+    return SizeChoice(curve, recommended, heldout, masks[:, chosen], notes)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from evofs import EvolutionarySelector, InputError, compare
-from evofs.evaluation.tasks import Plan
 from tests.evaluation.spies import SpyModel, SpySelector, numbered
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")
@@ -77,14 +76,8 @@ def test_a_saved_checkpoint_resumes_with_no_fit_and_refuses_anything_else(tmp_pa
         run(**same)
 
 
-def test_dask_gives_the_same_result_and_gets_the_table_apart_from_the_tasks(monkeypatch):
+def test_dask_gives_the_same_result():
     distributed = pytest.importorskip("distributed")
-    scattered, scatter = [], distributed.Client.scatter
-    monkeypatch.setattr(
-        distributed.Client,
-        "scatter",
-        lambda self, data, **how: scattered.append(data) or scatter(self, data, **how),
-    )
     local = {"processes": False, "n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with (
         distributed.Client(host="127.0.0.1", protocol="tcp", **local),
@@ -92,4 +85,3 @@ def test_dask_gives_the_same_result_and_gets_the_table_apart_from_the_tasks(monk
     ):
         remote = run(selectors=[SpySelector()], random_state=0)
     np.testing.assert_array_equal(remote.scores, run(selectors=[SpySelector()], random_state=0).scores)
-    assert sum(isinstance(item, Plan) for item in scattered) == 1

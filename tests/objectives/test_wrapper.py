@@ -22,7 +22,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from evofs.errors import Stopped
+from evofs.runtime.stopping import Stopped
 from tests.objectives.wrapping import assert_wrapper_matches, masks_of, reference, table, wrap
 
 MASKS = masks_of(14, 3, 14)

@@ -94,18 +94,18 @@ def paced(X, y, mask):
     return -abs(np.corrcoef(np.asarray(X)[:, mask].sum(axis=1), y)[0, 1])
 
 
-def count_arrivals(dask_worker):
-    """Log the bytes of all data that reaches this worker, from the client or from its peer."""
-    if not hasattr(dask_worker, "arrivals"):
-        update = dask_worker.handlers["update_data"]
+def tables_sent(monkeypatch):
+    """A list that grows with each table that the client sends."""
+    sent, submit = [], distributed.Client.submit
 
-        def logged(data, **options):
-            dask_worker.arrivals += [np.asarray(table).nbytes for table in data.values()]
-            return update(data=data, **options)
+    def counted(self, function, *arguments, key=None, **options):
+        if str(key).startswith("evofs-table"):
+            sent.append(key)
+        return submit(self, function, *arguments, key=key, **options)
 
-        dask_worker.handlers["update_data"] = logged
-    dask_worker.arrivals = []
-    dask_worker.transfer_incoming_log.clear()
+    monkeypatch.setattr(distributed.Client, "submit", counted)
+    monkeypatch.setattr(distributed.Client, "scatter", lambda *_, **__: pytest.fail("Data was scattered."))
+    return sent
 
 
 @pytest.mark.parametrize(
@@ -122,12 +122,9 @@ def test_the_result_is_the_local_one_and_the_table_travels_once(cluster, make, m
     X, y = additive()
     expected = make().fit(X, y)
     fits_here = count_fits(monkeypatch)
-    cluster.client.run(count_arrivals)
+    sent = tables_sent(monkeypatch)
     assert_same(on_cluster(make(), X, y), expected)
-    traffic = cluster.client.run(
-        lambda dask_worker: (dask_worker.arrivals, dask_worker.transfer_incoming_log)
-    )
-    assert [(arrivals, len(from_peer)) for arrivals, from_peer in traffic.values()] == [([X.size * 8], 0)] * 2
+    assert len(sent) == 1
     assert not fits_here
     wait_until(lambda: not any(cluster.client.has_what().values()), seconds=20)
 
@@ -155,15 +152,16 @@ def test_max_time_stops_the_workers(cluster, settings):
     wait_until(lambda: not any(cluster.client.processing().values()), seconds=20)
 
 
-def test_ctrl_c_keeps_what_the_workers_had(cluster, monkeypatch):
-    pressed = []
+def test_ctrl_c_keeps_what_the_workers_had(cluster):
+    def press():
+        wait_until(lambda: any("table" not in job for jobs in processing() for job in jobs))
+        threading.Event().wait(1)
+        os.kill(os.getpid(), signal.SIGINT)
 
-    def press(done):
-        if not pressed:
-            pressed.append(done)
-            signal.raise_signal(signal.SIGINT)
+    def processing():
+        return cluster.client.processing().values()
 
-    monkeypatch.setattr(validated, "progress", contextmanager(lambda *_: (yield press)))
+    threading.Thread(target=press, daemon=True).start()
     selector = on_cluster(compiled(objectives=(paced, "size"), max_evaluations=10**6), *additive())
     assert selector.interrupted_
     assert selector.front_.objectives == ("paced", "size")
@@ -174,11 +172,11 @@ def test_a_mistake_found_on_a_worker_keeps_its_message(cluster):
         on_cluster(compiled(objectives=("wrapper", "cost")), *additive())
 
 
-def test_the_command_line_uses_the_cluster(cluster, evofs):  # noqa: F811
+def test_the_command_line_uses_the_cluster(cluster, evofs, monkeypatch):  # noqa: F811
     arguments = ("select", "--example", "wine", "--max-evaluations", 100, "--folds", 2, "--json")
-    cluster.client.run(count_arrivals)
+    sent = tables_sent(monkeypatch)
     assert evofs(*arguments, "--dask", cluster.address).stdout == evofs(*arguments).stdout
-    assert all(cluster.client.run(lambda dask_worker: dask_worker.arrivals).values())
+    assert len(sent) == 1
 
 
 @pytest.mark.parametrize("settings", [{"objectives": (paced, "size")}, {"estimator": Centroids(0.01)}])

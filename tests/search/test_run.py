@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from evofs.errors import InputError, Stopped
+from evofs.errors import InputError
 from evofs.search.algorithms import ALGORITHMS, make_search
 from evofs.search.base import Enumeration
 from evofs.search.run import run_search
@@ -62,7 +62,6 @@ def test_invariants(algorithm, case):
     volumes = [row["hypervolume"] for row in result.history]
     assert np.diff([0, *volumes, 1]).min() >= -1e-12
     assert result.history[-1]["evaluations"] == expected
-    assert not result.stopped
 
 
 @pytest.mark.parametrize("case", range(20))
@@ -145,27 +144,10 @@ def test_when_every_subset_fails_the_front_is_empty(algorithm):
     assert {row["hypervolume"] for row in result.history} == {0}
 
 
-@pytest.mark.parametrize("batches", [0, 3])
-def test_a_stop_while_scoring_keeps_the_finished_batches(batches):
-    search, quality = make_search("spea", Space(ONES, 10), 20, 500, 0), naive.rugged(ONES)
-
-    def evaluate(masks):
-        if search.generation == batches:
-            raise Stopped
-        return quality(masks)
-
-    result = run_search(search, evaluate, 500)
-    assert (result.stopped, result.n_evaluations, len(result.history)) == (True, 20 * batches, batches)
-    assert bool(len(result.masks)) == bool(len(result.best(2)[0])) == bool(batches)
-
-
 def test_a_stop_between_generations_gives_the_shorter_run():
-    def stop_at_60(n_evaluations):
-        if n_evaluations == 60:
-            raise Stopped
-
-    result = run_search(make_search("spea", Space(ONES, 10), 20, 500, 0), naive.rugged(ONES), 500, stop_at_60)
-    assert result.stopped
+    search = make_search("spea", Space(ONES, 10), 20, 500, 0)
+    result = run_search(search, naive.rugged(ONES), 500, lambda n_evaluations: n_evaluations < 60)
+    assert (result.n_evaluations, len(result.history)) == (60, 3)
     np.testing.assert_array_equal(
         result.masks, naive.run("spea", Space(ONES, 10), naive.rugged(ONES), 60)[0].masks
     )

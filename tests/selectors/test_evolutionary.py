@@ -156,9 +156,28 @@ def test_history_records_the_adaptation():
 
 
 def test_noise_is_called_noise():
-    with pytest.warns(EvofsWarning, match="not clearly better than chance"):
-        selector = EvolutionarySelector(random_state=0, scoring="accuracy").fit(*noise())
-    assert 0.3 < selector.heldout_score_ < 0.7
+    scores = []
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(200, 100))
+        with pytest.warns(EvofsWarning, match="not clearly better than chance"):
+            scores.append(quick(scoring="accuracy", validation=4).fit(X, np.arange(200) % 2).heldout_score_)
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("estimator", [None, LinearDiscriminantAnalysis()])
+def test_no_step_of_a_folds_selection_sees_its_test_rows(estimator):
+    """The prior, the proxy and the search all shape the subsets, which must not move with the test rows."""
+    X, y = additive(160, 60, useful=range(12))
+    train, test = np.arange(120), np.arange(120, 160)
+    other_X, other_y = X.copy(), np.array(y)
+    other_X.iloc[test] = 50 * np.random.default_rng(1).normal(size=(40, 60))
+    other_y[test] = other_y[test][::-1]
+    first, second = (
+        quick(estimator, validation=[(train, test)], pick=8).fit(*table)
+        for table in ((X, y), (other_X, other_y))
+    )
+    np.testing.assert_array_equal(first.selection_frequency_, second.selection_frequency_)
+    assert not np.array_equal(first.support_, second.support_)
 
 
 def test_two_columns_of_noise_never_give_the_empty_subset():

@@ -15,7 +15,9 @@ from sklearn.model_selection import KFold
 from sklearn.tree import ExtraTreeClassifier
 
 from evofs import EvolutionarySelector, InputError, ValidatedSelector
-from evofs.selectors import control
+from evofs.runtime import stopping
+from evofs.runtime.checkpoint import Checkpoint
+from evofs.runtime.evaluator import RunContext
 from tests.planted import additive, chosen
 from tests.slow import Centroids, assert_same, classic, count_fits
 
@@ -30,17 +32,17 @@ def unbroken():
     return classic().fit(X, y)
 
 
-@pytest.mark.parametrize("seconds", [1, 30, 300])
-def test_max_time_is_overrun_by_at_most_one_fit(monkeypatch, seconds):
+@pytest.mark.parametrize(("seconds", "scored"), [(1, False), (30, True), (300, True)])
+def test_max_time_is_overrun_by_at_most_one_fit(monkeypatch, seconds, scored):
     fits = count_fits(monkeypatch)
     # On this clock each fit takes three seconds, and nothing else takes any.
-    monkeypatch.setattr(control, "time", type("Clock", (), {"monotonic": lambda: 3.0 * len(fits)}))
+    monkeypatch.setattr(stopping, "time", type("Clock", (), {"monotonic": lambda: 3.0 * len(fits)}))
     selector = EvolutionarySelector(Centroids(), max_time=seconds, random_state=0).fit(X, y)
     assert 3 * len(fits) <= seconds + 3
     assert (selector.stopped_early_, selector.interrupted_) == (True, False)
     assert any("Stopped early" in note for note in selector.notes_)
     assert chosen(selector.support_) & {3, 11, 20}
-    assert np.isfinite(selector.heldout_score_) or seconds < 300
+    assert np.isfinite(selector.heldout_score_) == scored
 
 
 @pytest.mark.parametrize("swallow", [False, True])
@@ -60,14 +62,14 @@ def test_ctrl_c_keeps_the_best_so_far_and_resumes(monkeypatch, tmp_path, unbroke
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_between_fits_waits_for_a_result(monkeypatch, n_jobs):
-    report, pressed = control.Control.report, []
+    proceed, pressed = RunContext.proceed, []
 
-    def press(self, index, done):
+    def press(self, done):
         if not pressed:
             pressed.append(signal.raise_signal(signal.SIGINT))
-        report(self, index, done)
+        return proceed(self, done)
 
-    monkeypatch.setattr(control.Control, "report", press)
+    monkeypatch.setattr(RunContext, "proceed", press)
     selector = EvolutionarySelector(max_evaluations=10**5, n_jobs=n_jobs, random_state=0).fit(X, y)
     assert selector.interrupted_
     assert chosen(selector.front_.pick(max_features=3)) == {3, 11, 20}
@@ -184,7 +186,7 @@ def test_a_disk_that_fills_does_not_end_the_fit(monkeypatch, tmp_path, unbroken)
     selector = classic(checkpoint=tmp_path).fit(X, y)
     assert selector.heldout_score_ == unbroken.heldout_score_
     assert any("No space left" in note for note in selector.notes_)
-    assert [path.name for path in tmp_path.iterdir()] == ["checkpoint.json"]
+    assert [path.name for path in tmp_path.iterdir() if path.name != ".lock"] == ["checkpoint.json"]
 
 
 @pytest.mark.parametrize(
@@ -200,6 +202,12 @@ def test_a_damaged_checkpoint_gets_a_message(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         selector.fit(X, y)
+
+
+def test_a_checkpoint_in_use_is_refused_and_then_free_again(tmp_path, unbroken):
+    with Checkpoint(tmp_path, {}, 0), pytest.raises(InputError, match="in use by another run"):
+        classic(checkpoint=tmp_path).fit(X, y)
+    assert_same(classic(checkpoint=tmp_path).fit(X, y), unbroken)
 
 
 def test_a_checkpoint_runs_no_code(tmp_path):

@@ -1,10 +1,14 @@
 """The baselines inside outer folds, under a time limit or Ctrl-C."""
 
+import numpy as np
 import pytest
+from sklearn.feature_selection import RFECV, SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
 
 from evofs import InputError, MICPCFSSelector, SFFSSelector, ValidatedSelector
 from evofs.objectives.wrapper.objective import Wrapper
-from evofs.selectors import control
+from evofs.runtime import stopping
 from evofs.stats.mic_pairs import MICSettings
 from tests.planted import additive, chosen
 from tests.slow import Centroids, assert_same, count_fits
@@ -20,7 +24,7 @@ def sffs(**settings):
 
 def tick_with(monkeypatch, events):
     """A clock on which each of ``events`` takes a second, and nothing else takes any."""
-    monkeypatch.setattr(control, "time", type("Clock", (), {"monotonic": lambda: float(len(events))}))
+    monkeypatch.setattr(stopping, "time", type("Clock", (), {"monotonic": lambda: float(len(events))}))
 
 
 def count_calls(monkeypatch, owner, name):
@@ -80,3 +84,10 @@ def test_mic_pcfs_stops_within_a_selection(monkeypatch):
     assert any("0 of 5 outer folds" in note for note in selector.notes_)
     with pytest.raises(InputError, match="Allow more time"):
         selector.set_params(max_time=3).fit(X, y)
+
+
+def test_any_selector_gets_missing_values_filled_and_inner_folds_that_keep_groups_apart():
+    holed = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    assert chosen(ValidatedSelector(SelectKBest(k=3)).fit(holed, y).support_) == {1, 4, 6}
+    eliminator = ValidatedSelector(RFECV(LogisticRegression(), cv=GroupKFold(2)), validation=2)
+    assert chosen(eliminator.fit(X, y, groups=np.arange(80) % 8).support_) >= {1, 4, 6}

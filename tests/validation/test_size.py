@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from evofs import ParetoFront
-from evofs.validation.outer_cv import FoldResult, Selection
 from evofs.validation.scorer import Scorer
-from evofs.validation.size import weigh
+from evofs.validation.selection import FoldResult, Selection
+from evofs.validation.size import select_size
 from evofs.validation.stability import stability
 
 MASKS = np.tri(3, 6, dtype=bool)
@@ -16,10 +16,12 @@ def test_each_fold_is_scored_at_the_size_that_the_others_pick():
     # Each fold has one lucky size, which the other two do not see.
     scores = [[0.9, 0.5, 0.4], [0.5, 0.8, 0.4], [0.5, 0.4, 0.7]]
     folds = [FoldResult(masks, np.array([*row, 0, 0.1]), 0.5, None) for row in scores]
-    verdict = weigh(Selection(front, masks[-1]), folds, np.arange(1, 4), Scorer(None, "accuracy"), "best", 6)
-    assert verdict.scores.tolist() == [0.5, 0.5, 0.5]
-    assert verdict.recommended.sum() == 1
-    assert "chance" in verdict.notes[-1]
+    choice = select_size(
+        Selection(front, masks[-1]), folds, np.arange(1, 4), Scorer(None, "accuracy"), "best", 6
+    )
+    assert choice.scores.tolist() == [0.5, 0.5, 0.5]
+    assert choice.recommended.sum() == 1
+    assert "chance" in choice.notes[-1]
 
 
 def test_stability_on_a_worked_case():

@@ -15,11 +15,12 @@ from threadpoolctl import ThreadpoolController
 
 from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.dataset import slice_table
+from evofs.models.input_adapter import prepare_estimator
 from evofs.models.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from evofs.objectives.context import Context
-from evofs.runtime.cluster import Cluster, cluster_for, dask_client
+from evofs.runtime.cluster import dask_client, fetched, shared
 from evofs.runtime.fit_warnings import Caught, collect_warnings, warn_once
-from evofs.runtime.interrupts import abortable
+from evofs.runtime.stopping import abortable
 from evofs.runtime.threads import serial_blas
 
 if TYPE_CHECKING:  # Worker processes import this file, and need not wait for numba.
@@ -47,7 +48,7 @@ class Fitter:
             self._classes = labels, context.data.target[rows]
         self.first_error: BaseException | None = None
         self._settings_checked = False
-        self._cluster: Cluster | None = None
+        self._shared_table: Any = None
 
     def fold_scores(self, masks: Bools) -> Floats:
         """The score of each mask on each of the context's folds, (n_masks, n_folds); NaN where it fails."""
@@ -78,35 +79,28 @@ class Fitter:
         return np.array([score if np.ndim(own) else own for own, score in zip(results, scores, strict=True)])
 
     def _outcomes(self, masks: Bools) -> list["_Outcome"]:
-        """One for each mask and fold, from wherever the fits should run."""
+        """One for each mask and fold, from joblib's workers."""
         context = self.context
-        if dask_client() is None:
-            # An estimator keeps its own threads only when nobody has said how to use the cores.
-            serial = context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
-            # ScoreCache maps would pile up on disk, one for each subset, until the batch ends.
-            return joblib.Parallel(context.n_jobs, max_nbytes=None)(self._jobs(masks, serial))
-        cluster = cluster_for(context.data.source)
-        # The default model takes less time than a trip to a worker.
-        if cluster is None or isinstance(context.estimator, KernelRidgeClassifier | KernelRidgeRegressor):
-            return joblib.Parallel(backend="sequential")(self._jobs(masks, serial=True))
-        if self._cluster is None or self._cluster.client is not cluster.client:
-            self._cluster = cluster
-        fit, data, n_folds = self._fit_function(serial=True), context.data, len(context.folds)
+        if isinstance(context.estimator, KernelRidgeClassifier | KernelRidgeRegressor):
+            # The default model takes less time than a trip to a worker.
+            return joblib.Parallel(1, backend="sequential")(self._jobs(masks, serial=True, remote=False))
+        remote = dask_client() is not None
+        self._shared_table = shared(context.data.source)
+        # An estimator keeps its own threads only when nobody has said how to use the cores.
+        serial = remote or context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
+        # Memory maps would pile up on disk, one for each subset, until the batch ends.
+        parallel = joblib.Parallel(-1 if remote else context.n_jobs, max_nbytes=None)
+        return parallel(self._jobs(masks, serial, remote))
 
-        def arguments(job: int) -> tuple[Any, ...]:
-            return fit, data.rows, data.columns[masks[job // n_folds]], context.folds[job % n_folds]
-
-        done = dict(self._cluster.run(_fit_part, len(masks) * n_folds, arguments, context.check_stop))
-        return [done[job] for job in sorted(done)]
-
-    def _jobs(self, masks: Bools, serial: bool) -> Iterator[Any]:
+    def _jobs(self, masks: Bools, serial: bool, remote: bool) -> Iterator[Any]:
         """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
-        context, fit = self.context, self._fit_function(serial)
+        context, data, fit = self.context, self.context.data, self._fit_function(serial)
         for mask in masks:
-            table = slice_table(context.data.X, columns=np.flatnonzero(mask))
+            table = self._shared_table if remote else slice_table(data.X, columns=np.flatnonzero(mask))
+            rows, columns = (data.rows, data.columns[mask]) if remote else (None, None)
             for fold in context.folds:
                 context.check_stop()
-                yield joblib.delayed(fit)(table, fold)
+                yield joblib.delayed(partial(_fit_part, fit, rows, columns, fold))(table)
 
     def _fit_function(self, serial: bool) -> Callable[..., "_Outcome"]:
         context = self.context
@@ -117,21 +111,6 @@ class Fitter:
         if self._metric is not None:
             scorer = partial(_predictions, scorer, self._classes)
         return partial(_fit, estimator, scorer, context.data.y, config, serial)
-
-
-def prepare_estimator(estimator: Any, seed: int, serial: bool) -> Any:
-    """A clone whose unset random states are ``seed`` and which, if ``serial``, starts no jobs."""
-    estimator = clone(estimator)
-    changes = {}
-    for path, value in estimator.get_params().items():
-        name = path.rpartition("__")[2]
-        if name == "random_state" and value is None:
-            changes[path] = seed
-        elif name == "n_jobs" and serial and value not in (None, 1):
-            changes[path] = 1
-        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", seed) is None:
-            value.random_state = seed  # A splitter has no set_params; this one is the clone's own copy.
-    return estimator.set_params(**changes) if changes else estimator
 
 
 class _Outcome(NamedTuple):
@@ -168,9 +147,13 @@ def _fit(
 
 
 def _fit_part(
-    source: Table, fit: Callable[..., _Outcome], rows: Ints, columns: Ints, fold: tuple[Ints, Ints]
+    fit: Callable[..., _Outcome],
+    rows: Ints | None,
+    columns: Ints | None,
+    fold: tuple[Ints, Ints],
+    source: Table,
 ) -> _Outcome:
-    return fit(slice_table(source, rows, columns), fold)
+    return fit(slice_table(fetched(source), rows, columns), fold)
 
 
 def _portable(error: Exception) -> Exception:

@@ -27,7 +27,6 @@ class Wrapper:
         self._encode = None
         if context.estimator is None:
             data, self._encode = context.data, context.data.expand
-            # The default model is too quick for worker processes to pay.
             context = replace(context, data=data.encoded, estimator=default_model(data.task), n_jobs=1)
         metric = compile_metric(context)
         self._fitter = Fitter(context, metric)

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Floats, Folds, Ints
-from evofs.errors import Stopped
 from evofs.front.curve import Curve, ladder
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.filters import FILTERS
-from evofs.selectors.control import RunContext
+from evofs.runtime.evaluator import RunContext
 from evofs.validation.scorer import FoldScores, Scorer
 
 #: Of a larger front of filter criteria, the model scores this many subsets, spread over the sizes.
@@ -24,10 +23,10 @@ def rank_and_pick(
     front: ParetoFront,
     rule: Any,
     needs_merit: bool,
-    judge: Scorer,
+    scorer: Scorer,
     context: Context,
     wrapper: FoldScores | None,
-    turn: RunContext,
+    run: RunContext,
 ) -> ParetoFront:
     """``front`` with its merit and its recommendation by ``rule``.
 
@@ -37,16 +36,12 @@ def rank_and_pick(
         front = replace(front, merit=_merit_by_objectives(front))
     needs_merit &= front.merit is None
     if needs_merit or rule in ("one_se", "best"):
-        scorer = wrapper or judge.on(context.data, _folds(context, judge), turn, turn.check_fit)
-        try:
-            if needs_merit:
-                front = replace(front, merit=_merit_by_model(front, scorer))
-            if rule in ("one_se", "best"):
-                front = replace(front, inner_curve=_inner_curve(front, scorer, judge))
-        except Stopped:
-            pass
-        except KeyboardInterrupt:
-            turn.interrupt()
+        evaluator = wrapper or scorer.on(context.data, _folds(context, scorer), run.extended)
+        if needs_merit:
+            merit = _merit_by_model(front, evaluator)
+            front = front if evaluator.cut_short else replace(front, merit=merit)
+        if rule in ("one_se", "best"):
+            front = replace(front, inner_curve=_inner_curve(front, evaluator, scorer))
     if rule is None or (rule in ("one_se", "best") and front.inner_curve is None):
         rule = "knee"
     return replace(front, recommended=front.pick(rule))
@@ -59,7 +54,7 @@ def _merit_by_objectives(front: ParetoFront) -> Floats | None:
     return None if name is None else -front.values[:, front.objectives.index(name)]
 
 
-def _merit_by_model(front: ParetoFront, scorer: FoldScores) -> Floats:
+def _merit_by_model(front: ParetoFront, evaluator: FoldScores) -> Floats:
     rows: Ints = np.arange(len(front))
     if len(front) > _MOST_CANDIDATES:
         steps = ladder(front.sizes.max())
@@ -67,24 +62,24 @@ def _merit_by_model(front: ParetoFront, scorer: FoldScores) -> Floats:
         between = np.linspace(0, len(front) - 1, max(_MOST_CANDIDATES - len(on_ladder), 2)).astype(int)
         rows = np.union1d(on_ladder, between)
     merit = np.full(len(front), np.nan)
-    merit[rows] = -scorer(front.masks[rows])
+    merit[rows] = -evaluator(front.masks[rows])
     return merit
 
 
-def _inner_curve(front: ParetoFront, scorer: FoldScores, judge: Scorer) -> Curve | None:
+def _inner_curve(front: ParetoFront, evaluator: FoldScores, scorer: Scorer) -> Curve | None:
     rows = np.unique([front.index_at(size) for size in ladder(front.sizes.max())])
-    scores = scorer.scores(front.masks[rows]).T
+    scores = evaluator.scores(front.masks[rows]).T
     scored = np.isfinite(scores).all(axis=0)
     if not scored.any():
         return None
     no_baseline, n_features = np.full(len(scores), np.nan), front.masks.shape[1]
     return Curve(
-        front.sizes[rows[scored]], scores[:, scored], no_baseline, n_features, judge.metric, judge.model
+        front.sizes[rows[scored]], scores[:, scored], no_baseline, n_features, scorer.metric, scorer.model
     )
 
 
-def _folds(context: Context, judge: Scorer) -> Folds:
-    if judge.estimator is not None or context.data.n_rows <= _MOST_ROWS:
+def _folds(context: Context, scorer: Scorer) -> Folds:
+    if scorer.estimator is not None or context.data.n_rows <= _MOST_ROWS:
         return context.folds
     sample = context.data.sample_rows(_MOST_ROWS, context.seed)
     return [

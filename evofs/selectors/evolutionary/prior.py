@@ -19,7 +19,7 @@ _PAIR_COLUMNS, _STRONG_COLUMNS = 1500, 10
 _FLATNESS = 10
 #: The largest subsets that a search for predictive ones breeds. Seeds go on to ``max_features`` or a fifth
 #: of the columns, but not beyond ``_LARGEST_SEED``; after them the curve has only all columns.
-REACH, _LARGEST_SEED = 80, 320
+MAX_BRED_SIZE, _LARGEST_SEED = 80, 320
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Prior:
         with_all, sides = rankings.correlations(z), (z.T @ target / len(z)).astype(float)
         given = np.flatnonzero(bits == KEPT)[:_LARGEST_SEED].tolist()
         ridge = 0.002 + (10 if part.n_classes else 2) * risk
-        steps = min(encoding.room, _LARGEST_SEED if z.shape[1] <= _PAIR_COLUMNS else 80)
+        steps = min(encoding.max_added, _LARGEST_SEED if z.shape[1] <= _PAIR_COLUMNS else 80)
         greedy = rankings.forward(with_all, sides, ridge, steps, given)
         orders = [
             np.argsort(-alone, kind="stable"),
@@ -77,9 +77,13 @@ class Prior:
 
     def seeds(self, encoding: Encoding) -> Bools:
         """The first bits of each ranking and of their blend, at every size of the ladder."""
-        sizes = ladder(min(encoding.room, int(encoding.weights.sum())) + encoding.n_kept) - encoding.n_kept
-        capped = encoding.room + encoding.n_kept < len(encoding.bit_of)
-        largest = _LARGEST_SEED if capped else np.clip(len(encoding.bit_of) // 5, REACH, _LARGEST_SEED)
+        sizes = (
+            ladder(min(encoding.max_added, int(encoding.weights.sum())) + encoding.n_kept) - encoding.n_kept
+        )
+        capped = encoding.max_added + encoding.n_kept < len(encoding.bit_of)
+        largest = (
+            _LARGEST_SEED if capped else np.clip(len(encoding.bit_of) // 5, MAX_BRED_SIZE, _LARGEST_SEED)
+        )
         sizes = sizes[(sizes > 0) & (sizes <= largest)]
         blend, *others = (
             _prefixes(key, encoding.weights, sizes) for key in (-self.weights, *self.places[::-1])

@@ -1,12 +1,9 @@
 """How the user's model refines the proxy's front: what it scores first, and how far it is believed."""
 
-from contextlib import suppress
-
 import moocore
 import numpy as np
 
 from evofs.arrays import Bools, Floats
-from evofs.errors import Stopped
 from evofs.front.curve import ladder, standard_error
 from evofs.front.pareto import ParetoFront
 from evofs.search.result import SearchResult
@@ -32,13 +29,12 @@ def shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) 
 def refined(front: ParetoFront, wrapper: FoldScores) -> ParetoFront:
     """The best subsets for their price, from a front of wrapper, size or cost or both, and proxy.
 
-    The best of many inner scores is partly luck, and the proxy is blind to the model's own needs, so the
-    merit weighs both. The model's say grows as its folds agree.
+    The best of many inner scores is partly chance, and the proxy is blind to the model's own needs, so the
+    merit weighs both. The model's weight grows as its folds agree.
     """
     errors, *prices, proxies = front.values.T
-    merit = -errors
-    with suppress(Stopped):
-        merit = merit - _noise(wrapper.scores(front.masks)) / _TRUST * np.log(proxies)
+    # After a stop the fold scores may be NaN, and the model then decides alone.
+    merit = -errors - np.nan_to_num(_noise(wrapper.scores(front.masks))) / _TRUST * np.log(proxies)
     rows = moocore.is_nondominated(np.column_stack([-merit, *prices]))
     return ParetoFront(
         front.masks[rows], front.values[rows], front.objectives, front.feature_names, merit[rows]

@@ -10,6 +10,7 @@ from evofs.errors import InputError
 from evofs.front.pareto import check_rule
 from evofs.objectives.scoring import check_scoring
 from evofs.objectives.table import check_objectives
+from evofs.runtime.evaluator import RunContext
 from evofs.search.algorithms import uses_prior
 from evofs.selectors.base import check_count
 from evofs.selectors.encoding import Constraints
@@ -149,12 +150,12 @@ class EvolutionarySelector(Validated):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _select(self, data: Dataset) -> None:
+    def _select(self, data: Dataset, run: RunContext) -> None:
         evolution = self._plan(data)
         limit = evolution.constraints.max_features
-        found = self._validate(data, evolution, evolution.scorer, self.pick, limit, cv=evolution.cv)
-        self.history_ = pd.DataFrame(found.history)
-        self.n_evaluations_ = found.n_evaluations
+        selection = self._validate(data, run, evolution, evolution.scorer, self.pick, limit, cv=evolution.cv)
+        self.history_ = pd.DataFrame(selection.history)
+        self.n_evaluations_ = selection.n_evaluations
 
     def _plan(self, data: Dataset) -> Evolution:
         check_rule(self.pick)

@@ -9,9 +9,10 @@ from scipy import sparse
 from scipy.stats import zscore
 
 from evofs.data.dataset import Dataset
-from evofs.errors import InputError, Stopped
+from evofs.errors import InputError
 from evofs.objectives.context import Context
 from evofs.objectives.filters import FILTERS, base
+from evofs.runtime.stopping import Stopped
 from tests.objectives.filters import naive
 
 FOR_NUMBERS = ["cfs", "laplacian", "entropy"]

@@ -1,0 +1,77 @@
+"""One selection, and its subsets' scores on rows that it never saw."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.data.dataset import Dataset
+from evofs.front.pareto import ParetoFront
+from evofs.runtime.evaluator import RunContext
+from evofs.validation.scorer import Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A front over the whole table's columns, and the columns that the selection could have used."""
+
+    front: ParetoFront
+    usable: Bools
+    history: list[dict[str, float]] = field(default_factory=list)
+    n_evaluations: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class SelectionMethod(Protocol):
+    """A way to select, which sees only the rows that it is given."""
+
+    @property
+    def threaded(self) -> bool:
+        """Whether it spends its time outside the GIL, so that several selections gain from threads."""
+
+    def __call__(self, data: Dataset, run: RunContext) -> Selection: ...
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    """An outer fold's subsets and held-out scores: one for each size, then its own pick, then all columns.
+
+    A score is NaN where the front has no subset that small, or the model fails.
+    """
+
+    masks: Bools
+    scores: Floats
+    chance: float
+    error: BaseException | None
+
+
+def select_and_score(
+    method: SelectionMethod,
+    scorer: Scorer,
+    sizes: Ints,
+    data: Dataset,
+    fold: tuple[Ints, Ints] | None,
+    run: RunContext,
+) -> Selection | FoldResult | None:
+    """The selection on all rows or, in a fold, the held-out scores of that on its training rows.
+
+    None if the time ran out before they were scored.
+    """
+    if fold is None:
+        return method(data, run)
+    selection, run = method(data.take(fold[0]), run), run.extended
+    run.check_stop()
+    front = selection.front
+    at_sizes = front.masks[[front.index_at(size) for size in sizes]]
+    masks = np.vstack([at_sizes, front.pick(), np.ones(data.n_columns, bool)])
+    # As bytes, since np.unique is slow on long rows.
+    keys = np.array([row.tobytes() for row in np.packbits(masks, axis=1)], dtype=object)
+    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    evaluator = scorer.on(data, [fold], run)
+    scores = evaluator.scores(masks[firsts])[inverse, 0]
+    if evaluator.cut_short:
+        return None
+    scores[: len(sizes)][sizes < front.sizes.min()] = np.nan
+    masks[-1] = selection.usable
+    return FoldResult(masks, scores, scorer.chance(data, fold), evaluator.first_error)
