@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from evofs.speech.three_layer import ThreeLayerRegressor as ThreeLayerRegressor
     from evofs.stats.mic import mic as mic
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `evofs --help` imports neither scikit-learn nor numba.
 _HOMES = {
