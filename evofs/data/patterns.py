@@ -1,9 +1,11 @@
 """From the names, positions and patterns that users type to columns."""
 
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,14 +13,32 @@ import pandas as pd
 from evofs.arrays import Floats, Ints
 from evofs.errors import InputError, unknown
 
+Names: TypeAlias = Sequence[str] | np.ndarray | pd.Index
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 
-def find_columns(wanted: Any, names: np.ndarray | pd.Index) -> Ints:
-    """The ascending positions of names, positions, patterns with ``*``, or of a boolean mask."""
+
+def tidy(text: str) -> str:
+    """``text`` without padding or invisible marks, and with one spelling of each accent and space."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def find_columns(wanted: Any, names: Names, strict: bool = True) -> Ints:
+    """The ascending positions of names, positions, patterns with ``*``, or of a boolean mask.
+
+    A name is found whatever its case and padding. Unless ``strict``, one that is not found is no error.
+    """
     items = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     if len(items) in (0, len(names)) and all(isinstance(item, bool | np.bool_) for item in items):
         return np.flatnonzero(items)
     index = names if isinstance(names, pd.Index) else pd.Index(names)
-    return np.unique(np.array([position for item in items for position in _find(item, index)], dtype=int))
+    positions: list[int] = []
+    for item in items:
+        if not (found := _find(item, index)) and strict:
+            raise unknown("column", item, index)
+        positions += found
+    return np.unique(np.array(positions, dtype=int))
 
 
 def _find(item: Any, names: pd.Index) -> list[int]:
@@ -28,11 +48,42 @@ def _find(item: Any, names: pd.Index) -> list[int]:
         return [int(item)]
     if item in names:
         return [names.get_loc(item)]
-    # Only * is special, since acoustic features have names such as mfcc[1].
-    pattern = re.compile(".*".join(map(re.escape, str(item).split("*"))), re.DOTALL)
-    if found := [position for position, name in enumerate(names) if pattern.fullmatch(name)]:
-        return found
-    raise unknown("column", item, names)
+    if "*" in str(item):
+        # Only * is special, since acoustic features have names such as mfcc[1].
+        pattern = re.compile(".*".join(map(re.escape, str(item).split("*"))), re.DOTALL)
+        if found := [position for position, name in enumerate(names) if pattern.fullmatch(name)]:
+            return found
+    return [names.get_loc(name) for name in match_names([str(item)], names).values()]
+
+
+def find_names(wanted: Any, names: Names, strict: bool = True) -> list[str]:
+    """``find_columns``, as names."""
+    return [names[position] for position in find_columns(wanted, names, strict)]
+
+
+def find_name(wanted: str, names: Names) -> str:
+    """The one column that ``wanted`` names. It is no pattern."""
+    if found := match_names([wanted], names):
+        return found[wanted]
+    raise unknown("column", wanted, names)
+
+
+def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """Each of ``wanted`` that is in ``names``: exactly, or as the only one but for case and padding."""
+    wanted = list(wanted)
+    if not wanted:
+        return {}
+    alike = defaultdict(list)
+    for name in names:
+        alike[tidy(name).casefold()].append(name)
+    found = {}
+    for item in wanted:
+        near = alike.get(tidy(item).casefold(), [])
+        if exact := [name for name in (item, tidy(item)) if name in near]:
+            found[item] = exact[0]
+        elif len(near) == 1:
+            found[item] = near[0]
+    return found
 
 
 def group_columns(feature_groups: Any, names: np.ndarray) -> Ints:
@@ -99,7 +150,7 @@ def column_costs(costs: Any, names: np.ndarray) -> Floats | None:
         index = pd.Index(names)
         # A column's own cost outranks that of a pattern.
         for item, cost in sorted(costs.items(), key=lambda pair: pair[0] in index or "*" not in str(pair[0])):
-            listed[_find(item, index)] = cost
+            listed[find_columns([item], index)] = cost
         costs = listed
     try:
         values = np.array(costs, dtype=float)

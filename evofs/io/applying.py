@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from evofs.data.patterns import match_names
 from evofs.errors import InputError
+from evofs.io.header import numbered
 from evofs.io.identifiers import trusted_identifiers
-from evofs.io.names import match_names, numbered
 from evofs.io.reading import Reading, listing
 from evofs.io.spreadsheet import unguarded
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from evofs.io.names import find_names, tidy
+from evofs.data.patterns import find_names, tidy
 from evofs.io.numerals import MISSING, decimal_mark, to_number
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.spreadsheet import unguarded
@@ -25,7 +25,7 @@ _FEW = 10
 _CODES = "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
 
 
-class _Untrusted(Exception):
+class _BadCell(Exception):
     """A cell, and why its column cannot be used as it is."""
 
 
@@ -49,8 +49,8 @@ def interpret(
 ) -> None:
     """Put the columns ``texts`` into ``reading.frame`` with their types, and record their problems.
 
-    ``decimal`` is the file's mark, if it is known. ``place`` names the row at a position. The file itself
-    says that the columns ``declared`` are text.
+    ``decimal`` is the file's mark, if it is known. ``place`` names the row at a position. The columns
+    ``declared`` are text by the file's own types.
     """
     if not texts:
         return
@@ -70,7 +70,7 @@ def interpret(
                 levels = pd.Series([cell or None for cell in column.cells])
             else:
                 levels = _levels(column, decimal, name in as_numbers)
-        except _Untrusted as error:
+        except _BadCell as error:
             cell, reason = error.args
             row = int(np.argmax(codes == column.cells.index(cell)))
             reading.problems.setdefault(name, f"In {place(row)}, column {name!r} has {cell[:60]!r}, {reason}")
@@ -86,6 +86,8 @@ def with_columns(frame: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame)
     if not len(columns.keys()):
         return frame
     replaced = pd.DataFrame(columns, index=frame.index, copy=False)
+    if replaced.columns.equals(frame.columns):
+        return replaced
     sources = replaced.columns.get_indexer(frame.columns)
     order = np.where(sources < 0, np.arange(len(sources)), sources + len(sources))
     return pd.concat([frame, replaced], axis=1).take(order, axis=1)
@@ -117,7 +119,7 @@ def _levels(column: _Column, decimal: str | None, must_be_numbers: bool) -> pd.S
     if mark is None:
         for cell in present:
             if to_number(cell, ",") != numbers[cell]:
-                raise _Untrusted(
+                raise _BadCell(
                     cell,
                     "which may have decimals or thousands. Name the decimal mark: --decimal . or --decimal ,",
                 )
@@ -150,17 +152,17 @@ def _check_words(
     fixes = f"Correct it, or add --text {column.name!r} if these are labels, or --ignore {column.name!r}."
     other = {".": ",", ",": "."}[mark or "."]
     if all(to_number(cell, other) is not None for cell in words):
-        raise _Untrusted(words[0], f"but the decimal mark (--decimal) is {mark or '.'!r} here. {fixes}")
+        raise _BadCell(words[0], f"but the decimal mark (--decimal) is {mark or '.'!r} here. {fixes}")
     counts = [
         (numbers[c] is not None, n) for c, n in zip(column.cells, column.counts, strict=True) if c in numbers
     ]
     share = sum(n for is_number, n in counts if is_number) / sum(n for _, n in counts)
     measured = len(numbers) - len(words) > _FEW and any(isinstance(n, float) for n in numbers.values())
     if must_be_numbers or share >= 0.5 or (measured and share >= 0.1):
-        raise _Untrusted(words[0], f"which is not a number, though other cells are. {fixes}")
+        raise _BadCell(words[0], f"which is not a number, though other cells are. {fixes}")
     units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, words)}
     if len(words) > _FEW and len(units) == 1 and None not in units:
-        raise _Untrusted(words[0], f"a number with a unit. {fixes}")
+        raise _BadCell(words[0], f"a number with a unit. {fixes}")
 
 
 def _labels(column: _Column) -> pd.Series:
@@ -194,7 +196,7 @@ def _dates(column: _Column, present: list[str]) -> pd.Series | None:
         if dates.count() == text.count():
             readings.append(dates)
     if len(readings) == 2 and not readings[0].equals(readings[1]):
-        raise _Untrusted(
+        raise _BadCell(
             column.cells[int(np.argmax(readings[0].notna() & (readings[0] != readings[1])))],
             f"where the day could be the month. Write dates as 2024-12-31, or add --ignore {column.name!r}.",
         )

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evofs.data.patterns import group_columns
+from evofs.data.patterns import find_names, group_columns
 from evofs.errors import InputError
-from evofs.io.names import find_names
 from evofs.io.roles import Roles
 from evofs.io.tables import read_table
 

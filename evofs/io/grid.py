@@ -1,98 +1,115 @@
-"""From rows of text to a typed table: the path that delimited files and spreadsheets share."""
+"""The cells of a text file or a sheet, before anything is known about their meaning."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from evofs.arrays import Ints
-from evofs.data.limits import check_shape
-from evofs.errors import InputError
-from evofs.io import table_bounds
-from evofs.io.column_types import interpret, unquote, with_columns
-from evofs.io.names import find_names, numbered, unique_names
-from evofs.io.numerals import decimal_mark
-from evofs.io.parsing import Numbers, exact_integers, parse_numbers
-from evofs.io.reading import Layout, Reading
-from evofs.io.records import Records
+from evofs.arrays import Bools, Ints
+from evofs.data.patterns import tidy
 
-#: The most cells that vote on the decimal mark, and the lead that ends the vote.
-_DECIMAL_SAMPLE, _DECIMAL_LEAD = 5000, 25
+TEXT = pa.large_string()
 
 
-def read_grid(rows: Records, layout: Layout) -> tuple[Reading, Ints, Ints]:
-    """The table, and for its rows and columns their lines (from 1) and positions (from 0) in the file."""
-    notes: list[str] = []
-    rows, header, headed = _header_and_body(rows, layout, notes)
-    decimal = layout.decimal or _sampled_mark(rows)
-    mark = decimal or ("." if rows.delimiter == "," else None)
-    numbers = parse_numbers(rows, mark)
-    if _ends_in_sums(numbers):
-        notes.append(f"Skipped {rows.place(-1)}: it holds the sums of the other rows.")
-        rows = rows[:-1]
-        numbers = parse_numbers(rows, mark)
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Rows of text cells. They share one Arrow array, so that no step loops over them in Python.
 
-    # A delimiter at the end of each line, or a sheet's margin, makes columns with nothing in them.
-    unnamed = [p for p, name in enumerate(header) if not name] if headed else [len(header) - 1]
-    empty = [p for p in unnamed if numbers.plain[p] and np.isnan(numbers.values[:, p]).all()]
-    positions = np.delete(np.arange(len(header)), empty)
-    names, problems = unique_names(header[p] for p in positions.tolist())
-    frame = pd.DataFrame(numbers.values[:, positions] if empty else numbers.values, columns=names, copy=False)
-    if (integer := numbers.integer[positions]).any():
-        integers = exact_integers(rows, numbers.values, positions[integer])
-        frame = with_columns(frame, pd.DataFrame(integers, columns=frame.columns[integer], copy=False))
+    Attributes
+    ----------
+    cells, starts, strides, widths
+        Row ``i`` has ``widths[i]`` cells, and its cell ``j`` is ``cells[starts[i] + j * strides[i]]``.
+    lines
+        Where each row starts in the file, from 1. ``unit`` is what the user calls such a place.
+    comments
+        Whether each row begins with ``#``.
+    """
 
-    def original(wanted: list[int]) -> pd.DataFrame:
-        return pd.DataFrame(rows.text(positions[wanted]), dtype=object)
+    cells: pa.Array
+    starts: Ints
+    strides: Ints
+    widths: Ints
+    lines: Ints
+    comments: Bools
+    unit: str = "line"
+    delimiter: str = "\t"
 
-    reading = Reading(frame, original, problems, notes=notes)
-    as_text = set(find_names(layout.text, names, strict=False))
-    texts = {
-        name: pd.arrays.ArrowExtensionArray(rows.take([position]))
-        for name, position in zip(names, positions.tolist(), strict=True)
-        if name in as_text or not numbers.plain[position]
-    }
-    interpret(reading, texts, layout, decimal, rows.place)
-    return reading, rows.lines, positions
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str | None]], unit: str) -> "Grid":
+        """From rows that are already split. None is an empty cell."""
+        rows = list(rows)
+        widths = np.array([len(row) for row in rows], int)
+        cells = pa.array(list(chain.from_iterable(rows)), TEXT).fill_null("")
+        comments = np.array([bool(row) and str(row[0]).startswith("#") for row in rows], bool)
+        lines = np.arange(1, len(rows) + 1)
+        return cls(cells, np.cumsum(widths) - widths, np.ones_like(widths), widths, lines, comments, unit)
 
+    def __len__(self) -> int:
+        return len(self.lines)
 
-def _header_and_body(rows: Records, layout: Layout, notes: list[str]) -> tuple[Records, list[str], bool]:
-    """The rows of data, the columns' names, and whether those are the file's own."""
-    rows = table_bounds.trim(rows, layout.header, notes)
-    check_shape((len(rows) - 1, rows.width)[:: -1 if layout.transpose else 1])
-    headed = table_bounds.has_header(rows) if layout.header is None else layout.header > 0
-    if layout.transpose:
-        # The corner describes the old rows, as in "gene".
-        rows = (rows.with_first(["sample", *rows.split(0)[1:]]) if headed else rows).transposed()
-        headed = table_bounds.has_header(rows)
-    if headed:
-        header = rows.tidied(0)
-        rows, header = table_bounds.without_repeats(rows[1:], header, notes), list(map(unquote, header))
-    else:
-        header = numbered(rows.width)
-        notes.append(
-            f"There is no header, so the columns are column_1 to {header[-1]}. "
-            f"If {rows.place(0)} holds the names, add --header {rows.lines[0]}."
+    def __getitem__(self, rows: slice | np.ndarray) -> "Grid":
+        parts = self.starts[rows], self.strides[rows], self.widths[rows], self.lines[rows]
+        return Grid(self.cells, *parts, self.comments[rows], self.unit, self.delimiter)
+
+    @property
+    def width(self) -> int:
+        """That of the first row."""
+        return int(self.widths[0])
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def sample(self, count: int) -> "Grid":
+        """About ``count`` evenly spaced rows."""
+        return self[:: max(len(self) // count, 1)]
+
+    def row(self, row: int) -> pa.Array:
+        """The row's cells as the file spells them."""
+        return self.cells.take(self.starts[row] + self.strides[row] * np.arange(self.widths[row]))
+
+    def tidied(self, row: int) -> list[str]:
+        return list(map(tidy, self.row(row).to_pylist()))
+
+    def columns(self, positions: Sequence[int] | Ints) -> pa.Array:
+        """The cells at these positions in every row, column after column."""
+        if len(self) > 100 and (np.diff(self.starts) == 1).all() and np.ptp(self.strides) == 0:
+            # Arrow reads a file into columns, and copying those whole is much faster than cell by cell.
+            firsts = self.starts[0] + self.strides[0] * np.asarray(positions)
+            return pa.concat_arrays([self.cells.slice(first, len(self)) for first in firsts.tolist()])
+        return self.cells.take((self.starts + np.outer(positions, self.strides)).ravel())
+
+    def text(self, positions: Sequence[int] | Ints) -> np.ndarray:
+        """The same cells as objects (n_rows, n_positions)."""
+        return np.asarray(self.columns(positions)).reshape(len(positions), len(self)).T
+
+    def with_first(self, cells: list[str]) -> "Grid":
+        """These rows with other cells in the first, which is then no comment."""
+        changed = replace(
+            self[np.arange(len(self))], cells=pa.concat_arrays([self.cells, pa.array(cells, TEXT)])
         )
-    if not rows:
-        raise InputError("There is a header but no row of data.")
-    return table_bounds.without_summaries(rows, notes), header, headed
+        changed.starts[0], changed.strides[0], changed.widths[0] = len(self.cells), 1, len(cells)
+        changed.comments[0] = False
+        return changed
+
+    def without_blank_rows(self) -> "Grid":
+        filled = self.widths > 0
+        filled[filled] = is_filled(self[filled].columns([0]))
+        for width in np.unique(self.widths[~filled & (self.widths > 1)]):
+            rows = np.flatnonzero(~filled & (self.widths == width))
+            filled[rows] = is_filled(self[rows].columns(np.arange(width))).reshape(width, -1).any(axis=0)
+        return self[filled]
+
+    def transposed(self) -> "Grid":
+        """The columns of rows of equal width, as rows."""
+        rows = np.arange(self.width)
+        ones = np.ones_like(rows)
+        flipped = Grid(self.columns(rows), rows * len(self), ones, ones * len(self), rows + 1, rows < 0)
+        return replace(flipped, unit="file column").without_blank_rows()
 
 
-def _sampled_mark(rows: Records) -> str | None:
-    rows = rows.spread(max(_DECIMAL_SAMPLE // rows.width, 5))
-    step = max(len(rows) * rows.width // _DECIMAL_SAMPLE, 1)
-    # In a fixed random order, so that an early lead does not come from one corner of the table.
-    order = np.random.default_rng(0).permutation(
-        np.add.outer(rows.starts, np.arange(0, rows.width, step)).ravel()
-    )
-    return decimal_mark(map(str.strip, rows.cells.take(order).to_pylist()), _DECIMAL_LEAD)
-
-
-def _ends_in_sums(numbers: Numbers) -> bool:
-    """Whether the last row, though it has no caption, is the sum of the others."""
-    above, last = numbers.values[:-1, :200], numbers.values[-1, :200]
-    with np.errstate(all="ignore"):
-        sums = above.sum(axis=0, where=~np.isnan(above))
-        agree = np.abs(last / sums - 1) <= 1e-4
-    # Counts of 0 and 1 add up by chance.
-    telling = numbers.plain[:200] & np.isfinite(last) & ((above != 0).sum(axis=0) > 3) & (sums != 0)
-    return bool(agree[telling].sum() >= 2 and agree[telling].mean() > 0.6)
+def is_filled(cells: pa.Array) -> Bools:
+    """Whether each cell holds more than padding."""
+    return np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells))) > 0

@@ -1,4 +1,4 @@
-"""Columns that name rows and measure nothing. In a sorted file they would predict the class."""
+"""Find identifier columns, such as row numbers and file names. In a sorted file they leak the target."""
 
 import re
 
@@ -22,7 +22,7 @@ _IDENTIFIER = "an identifier"
 
 
 def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
-    """The columns that name rows and measure nothing, each with the reason."""
+    """The identifier columns, each with the reason."""
     found = {}
     counting = _counting(table)
     for position, (name, dtype) in enumerate(zip(table.columns.tolist(), table.dtypes.tolist(), strict=True)):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evofs.data.patterns import match_names
 from evofs.errors import InputError
 from evofs.io.identifiers import find_identifiers
-from evofs.io.names import match_names
 from evofs.io.reading import Reading, listing
 
 

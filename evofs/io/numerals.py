@@ -12,9 +12,9 @@ _CURRENCY = r"(?:[$€£¥₹] ?)?"
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
-    mark, gap = re.escape(decimal), f"[{thousands} '’]"
+    mark, sep = re.escape(decimal), f"[{thousands} '’]"
     # The second form of grouping is India's: 12,34,567.
-    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{gap}[0-9]{{3}}"
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{sep}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{sep}[0-9]{{3}}"
     return re.compile(
         rf"{_CURRENCY}(?P<sign>[-+−–]?){_CURRENCY}(?={mark}?[0-9])(?P<whole>{whole})?(?:{mark}(?P<part>[0-9]*))?"
         r"(?:[eE](?P<power>[-+−]?[0-9]{1,4}))? ?(?P<unit>[%$€£¥₹])?"

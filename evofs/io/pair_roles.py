@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from evofs.data.patterns import find_name, find_names
 from evofs.errors import InputError
 from evofs.io.identifiers import trusted_identifiers
-from evofs.io.names import find_name, find_names
 from evofs.io.reading import Reading, listing
 
 

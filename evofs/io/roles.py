@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from evofs.data.dataset import Dataset
+from evofs.data.patterns import find_name, find_names, match_names
 from evofs.errors import EvofsWarning, InputError
-from evofs.io.copies import find_copies
 from evofs.io.identifiers import trusted_identifiers
-from evofs.io.names import find_name, find_names, match_names
 from evofs.io.reading import Reading, listing
+from evofs.stats.correlation import target_copies
 
 _USUAL_TARGETS = ("target", "class", "label", "labels", "emotion", "y")
 _USUAL_GROUPS = re.compile(r"(?:speaker|subject|patient|participant|group)(?:[\W_]?id)?", re.IGNORECASE)
@@ -152,7 +153,11 @@ def _check_target(y: pd.Series, X: pd.DataFrame, verbatim: bool) -> None:
         raise InputError(
             f"The target {near}. Spell them alike or, if they are different classes, add --text {y.name!r}."
         )
-    if copies := find_copies(X, y):
+    try:
+        copies = target_copies(Dataset.build(X, y))
+    except InputError:
+        return  # The fit reports it, if it still holds under the task that the user named.
+    if copies:
         warnings.warn(
             f"The target {y.name!r} is copied in {listing(copies)}, which will predict it perfectly and "
             f"teach nothing. Leave it out with --ignore {copies[0]!r}.",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evofs.runtime.storage import atomic
 
-#: Text that calculates or calls. A signed number or word, such as -1e-5 or +ve, does neither.
+#: Text that a spreadsheet would run. A signed number or word, such as -1e-5 or +ve, is harmless.
 _FORMULA = re.compile(r"\s*(?:=|[-+@](?=.*\w).*(?:[(|!&*/^=<>]|(?<![0-9.,][eE])[-+])).", re.DOTALL)
 
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from pathlib import Path
 from typing import IO, Any
@@ -38,6 +39,16 @@ def open_bytes(path: Path) -> IO[bytes]:
 def open_text(path: Path, encoding: str | None) -> IO[str]:
     """Lines keep their own ends, so that a line break inside a quoted cell survives."""
     return io.TextIOWrapper(open_bytes(path), encoding=encoding or "utf-8-sig", newline="")
+
+
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    """A text file's content, without the marks that are no part of a cell."""
+    with open_bytes(path) as file:
+        text = file.read().decode(encoding or "utf-8-sig")
+    # Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
+    if "\ufeff" in text or "\x1a" in text:
+        text = re.sub("(?<![^\r\n])[\ufeff\x1a]+", "", text)
+    return text.encode()
 
 
 def table_suffix(path: Path) -> str:

@@ -1,33 +1,28 @@
 """Find the table among a file's rows: below its title and header, above its totals and footnotes."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from statistics import median
 
 import numpy as np
 import pyarrow.compute as pc
 
+from evofs.data.patterns import tidy
 from evofs.errors import InputError
-from evofs.io.names import tidy
+from evofs.io.grid import Grid, is_filled
 from evofs.io.numerals import MISSING, is_number, to_number
 from evofs.io.reading import listing
-from evofs.io.records import Records, is_filled
 
 _SUMMARY = re.compile(
     r"((?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*|合计|合計|итого)\b.{0,20}"
     r"|(?:mean|average|avg|median|std|sd|stdev|min|max|count|mittelwert|moyenne)[.:]?",
     re.IGNORECASE,
 )
-_USUAL_NAMES = {"target", "class", "label", "y", "id", "name", "sample", "type", "group"}
-#: The header is judged on this many columns from each end of a wide table.
-_EDGE = 30
 
 
-def trim(records: Records, header: int | None, notes: list[str]) -> Records:
+def trim(grid: Grid, header: int | None, notes: list[str]) -> Grid:
     """The rows from the header on, all of one width, without titles, comments and footnotes."""
-    rows = records[records.lines >= (header or 0)]
+    rows = grid[grid.lines >= (header or 0)].without_blank_rows()
     if header and (not rows or rows.lines[0] != header):
         raise InputError(f"--header names {rows.unit} {header}, which is empty or past the end.")
     if not rows:
@@ -35,36 +30,36 @@ def trim(records: Records, header: int | None, notes: list[str]) -> Records:
     plain = rows[~rows.comments] or rows
     counts = np.bincount(plain.widths)
     width = int(max(np.flatnonzero(counts), key=lambda count: (counts[count] * min(count, 2), count)))
-    sample = plain.spread(5)
+    sample = plain.sample(5)
     filled = median([*(_filled(sample, row) for row in range(len(sample))), _filled(plain, -1)])
 
     start, end = 0, len(rows)
-    while not header and start < end - 1 and _is_aside(rows, start, width, filled):
+    while not header and start < end - 1 and _is_preamble(rows, start, width, filled):
         start += 1
     commented = start and header is None and _is_commented_header(rows, start - 1, width)
     start -= bool(commented)
     while end > start + 2 and _is_footnote(rows, end - 1, width, filled):
         end -= 1
-    asides = rows[np.r_[:start, end : len(rows)]]
-    if skipped := asides.lines[~asides.comments].tolist():
+    outside = rows[np.r_[:start, end : len(rows)]]
+    if skipped := outside.lines[~outside.comments].tolist():
         notes.append(f"Skipped {rows.unit} {listing(skipped)}: text above or below the table.")
     rows = rows[start:end]
     if commented:
-        first, *others = rows.split(0)
-        rows = rows.with_first([first.lstrip("# "), *others])
+        first, *others = rows.row(0).to_pylist()
+        rows = rows.with_first([first.lstrip("# \xa0").strip('"'), *others])
     kept = ~rows.comments | (rows.widths == width)
     kept[0] = True
     return _align(rows[kept], width)
 
 
-def _filled(rows: Records, row: int) -> int:
+def _filled(rows: Grid, row: int) -> int:
     return int(is_filled(rows.row(row)).sum())
 
 
-def _is_aside(rows: Records, row: int, width: int, filled: float) -> bool:
+def _is_preamble(rows: Grid, row: int, width: int, filled: float) -> bool:
     """Whether a row above the table is a title or a comment."""
     own_width, first = rows.widths[row], rows.row(row)[0].as_py()
-    if rows.comments[row] and (own_width != width or first.startswith("# ")):
+    if rows.comments[row] and (own_width != width or first.startswith(("# ", "#\xa0"))):
         return True
     if first.lower().startswith("sep="):
         return True
@@ -74,19 +69,19 @@ def _is_aside(rows: Records, row: int, width: int, filled: float) -> bool:
     cells = [cell for cell in rows.tidied(row) if cell]
     if filled <= 1 or (filled == 2 and own_width == 2 and not rows.tidied(row)[0]):
         return False
-    # Numbers mean a row of data with gaps, unless they follow a caption, as in "Year:, 2024".
+    # Numbers mean a row of data with missing values, unless they follow a caption, as in "Year:, 2024".
     if not any(map(is_number, cells)):
         return True
     captioned = cells[0].endswith(":") or (own_width < width - 1 and " " in cells[0])
     return captioned and not is_number(cells[0])
 
 
-def _is_commented_header(rows: Records, row: int, width: int) -> bool:
+def _is_commented_header(rows: Grid, row: int, width: int) -> bool:
     """NumPy writes the header as a comment."""
     return rows.comments[row] and rows.widths[row] == width and any(map(is_number, rows.tidied(row + 1)))
 
 
-def _is_footnote(rows: Records, row: int, width: int, filled: float) -> bool:
+def _is_footnote(rows: Grid, row: int, width: int, filled: float) -> bool:
     if rows.comments[row] and rows.widths[row] != width:
         return True
     if filled < 3 or _filled(rows, row) > 2:
@@ -97,15 +92,15 @@ def _is_footnote(rows: Records, row: int, width: int, filled: float) -> bool:
     return worded and not any(map(is_number, cells)) and (len(cells) < width or not any(others))
 
 
-def _align(rows: Records, width: int) -> Records:
+def _align(rows: Grid, width: int) -> Grid:
     """Give all rows one width, where only empty cells are in the way."""
     body = rows[1:]
     if body and rows.width == width - 1:
-        if not any(map(str.strip, body.cells.take(body.starts + body.widths - 1).to_pylist())):
+        if not is_filled(body.cells.take(body.starts + (body.widths - 1) * body.strides)).any():
             rows = replace(rows, widths=rows.widths - (rows.widths == width))
             width -= 1
-        elif _names_rows(rows):
-            rows = rows.with_first(["", *rows.split(0)])
+        elif _has_row_names(rows):
+            rows = rows.with_first(["", *rows.row(0).to_pylist()])
     for row in np.flatnonzero(rows.widths != width).tolist():
         if rows.widths[row] < width or any(rows.tidied(row)[width:]):
             expected = f"most have {width:,}"
@@ -119,71 +114,20 @@ def _align(rows: Records, width: int) -> Records:
     return replace(rows, widths=np.full(len(rows), width))
 
 
-def _names_rows(rows: Records) -> bool:
+def _has_row_names(rows: Grid) -> bool:
     """R leaves the column of row names out of the header. Those are unique, and are no fractions."""
     body = rows[1:201]
-    names = set(map(str.strip, body.take([0]).to_pylist()))
+    names = set(map(str.strip, body.columns([0]).to_pylist()))
     measured = any(isinstance(to_number(name, "."), float) for name in names)
     return len(names) == len(body) and not measured and not is_number(rows.tidied(0)[-1])
 
 
-def has_header(rows: Records) -> bool:
-    """Whether the first row holds names. If it could as well be data, the user is asked."""
-    edges = np.r_[: min(_EDGE, rows.width), max(_EDGE, rows.width - _EDGE) : rows.width]
-    top, sample = rows[:1].text(edges).tolist(), rows[1:].spread(60).text(edges).tolist()
-    first, *body = (list(map(str.strip, row)) for row in top + [row for row in sample if row not in top])
-    columns = list(zip(*body, strict=True))
-    if not any(map(is_number, first)):
-        if not body or any(cell not in MISSING and _is_numeric(columns[p]) for p, cell in enumerate(first)):
-            return True
-    elif not body:
-        return False
-    numeric, recurs = [], []
-    for position, cells in enumerate(columns):
-        present = [cell for cell in cells if cell not in MISSING]
-        if _is_numeric(present):
-            numeric.append(position)
-        elif present and len(set(present)) <= len(present) / 2:
-            recurs.append(first[position] in cells)
-    numbers = [position for position in numeric if is_number(first[position])]
-    words = [p for p in numeric if not is_number(first[p]) and first[p] not in MISSING]
-    if not numbers:
-        return bool(words) or sum(recurs) <= len(recurs) / 2
-    if len(words) >= len(numbers):
-        return True
-    if any(recurs):
-        return False
-    # Names can be numbers too: years, wavelengths, or pandas' 0, 1, 2.
-    counting = [first[p] for p in numbers if first[p]] == list(map(str, range(len(numbers))))
-    ordered = _is_ordered(first, numbers) and sum(_is_ordered(row, numbers) for row in body) <= len(body) / 4
-    named = any(cell.lower() in _USUAL_NAMES for cell in first) or (first[0] == "" and ordered)
-    if named or (ordered and (words or recurs or counting)):
-        return True
-    if words or recurs or (ordered and len(numbers) > 5):
-        raise InputError(
-            f"{rows.place(0).capitalize()} ({listing(first, 4)}) could be names or data. "
-            f"Add --header {rows.lines[0]} if it holds the names, or --header 0 if there are none."
-        )
-    return False
-
-
-def _is_numeric(cells: Sequence[str]) -> bool:
-    present = [cell for cell in cells if cell not in MISSING]
-    return sum(map(is_number, present)) > len(present) / 2
-
-
-def _is_ordered(cells: list[str], positions: list[int]) -> bool:
-    values = [to_number(cells[position].replace(",", "."), ".") or 0 for position in positions]
-    steps = [after - before for before, after in pairwise(values)]
-    return len(steps) > 1 and (min(steps) > 0 or max(steps) < 0)
-
-
-def without_repeats(rows: Records, names: list[str], notes: list[str]) -> Records:
+def without_repeats(rows: Grid, names: list[str], notes: list[str]) -> Grid:
     """Leave out the copies of the header that joining files leaves behind."""
     suspects = np.arange(len(rows))
     for name in sorted(names, key=len)[:-4:-1]:
         if len(suspects):
-            cells = pc.utf8_ltrim_whitespace(rows[suspects].take([names.index(name)]))
+            cells = pc.utf8_ltrim_whitespace(rows[suspects].columns([names.index(name)]))
             suspects = suspects[np.asarray(pc.starts_with(cells, name.split(" ")[0]))]
     if not (repeats := [row for row in suspects.tolist() if rows.tidied(row) == names]):
         return rows
@@ -191,15 +135,15 @@ def without_repeats(rows: Records, names: list[str], notes: list[str]) -> Record
     return rows[np.delete(np.arange(len(rows)), repeats)]
 
 
-def without_summaries(rows: Records, notes: list[str]) -> Records:
+def without_summaries(rows: Grid, notes: list[str]) -> Grid:
     """Leave out the last rows if they are captioned as totals, means or the like."""
     while len(rows) > 2:
-        cells = [cell if cell[-1:].isdigit() else tidy(cell) for cell in rows.split(-1)]
+        cells = [cell if cell[-1:].isdigit() else tidy(cell) for cell in rows.row(-1).to_pylist()]
         captions = [p for p, cell in enumerate(cells) if not cell[-1:].isdigit() and cell not in MISSING]
         if not captions or not all(match := [_SUMMARY.fullmatch(cells[p]) for p in captions]):
             break
         caption = cells[captions[0]]
-        above = [cell.strip() for cell in rows[:-1].spread(100).take(captions[:1]).to_pylist()]
+        above = [cell.strip() for cell in rows[:-1].sample(100).columns(captions[:1]).to_pylist()]
         # "average" may be one of a column's labels.
         rare_label = len(set(above)) <= len(above) / 2 and not is_number(above[0]) and all(cells)
         if caption in above or (rare_label and not (match[0] and match[0][1])):

@@ -1,6 +1,5 @@
 """Read a table from a file."""
 
-import csv
 import lzma
 import re
 import warnings
@@ -13,17 +12,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from evofs.data.patterns import find_names
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.labels import join_labels
-from evofs.io.names import find_names
 from evofs.io.reading import Layout, Reading
 from evofs.io.streams import COMPRESSIONS, open_bytes, open_text
 
 #: How a binary file begins, and the module of ``evofs.io.formats`` that reads it.
 _SIGNATURES = {b"PAR1": "parquet", b"MATLAB ": "matlab", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _LIBSVM_ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)+\s*(?:#.*)?")
-_DAMAGE = (OSError, EOFError, ValueError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def read_table(
@@ -47,21 +46,26 @@ def read_table(
 
     Parameters
     ----------
-    encoding : str, optional
-        Of a text file that is not UTF-8.
-    delimiter : str, optional
-        One character, ``"tab"`` or ``"space"``.
-    decimal : {".", ","}, optional
-    header : int, optional
+    path : str or Path
+        The file. Text may be compressed.
+    encoding : str, default=None
+        The encoding of a text file. None means UTF-8.
+    delimiter : str, default=None
+        One character, ``"tab"`` or ``"space"``. None detects it.
+    decimal : {".", ","}, default=None
+        The decimal mark. None detects it.
+    header : int, default=None
         The line that holds the names, counted from 1 as an editor does, or 0 if there is none.
-    sheet : str or int, optional
-        A workbook's sheet, by name or counted from 1, or a MATLAB file's matrix.
-    transpose : bool
-        The file has a column for each sample. Their names become the column ``sample``.
-    labels : path, optional
+        None detects it.
+    sheet : str or int, default=None
+        A workbook's sheet, by name or counted from 1, or a MATLAB file's matrix. None takes the only one
+        that holds a table.
+    transpose : bool, default=False
+        Whether the file has a column for each sample. Their names become the column ``sample``.
+    labels : str or Path, default=None
         A second table, whose columns are joined by the id that both have.
-    text, numbers, ignore : sequence of str
-        Columns, or patterns with ``*``, to read as text, to read as numbers, and to leave out.
+    text, numbers, ignore : sequence of str, default=()
+        Columns, or patterns with ``*``, to read as categorical, to read as numeric, and to leave out.
 
     Returns
     -------

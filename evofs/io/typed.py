@@ -6,9 +6,10 @@ from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from evofs.data.limits import check_shape
+from evofs.data.patterns import find_names, tidy
 from evofs.errors import InputError
 from evofs.io.column_types import interpret, with_columns
-from evofs.io.names import find_names, numbered, tidy, unique_names
+from evofs.io.header import numbered, unique_names
 from evofs.io.reading import Layout, Reading
 
 #: A sparse file with more cells than this (160 MB as floats) keeps sparse columns.

@@ -23,7 +23,7 @@ def normalize_speakers(table: Table, speakers: Any = "speaker", *, exclude: Any 
     speakers : str or array of shape (n_rows,)
         The name of the speaker column, or each row's speaker.
     exclude : names, positions or patterns with ``*``
-        Numeric columns to leave as they are, such as ratings. Text columns are always left.
+        Numeric columns to leave as they are, such as ratings. Categorical columns are always left.
     """
     table = check_table(table)
     frame = table.copy() if isinstance(table, pd.DataFrame) else pd.DataFrame(dense(table))

@@ -6,8 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from evofs.arrays import Floats, Ints
-from evofs.data.columns import standardize
+from evofs.data.columns import dense, standardize
 from evofs.data.dataset import Dataset
+
+#: The correlation from which a column copies a regression target, and the most columns that are tested.
+_COPY, _MOST_COPIES = 0.9999, 50
 
 
 def relevance(z: Floats, target: np.ndarray, n_classes: int) -> Floats:
@@ -18,12 +21,12 @@ def relevance(z: Floats, target: np.ndarray, n_classes: int) -> Floats:
     z : (n_rows, n_encoded)
         Z-scores by these rows' own statistics.
     target
-        Class codes (n_rows,), or numbers (n_rows, n_targets) when ``n_classes`` is 0.
+        Class codes (n_rows,), or regression targets (n_rows, n_targets) when ``n_classes`` is 0.
 
     Returns
     -------
     (n_encoded,)
-        The correlation ratio η against classes, and Pearson's ``|r|`` against numbers (the root
+        The correlation ratio η for classification, and Pearson's ``|r|`` for regression (the root
         mean square of r over several targets).
     """
     if n_classes:
@@ -66,19 +69,28 @@ def target_scores(data: Dataset) -> Floats:
 
 
 def target_copies(data: Dataset) -> list[str]:
-    """The names of columns that the target fixes exactly, or nearly so for numbers."""
+    """The names of the columns that recode the classes one to one, or are a linear function of a target."""
     sample = data.sample(2000, seed=0)
-    if data.n_classes:
-        # A marker of one class among many is fixed by the target too, but does not give it away.
-        n_present = len(np.unique(sample.target))
-        fixed = np.flatnonzero(_least_relevance(sample) > 1 - 1e-9)[:50]
-        return [
-            data.names[column]
-            for column in fixed
-            if len(np.unique(sample.take(columns=np.array([column])).standardized, axis=0)) >= n_present
-        ]
-    singles = (replace(sample, target=column[:, None]) for column in sample.target.T)
-    return data.names[np.any([_least_relevance(single) > 0.9999 for single in singles], axis=0)].tolist()
+    singles = [sample] if data.n_classes else [replace(sample, target=t[:, None]) for t in sample.target.T]
+    copies = set()
+    for single in singles:
+        # Missing values lower a copy's correlation, so the strongest columns are tested where they have none.
+        strength = _least_relevance(single)
+        for column in np.argsort(-strength, kind="stable")[: min(np.sum(strength > 0.5), _MOST_COPIES)]:
+            known = ~np.isnan(dense(single.values[:, slice(*single.starts[column : column + 2])])).any(axis=1)
+            if (strength[column] > _COPY or 0.5 <= known.mean() < 1) and _is_copy(
+                single.take(np.flatnonzero(known), np.array([column]))
+            ):
+                copies.add(column)
+    return data.names[sorted(copies)].tolist()
+
+
+def _is_copy(column: Dataset) -> bool:
+    if not column.n_classes:
+        return bool(_least_relevance(column)[0] > _COPY)
+    # A marker of one class among many is fixed by the target too, but does not give it away.
+    n_values = len(np.unique(column.standardized, axis=0))
+    return bool(_least_relevance(column)[0] > 1 - 1e-9) and n_values >= len(np.unique(column.target))
 
 
 def _least_relevance(data: Dataset) -> Floats:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evofs.data.patterns import find_names
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import find_identifiers
 from evofs.io.roles import assign_roles
@@ -57,12 +58,31 @@ def test_a_guessed_target_is_announced(columns, target):
     [
         (TABLE["class"], TABLE["class"].str.upper()),
         (TABLE["class"], (TABLE["class"] == "u") * 3.0),
+        (TABLE["class"], TABLE["class"].str.upper().where(np.arange(N) % 5 > 0)),
+        (TABLE["a"] * 2 + TABLE["b"], (TABLE["a"] * 2 + TABLE["b"]).where(np.arange(N) % 5 > 0)),
         (pd.Series(np.sqrt(np.arange(N))), 32 - 1.8 * np.sqrt(np.arange(N))),
     ],
 )
 def test_a_copy_of_the_target_is_named(target, copy):
     with pytest.warns(EvofsWarning, match="copied in 'leak', which"):
         assign_roles(TABLE.assign(**{"class": target, "leak": copy, "flat": 1, "rare": np.arange(N) == 3}))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        (" AGE", ["age"]),
+        ("Mass", ["Mass"]),
+        (["m*", "age"], ["age", "mass", "mfcc[1]"]),
+        ("mfcc[1]", ["mfcc[1]"]),
+    ],
+)
+def test_columns_are_found_by_name_or_pattern(wanted, found):
+    names = ["age", "mass", "Mass", "mfcc[1]"]
+    assert find_names(wanted, names) == found
+    assert find_names("MASS", names, strict=False) == []
+    with pytest.raises(InputError, match="no column 'MASS'"):
+        find_names("MASS", names)
 
 
 def test_labels_that_differ_in_case_are_questioned():

@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from evofs import read_table
 from evofs.data import limits
 from evofs.errors import EvofsWarning, InputError
-from evofs.io import numerals, parsing, records
+from evofs.io import numerals, plain_numbers, splitting, text_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.errors.EvofsWarning")
 
@@ -63,6 +63,14 @@ SAVED = {
     "a title from a spreadsheet": lines("Trees and cars,,,", "Year:,2024,,", CSV),
     "Excel's delimiter line": "sep=;\n" + GERMAN,
     "comments": lines('# a 5" disk', HEADER, *ROWS[:3], "# halfway", *ROWS[3:]),
+    "a quote in a comment": lines('# inches,"', HEADER, *ROWS[:3], '# halfway,"', *ROWS[3:]),
+    "aligned with spaces": CLEAN.to_csv(index=False, sep="|", na_rep="NA")
+    .replace("|", "   ")
+    .replace("New York", '"New York"')
+    .replace("\n", " \n  "),
+    "NumPy's header, with spaces": "# " + CLEAN.to_csv(index=False, sep=" ", na_rep="NA"),
+    "NumPy's header, quoted, with spaces": "# "
+    + CLEAN.to_csv(index=False, sep=" ", na_rep="NA", quoting=csv.QUOTE_NONNUMERIC),
     "NumPy's header": "# " + CSV,
     "NumPy's header, quoted": "# " + CLEAN.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC),
     "a footnote": CSV + "Source: our own count\n",
@@ -88,13 +96,38 @@ def test_it_gives_the_clean_table(read, way):
     assert_frame_equal(read(SAVED[way]), CLEAN)
 
 
-@pytest.mark.parametrize("length", [1, 20])
+@pytest.mark.parametrize("length", [64, 100])
 def test_blocks_of_text_may_end_anywhere(read, monkeypatch, length):
-    monkeypatch.setattr(records, "_BLOCK_LENGTH", length)
+    monkeypatch.setattr(splitting, "_BLOCK_BYTES", length)
     content = CLEAN.replace("New York", "New\nYork").to_csv(index=False).replace("\n", "\r\n")
     assert_frame_equal(read(content), CLEAN)
     with pytest.raises(InputError, match="line 7, column 'pitch'"):
         read(content.replace("0.125", "12..5"))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_are_counted_as_an_editor_does(read, end):
+    above = ["Title", "", "a,b,c", '1.5,"two', "", '# lines",u', "", "# a comment", "2.5,x,v", "3.5,x,v"]
+    assert read(end.join(above))["b"].tolist() == ["two # lines", "x", "x"]
+    with pytest.raises(InputError, match="line 11, column 'a'"):
+        read(end.join([*above, "4..5,x,u"]))
+    with pytest.raises(InputError, match="Line 11 has 4 cells"):
+        read(end.join([*above, "4,5,x,u"]))
+
+
+def test_a_quoted_name_is_no_comment(read):
+    assert read(lines('"# of rooms",y', "1,2.5", "3,4.5")).columns.tolist() == ["# of rooms", "y"]
+
+
+@pytest.mark.parametrize("mark", [".", ","])
+def test_the_fast_conversion_agrees_with_the_one_for_each_cell(read, monkeypatch, mark):
+    cells = ["1", "-20", "+3", "0", "007", "0.5", "2.0", "1e3", "", "NA", "-", " 4 ", "inf", str(2**53 + 1)]
+    columns = np.random.default_rng(0).choice(cells, (3, 200)).repeat(40, axis=0)
+    content = pd.DataFrame(columns).add_prefix("c").to_csv(index=False, sep=";").replace(".", mark)
+    fast = read(content, decimal=mark)
+    nothing = plain_numbers.Numbers(np.zeros(columns.shape), *np.zeros((2, 200), bool))
+    monkeypatch.setattr(text_table, "parse_numbers", lambda rows, mark: nothing)
+    assert_frame_equal(fast, read(content, decimal=mark), check_exact=True)
 
 
 @pytest.mark.parametrize(("delimiter", "mark"), [",.", ";,"])
@@ -124,19 +157,19 @@ def test_only_whole_numbers_that_fit_are_integers(read, cells, kind):
 
 
 def test_one_late_cell_decides_the_type_of_its_column_alone(read, monkeypatch):
-    monkeypatch.setattr(parsing, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(plain_numbers, "_BATCH_CELLS", 1)
     table = read(lines("a,b,c,d,e,f,g", *["0.5,10,10,10,10,10,10"] * 30, "1,1e1,010,NA,-10,0, 10"))
     assert [dtype.kind for dtype in table.dtypes] == list("ffOfiii")
     assert table.iloc[-1].dropna().tolist() == [1, 10, "010", -10, 0, 10]
 
 
-@pytest.mark.parametrize("gap", sorted(numerals.MISSING))
-def test_each_spelling_of_a_gap_is_missing_among_numbers(read, gap):
-    assert read(lines("a,b", "1,2", f"{gap},3", "4,5"))["a"].isna().tolist() == [False, True, False]
+@pytest.mark.parametrize("cell", sorted(numerals.MISSING))
+def test_each_spelling_of_a_missing_value_is_missing_among_numbers(read, cell):
+    assert read(lines("a,b", "1,2", f"{cell},3", "4,5"))["a"].isna().tolist() == [False, True, False]
 
 
 def test_batches_that_differ_in_type_give_one_column(read, monkeypatch):
-    monkeypatch.setattr(parsing, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(plain_numbers, "_BATCH_CELLS", 1)
     table = read(lines("a,b,c", *["1,2,1.50"] * 1500, '"1,200.5",3,x'), text=["c"])
     assert table["a"].tolist() == [1] * 1500 + [1200.5]
     assert set(table["c"]) == {"1.50", "x"}
@@ -178,6 +211,8 @@ def test_another_encoding_must_be_named(read, encoding):
         (CSV.replace("0.125", "0,125"), "Line 6 has 5 cells"),
         (CSV[:-14], "Line 9 has 2 cells"),
         (CSV.replace("6,Oslo", '6,"Oslo'), "quote that opens in line 6"),
+        (CSV.replace("Köln", '"Köln"').replace("9200,Oslo", '9200,"Oslo'), "quote that opens in line 5"),
+        (CSV.replace("6,Oslo", '6,"Os"l"o"'), "quote that opens in line 6"),
         (CSV.replace("count", "pitch "), "Columns 1 and 2 are both named 'pitch'"),
         (lines("w,y", *(f"{n}.5 kg,a" for n in range(12))), "number with a unit"),
         (lines("day,y", "01/02/2024,a", "03/02/2024,b"), "day could be the month"),

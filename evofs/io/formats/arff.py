@@ -10,16 +10,16 @@ from typing import Any
 import arff
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from scipy import sparse
 
 from evofs.data.limits import check_shape
+from evofs.data.patterns import find_names, tidy
 from evofs.errors import InputError
 from evofs.io.column_types import interpret, with_columns
-from evofs.io.names import find_names, tidy, unique_names
-from evofs.io.parsing import parse_numbers
+from evofs.io.grid import Grid
+from evofs.io.header import unique_names
+from evofs.io.plain_numbers import parse_numbers
 from evofs.io.reading import Layout, Reading
-from evofs.io.records import TEXT, Records
 from evofs.io.streams import open_text
 from evofs.io.typed import matrix_frame, read_frame
 
@@ -116,12 +116,10 @@ def _dense(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The numeric columns in a frame that has every name, and the text of the others."""
     cells = np.array(rows, dtype=object)
-    spelled = pa.array(cells.ravel(), TEXT).fill_null("")
-    parsed = parse_numbers(Records.of_matrix(spelled, len(names), "line"), ".")
+    parsed = parse_numbers(Grid.of(rows, "line"), ".")
     values, texts = parsed.values, {}
-    exact = parsed.plain & ~(np.abs(values) >= 2**53).any(axis=0)
     for position, (name, attribute) in enumerate(zip(names, attributes, strict=True)):
-        if attribute.is_numeric and exact[position]:
+        if attribute.is_numeric and parsed.plain[position]:
             continue
         numbers = _floats(cells[:, position]) if attribute.is_numeric else None
         if numbers is None:

@@ -1,17 +1,16 @@
 """CSV, TSV and their relatives."""
 
-import csv
-import io
 from collections import Counter
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 
 from evofs.data.limits import check_shape
-from evofs.io.grid import read_grid
 from evofs.io.reading import Layout, Reading
-from evofs.io.records import Records, clean_text
-from evofs.io.streams import COMPRESSIONS, open_bytes, open_text
+from evofs.io.splitting import split_text
+from evofs.io.streams import COMPRESSIONS, open_bytes, open_text, read_utf8
+from evofs.io.text_table import read_grid
 
 #: In order of preference: a comma is the likeliest to occur inside a cell.
 _DELIMITERS = "\t;|,"
@@ -22,14 +21,10 @@ def read(path: Path, layout: Layout) -> Reading:
     with open_text(path, layout.encoding) as file:
         head = list(islice((line for line in file if line.strip() and line[0] != "#"), 40))
     delimiter = layout.delimiter or _find_delimiter(head)
-    if head and (path.suffix.lower() in COMPRESSIONS or path.stat().st_size > _SMALL_FILE):
-        _check_size(path, min(_count(line, delimiter) for line in head[-3:]) + 1, layout.transpose)
-    with open_text(path, layout.encoding) as file:
-        if delimiter == " ":
-            records = Records.join(map(_spaced, io.StringIO(clean_text(file.read()), newline="")), "line")
-        else:
-            records = Records.scan(file, delimiter)
-    reading, _, _ = read_grid(records, layout)
+    width = mode([_count(line, delimiter) + 1 for line in reversed(head)] or [1])
+    if path.suffix.lower() in COMPRESSIONS or path.stat().st_size > _SMALL_FILE:
+        _check_size(path, width, layout.transpose)
+    reading, _, _ = read_grid(split_text(read_utf8(path, layout.encoding), delimiter, width), layout)
     reading.delimiter = delimiter
     return reading
 
@@ -63,8 +58,3 @@ def _check_size(path: Path, width: int, transpose: bool) -> None:
         while block := file.read(1 << 24):
             rows += block.count(b"\n")
             check_shape((width, rows) if transpose else (rows, width))
-
-
-def _spaced(line: str) -> list[str]:
-    cells = next(csv.reader([line.strip()], delimiter=" ", skipinitialspace=True), [])
-    return [f"# {cells[1]}", *cells[2:]] if len(cells) > 1 and cells[0] == "#" else cells

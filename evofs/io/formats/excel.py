@@ -14,12 +14,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from evofs.data.patterns import match_names, tidy
 from evofs.errors import InputError, unknown
-from evofs.io.grid import read_grid
-from evofs.io.names import match_names, tidy
+from evofs.io.grid import Grid
 from evofs.io.numerals import decimal_mark
 from evofs.io.reading import Layout, Reading, listing
-from evofs.io.records import Records
+from evofs.io.text_table import read_grid
 
 
 def read(path: Path, layout: Layout) -> Reading:
@@ -35,8 +35,8 @@ def read(path: Path, layout: Layout) -> Reading:
     decimal = layout.decimal or decimal_mark(tidy(c) for row in rows for c in row if type(c) is str)
     if decimal is None and any(type(c) is float and not c.is_integer() for row in rows for c in row):
         decimal = "."
-    records = Records.join((_spelled(row, decimal or ".") for row in rows), "row")
-    reading, lines, positions = read_grid(records, replace(layout, decimal=decimal))
+    grid = Grid.of((_spelled(row, decimal or ".") for row in rows), "row")
+    reading, lines, positions = read_grid(grid, replace(layout, decimal=decimal))
     if errors:
         reading.notes.append(f"{len(errors):,} error cell(s) are read as missing, such as {errors[0]}.")
     if layout.transpose:

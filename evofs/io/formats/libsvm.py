@@ -7,7 +7,7 @@ from sklearn.datasets import load_svmlight_file
 
 from evofs.data import limits
 from evofs.errors import InputError
-from evofs.io.names import numbered
+from evofs.io.header import numbered
 from evofs.io.reading import Layout, Reading
 from evofs.io.streams import open_bytes
 from evofs.io.typed import matrix_frame, read_frame

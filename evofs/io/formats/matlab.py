@@ -11,7 +11,7 @@ from scipy.io.matlab import MatReadError
 
 from evofs.data.limits import check_shape
 from evofs.errors import InputError, unknown
-from evofs.io.names import numbered
+from evofs.io.header import numbered
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.typed import matrix_frame, read_frame
 

@@ -1,0 +1,100 @@
+"""From rows of text to a typed table: the path that delimited files and spreadsheets share."""
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from evofs.arrays import Ints
+from evofs.data.limits import check_shape
+from evofs.data.patterns import find_names
+from evofs.errors import InputError
+from evofs.io import table_bounds
+from evofs.io.column_types import interpret, unquote, with_columns
+from evofs.io.grid import Grid
+from evofs.io.header import has_header, numbered, unique_names
+from evofs.io.numerals import decimal_mark
+from evofs.io.plain_numbers import Numbers, parse_numbers
+from evofs.io.reading import Layout, Reading
+
+#: The most cells that are examined for the decimal mark, and the majority that settles it.
+_DECIMAL_SAMPLE, _DECIMAL_MAJORITY = 5000, 25
+
+
+def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
+    """The table, and for its rows and columns their lines (from 1) and positions (from 0) in the file."""
+    notes: list[str] = []
+    rows, header, headed = _header_and_body(rows, layout, notes)
+    decimal = layout.decimal or _sampled_mark(rows)
+    mark = decimal or ("." if rows.delimiter == "," else None)
+    numbers = parse_numbers(rows, mark)
+    if _ends_in_sums(numbers):
+        notes.append(f"Skipped {rows.place(-1)}: it holds the sums of the other rows.")
+        rows = rows[:-1]
+        numbers = parse_numbers(rows, mark)
+
+    # A delimiter at the end of each line, or a sheet's margin, makes columns with nothing in them.
+    unnamed = [p for p, name in enumerate(header) if not name] if headed else [len(header) - 1]
+    empty = [p for p in unnamed if numbers.plain[p] and np.isnan(numbers.values[:, p]).all()]
+    positions = np.delete(np.arange(len(header)), empty)
+    names, problems = unique_names(header[p] for p in positions.tolist())
+    frame = pd.DataFrame(numbers.values[:, positions] if empty else numbers.values, columns=names, copy=False)
+    if (integer := numbers.integer[positions]).any():
+        integers = numbers.values.T[positions[integer]].T.astype(np.int64)
+        frame = with_columns(frame, pd.DataFrame(integers, columns=frame.columns[integer], copy=False))
+
+    def original(wanted: list[int]) -> pd.DataFrame:
+        return pd.DataFrame(rows.text(positions[wanted]), dtype=object)
+
+    reading = Reading(frame, original, problems, notes=notes)
+    as_text = set(find_names(layout.text, names, strict=False))
+    texts = {
+        name: pd.arrays.ArrowExtensionArray(rows.columns([position]))
+        for name, position in zip(names, positions.tolist(), strict=True)
+        if name in as_text or not numbers.plain[position]
+    }
+    interpret(reading, texts, layout, decimal, rows.place)
+    return reading, rows.lines, positions
+
+
+def _header_and_body(rows: Grid, layout: Layout, notes: list[str]) -> tuple[Grid, list[str], bool]:
+    """The rows of data, the columns' names, and whether those are the file's own."""
+    rows = table_bounds.trim(rows, layout.header, notes)
+    check_shape((len(rows) - 1, rows.width)[:: -1 if layout.transpose else 1])
+    headed = has_header(rows) if layout.header is None else layout.header > 0
+    if layout.transpose:
+        # The corner describes the old rows, as in "gene".
+        rows = (rows.with_first(["sample", *rows.row(0).to_pylist()[1:]]) if headed else rows).transposed()
+        headed = has_header(rows)
+    if headed:
+        header = rows.tidied(0)
+        rows, header = table_bounds.without_repeats(rows[1:], header, notes), list(map(unquote, header))
+    else:
+        header = numbered(rows.width)
+        notes.append(
+            f"There is no header, so the columns are column_1 to {header[-1]}. "
+            f"If {rows.place(0)} holds the names, add --header {rows.lines[0]}."
+        )
+    if not rows:
+        raise InputError("There is a header but no row of data.")
+    return table_bounds.without_summaries(rows, notes), header, headed
+
+
+def _sampled_mark(rows: Grid) -> str | None:
+    rows = rows.sample(max(_DECIMAL_SAMPLE // rows.width, 5))
+    step = max(len(rows) * rows.width // _DECIMAL_SAMPLE, 1)
+    cells = rows.columns(np.arange(0, rows.width, step))
+    cells = cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
+    # In a fixed random order, so that an early majority does not come from one corner of the table.
+    order = np.random.default_rng(0).permutation(len(cells))
+    return decimal_mark((cells[index].as_py().strip() for index in order), _DECIMAL_MAJORITY)
+
+
+def _ends_in_sums(numbers: Numbers) -> bool:
+    """Whether the last row, though it has no caption, is the sum of the others."""
+    above, last = numbers.values[:-1, :200], numbers.values[-1, :200]
+    with np.errstate(all="ignore"):
+        sums = above.sum(axis=0, where=~np.isnan(above))
+        agree = np.abs(last / sums - 1) <= 1e-4
+    # Counts of 0 and 1 add up by chance.
+    informative = numbers.plain[:200] & np.isfinite(last) & ((above != 0).sum(axis=0) > 3) & (sums != 0)
+    return bool(agree[informative].sum() >= 2 and agree[informative].mean() > 0.6)
