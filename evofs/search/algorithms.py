@@ -9,6 +9,7 @@ from evofs.search.breeder import Breeder
 from evofs.search.settings import SPEA, SPEA_CLASSIC, SpeaSettings
 from evofs.search.space import Space
 from evofs.search.spea import Spea
+from evofs.search.starts import STARTS
 
 #: Settings of our own loop, or the module and class of one of pymoo's algorithms.
 ALGORITHMS: dict[str, SpeaSettings | tuple[str, str]] = {
@@ -42,7 +43,7 @@ def make_search(algorithm: Any, space: Space, population_size: int, budget: int,
 def uses_prior(algorithm: Any) -> bool:
     """Whether ``algorithm`` draws bits by the space's prior, so that computing one is worth the time."""
     choice = _look_up(algorithm)
-    return not isinstance(choice, SpeaSettings) or choice.start == "sparse"
+    return not isinstance(choice, SpeaSettings) or STARTS[choice.start].uses_prior
 
 
 def _look_up(algorithm: Any) -> Any:

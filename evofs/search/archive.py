@@ -1,10 +1,79 @@
-"""Which subsets SPEA's outer set keeps."""
+"""SPEA's archive (the paper's "outer set"), and the fitness that it gives."""
+
+from typing import NamedTuple
 
 import moocore
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.strength import keep_medoids
+from evofs.kernels.strength import keep_medoids, strength_fitness
+
+
+class Members(NamedTuple):
+    """Scored subsets, a row each. ``origins`` is the index of the operator that bred each one."""
+
+    genomes: Ints
+    sizes: Ints
+    origins: Ints
+    values: Floats
+
+    def take(self, rows: Ints) -> "Members":
+        return Members._make(field.take(rows, axis=0) for field in self)
+
+    def join(self, other: "Members") -> "Members":
+        return Members._make(np.concatenate(pair) for pair in zip(self, other, strict=True))
+
+    def without_failures(self) -> "Members":
+        scored = np.isfinite(self.values[:, 0])
+        return self if scored.all() else self.take(scored.nonzero()[0])
+
+
+class StrengthArchive:
+    """The archive of Zitzler and Thiele (1999): non-dominated subsets, clustered down to ``limit``."""
+
+    members: Members
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def select(self, candidates: Members) -> None:
+        """Choose the new ``members`` among ``candidates``."""
+        candidates = candidates.without_failures()
+        self.members = candidates.take(representatives(candidates.values, self._limit).nonzero()[0])
+
+    def fitness(self, population: Members) -> Floats:
+        """The fitness of the members and then of the population. Lower is better.
+
+        A member's is its strength: the number of individuals that it covers, over N + 1. An individual's
+        is 1 plus the strengths of the members that cover it.
+        """
+        fitness = strength_fitness(self.members.values, population.values)
+        fitness[len(self.members.values) :][np.isinf(population.values[:, 0])] = np.inf
+        return fitness
+
+
+class NichedArchive(StrengthArchive):
+    """Also keeps the best ``per_niche`` subsets of each size niche by the first objective, dominated or not.
+
+    Every size then goes on being searched. ``niches`` comes from ``size_niches``.
+    """
+
+    def __init__(self, limit: int, niches: Ints, per_niche: int) -> None:
+        super().__init__(limit)
+        self._niches, self._per_niche = niches, per_niche
+
+    def select(self, candidates: Members) -> None:
+        candidates = candidates.without_failures()
+        ranks = rank_within(self._niches[candidates.sizes], candidates.values[:, 0])
+        ranks[representatives(candidates.values, self._limit)] = 0
+        rows = (ranks < self._per_niche).nonzero()[0]
+        self.members, self._ranks = candidates.take(rows), ranks[rows]
+
+    def fitness(self, population: Members) -> Floats:
+        fitness = super().fitness(population)
+        # Strength would favour a niche's worst member, which covers least. Ranks treat all sizes alike.
+        fitness[: len(self._ranks)] = self._ranks / self._per_niche
+        return fitness
 
 
 def representatives(values: Floats, limit: int) -> Bools:

@@ -1,4 +1,4 @@
-"""Where a search's masks come from: its random streams, its start, and its memory of what it has asked."""
+"""A search's random edits of genomes, and its record of those that it has already proposed."""
 
 from itertools import islice
 
@@ -14,15 +14,14 @@ TRIES = 60
 
 
 class Breeder:
-    """Draws and edits the genomes of one search, and lets each through only once.
+    """Draws, edits and repairs the genomes of one search, so that none is proposed twice.
 
-    With ``sparse``, bits are drawn by the space's prior and sizes stay within its reach. Without, all
-    bits are alike, the start is a coin flip for each, and only ``max_size`` binds. ``step`` is the mean
+    Bits are drawn by the space's prior, and sizes stay within its ``max_bred_size``. ``step`` is the mean
     number of further bits that an add, drop or swap changes, for each bit that the parent has.
     """
 
-    def __init__(self, space: Space, seed: int | None, sparse: bool = True, step: float = 0.0) -> None:
-        self.space, self.sparse, self.step = space, sparse, step
+    def __init__(self, space: Space, seed: int | None, step: float = 0.0) -> None:
+        self.space, self.step = space, step
         self.rng = np.random.default_rng(seed)
         self._state = self.rng.bit_generator.random_raw(1)
         self._full = pack(np.ones((1, space.n_bits), dtype=bool))
@@ -31,12 +30,12 @@ class Breeder:
         self._in_order = space.subsets()
 
         weights = np.array(space.weights, dtype=np.int64)
-        prior = np.array(space.prior if sparse and space.prior is not None else np.ones(space.n_bits), float)
-        reach = space.reach if sparse and space.reach is not None else space.max_size
-        self.reach = int(min(max(reach, weights.max(initial=0)), space.max_size, weights.sum()))
+        prior = np.array(np.ones(space.n_bits) if space.prior is None else space.prior, float)
+        limit = space.max_size if space.max_bred_size is None else space.max_bred_size
+        self.max_bred_size = int(min(max(limit, weights.max(initial=0)), space.max_size, weights.sum()))
         shared = (weights, prior, np.cumsum(prior / prior.sum()), space.min_size)
-        self._within_reach = (*shared, self.reach)
-        self._within_space = (*shared, int(space.max_size))
+        self._breeding_rules = (*shared, self.max_bred_size)
+        self._space_rules = (*shared, int(space.max_size))
 
     def coin_flips(self, count: int) -> Ints:
         """Genomes whose bits are each set with probability one half."""
@@ -44,7 +43,7 @@ class Breeder:
 
     def move(self, genomes: Ints, n_add: Ints, n_drop: Ints) -> Ints:
         """Add bits by the prior and drop bits against it, in place; the counts are int64 (n,)."""
-        kernels.move(genomes, n_add, n_drop, self._within_reach, self._state)
+        kernels.move(genomes, n_add, n_drop, self._breeding_rules, self._state)
         return genomes
 
     def flip(self, genomes: Ints, rate: float) -> Ints:
@@ -65,19 +64,12 @@ class Breeder:
         sizes = np.einsum("ij,j->i", masks, space.weights)
         return self._unseen(pack(masks[(sizes >= space.min_size) & (sizes <= space.max_size)]))
 
-    def start(self, population_size: int) -> tuple[Ints, Ints]:
-        """The first generation's genomes and sizes: all seeds, then at least half a population at random."""
-        seeds, seed_sizes = self.seeds()
-        count = max(population_size - len(seeds), population_size // 2)
-        genomes, sizes = self.admit(self._log_spread(count) if self.sparse else self.coin_flips(count))
-        return np.concatenate([seeds, genomes]), np.concatenate([seed_sizes, sizes])
-
     def admit(self, genomes: Ints) -> tuple[Ints, Ints]:
-        """RunContext ``genomes`` into new members of the space, row for row, and give their sizes.
+        """Repair ``genomes`` into new members of the space, row for row, and give their sizes.
 
         Fewer rows come back only when the space has run out.
         """
-        sizes = self._register(genomes, TRIES, self._within_reach)
+        sizes = self._register(genomes, TRIES, self._breeding_rules)
         if sizes.min(initial=0) >= 0:
             return genomes, sizes
         stuck = np.flatnonzero(sizes < 0)
@@ -96,14 +88,8 @@ class Breeder:
             genomes, sizes = np.concatenate([genomes, more]), np.concatenate([sizes, more_sizes])
         return genomes, sizes
 
-    def _log_spread(self, count: int) -> Ints:
-        most_bits = max(self.reach / self.space.weights.mean(), 1.0)
-        n_add = ((most_bits + 1) ** ((np.arange(count) + self.rng.random(count)) / count)).astype(np.int64)
-        n_add[:1] = self.space.min_size
-        return self.move(np.zeros((count, self._full.shape[1]), np.uint64), n_add, np.zeros_like(n_add))
-
     def _unseen(self, genomes: Ints) -> tuple[Ints, Ints]:
-        sizes = self._register(genomes, 0, self._within_space)
+        sizes = self._register(genomes, 0, self._space_rules)
         return genomes[sizes >= 0], sizes[sizes >= 0]
 
     def _register(self, genomes: Ints, tries: int, rules: kernels.Rules) -> Ints:

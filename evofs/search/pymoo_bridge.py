@@ -25,6 +25,7 @@ from evofs.search.base import Search
 from evofs.search.breeder import Breeder
 from evofs.search.packing import pack, unpack
 from evofs.search.space import Space
+from evofs.search.starts import STARTS
 
 REAL_CROSSOVERS = (SimulatedBinaryCrossover, DEX, PCX)
 REAL_MUTATIONS = (PolynomialMutation, GaussianMutation)
@@ -58,7 +59,7 @@ class PymooSearch(Search):
         if type(algorithm).__module__.startswith("pymoo.algorithms.soo"):
             raise InputError(f"{self._name} takes one objective. Choose one from pymoo.algorithms.moo.")
         super().__init__(Breeder(space, seed), getattr(algorithm, "pop_size", None) or population_size)
-        # A deep copy also parts the default operators, which pymoo shares between instances.
+        # A deep copy also copies the default operators, which pymoo shares between instances.
         self._algorithm = deepcopy(algorithm)
         self._budget = budget
         self._dtype: type = float
@@ -76,7 +77,7 @@ class PymooSearch(Search):
     def _propose(self) -> Ints:
         if self.generation < 0:
             self.generation = 0
-            self._genomes = self._breeder.start(self._population_size)[0]
+            self._genomes = STARTS["sparse"].population(self._breeder, self._population_size)[0]
             return self._genomes
         self._asked = self._ask_pymoo()
         self.generation = self._algorithm.n_iter - 1

@@ -1,13 +1,13 @@
-"""The knobs of the self-adaptive SPEA, and its two named set-ups."""
+"""The settings of the self-adaptive SPEA, and its two named variants."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
 
 from evofs.errors import InputError, unknown
 from evofs.search.operators import MUTATIONS, OPERATORS
+from evofs.search.starts import STARTS
 
-STARTS = ("sparse", "coin-flip")
-LOWEST = {
+_LOWEST = {
     "archive_size": 1,
     "per_size": 0,
     "exact_sizes": 1,
@@ -23,30 +23,37 @@ class SpeaSettings:
 
     Parameters
     ----------
-    start : {"sparse", "coin-flip"}
-        Sizes spread on a log scale with bits drawn by the prior, or each bit set with probability 1/2.
-        After a coin-flip start, no step uses the prior or the reach.
-    operators : tuple of str
-        The contestants, among "one_point", "two_point", "uniform", "differing", "add", "drop" and "swap".
-    mutation : {"neutral", "flip"}
-        Whether a mutation replaces set bits, or flips any bit.
-    mutation_rate : float, optional
-        A fixed probability for each bit. By default it is 1/240 + 0.11375 / 2^t in generation t.
-    step : float
+    start : {"sparse", "coin-flip"}, default="sparse"
+        How the first population is drawn. ``"sparse"`` spreads the sizes on a log scale, and draws columns
+        by a prior from feature rankings. ``"coin-flip"`` selects each column with probability 1/2; no later
+        step then uses the prior, and only ``max_features`` limits the size.
+    operators : tuple of str, default=all seven
+        The operators that compete to breed offspring: the crossovers "one_point", "two_point", "uniform"
+        and "differing", and the moves "add", "drop" and "swap".
+    mutation : {"neutral", "flip"}, default="neutral"
+        ``"neutral"`` replaces selected columns by others, which keeps the size. ``"flip"`` flips any bit.
+    mutation_rate : float, default=None
+        A fixed mutation probability for each bit. None is 1/240 + 0.11375 / 2^t in generation t.
+    step : float, default=0.02
         Add, drop and swap change 1 + Poisson(``step`` × the parent's bits) bits.
-    archive_size : int
-        Non-dominated subsets beyond this number are clustered.
-    per_size : int
-        The archive also keeps this many of each size niche, the best by the first objective.
-    exact_sizes, niches_per_doubling : int
-        Each size up to ``exact_sizes`` is a niche. Larger sizes share log-spaced ones.
-    tournament_size : int
-        The number of rivals for each place as a parent.
-    period : int
-        Generations between two settlements of the contest.
-    penalty, floor : float
-        What a loser pays each winner, and its guaranteed share, as fractions of an equal share.
-        A penalty of 0 keeps the shares equal.
+    archive_size : int, default=30
+        The most non-dominated subsets in the archive. More are reduced by clustering.
+    per_size : int, default=3
+        The archive also keeps this many subsets in each size niche, the best by the first objective.
+        0 gives the published archive.
+    exact_sizes : int, default=20
+        Each size up to this one is a niche of its own.
+    niches_per_doubling : int, default=4
+        Larger sizes share log-spaced niches, this many each time the size doubles.
+    tournament_size : int, default=4
+        The number of individuals in the tournament that selects a parent.
+    period : int, default=5
+        The generations between two updates of the operators' shares of the offspring.
+    penalty : float, default=0.15
+        The share that an operator loses to each more successful one in an update, as a fraction of an
+        equal share. 0 keeps the shares equal.
+    floor : float, default=0.15
+        The least share of an operator, as a fraction of an equal share.
     """
 
     start: str = "sparse"
@@ -75,7 +82,7 @@ class SpeaSettings:
             raise unknown("start", self.start, STARTS)
         if self.mutation not in MUTATIONS:
             raise unknown("mutation", self.mutation, MUTATIONS)
-        for name, lowest in LOWEST.items():
+        for name, lowest in _LOWEST.items():
             value = getattr(self, name)
             if not isinstance(value, Integral) or int(value) < lowest:
                 raise InputError(f"{name} must be a whole number of at least {lowest}, not {value!r}.")

@@ -20,14 +20,14 @@ class Space:
         The columns that each bit stands for: at least 1, at most ``max_size``.
     max_size : int
         No mask is larger.
-    prior : positive float (n_bits,), optional
-        Bits are drawn in proportion to it.
-    seeds : bool (n_seeds, n_bits), optional
+    prior : positive float (n_bits,), default=None
+        Bits are drawn in proportion to it, or uniformly if it is None.
+    seeds : bool (n_seeds, n_bits), default=None
         Masks to score before any other, best first. Repeats and those outside the space are dropped.
-    allow_empty : bool
+    allow_empty : bool, default=False
         Whether the mask of size 0 belongs to the space.
-    reach : int, optional
-        The largest size that the sparse start and its moves aim at. Seeds may be larger.
+    max_bred_size : int, default=None
+        The largest size of a random or bred mask; None is ``max_size``. Seeds may be larger.
     """
 
     weights: Ints
@@ -35,7 +35,7 @@ class Space:
     prior: Floats | None = None
     seeds: Bools | None = None
     allow_empty: bool = False
-    reach: int | None = None
+    max_bred_size: int | None = None
 
     @property
     def n_bits(self) -> int:

@@ -10,12 +10,12 @@ def rugged(seed, n_bits=9):
     return lambda masks: np.einsum("mi,ij,mj->m", masks, pairs, masks)
 
 
-def naive(loss, n_bits, room):
+def naive(loss, n_bits, max_added):
     def value(subset):
         return loss(np.isin(np.arange(n_bits), list(subset))[None])[0]
 
     best, current = {}, frozenset()
-    while len(current) < room:
+    while len(current) < max_added:
         grown = min((current | {bit} for bit in range(n_bits) if bit not in current), key=value)
         current = best[len(grown)] = min(best.get(len(grown), grown), grown, key=value)
         while len(current) > 1:
@@ -51,7 +51,7 @@ def test_floating_drops_a_first_choice_that_a_pair_makes_useless():
     assert losses.tolist() == [5, 1, 2]
 
 
-def test_weights_count_against_the_room_and_nan_never_wins():
+def test_weights_count_against_the_max_added_and_nan_never_wins():
     weights = np.array([3, 1, 1, 2])
     masks, _ = FloatingSearch(lambda m: np.where(m[:, 1], np.nan, -(m @ weights)), weights, 4).run()
     assert (masks @ weights).max() == 4

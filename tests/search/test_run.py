@@ -27,7 +27,7 @@ def random_space(rng, n_bits):
         prior=rng.random(n_bits) ** 8 + 1e-12,
         seeds=np.concatenate([seeds, seeds[:3]]),
         allow_empty=bool(rng.integers(2)),
-        reach=int(rng.integers(1, max_size + 1)),
+        max_bred_size=int(rng.integers(1, max_size + 1)),
     )
 
 
@@ -91,7 +91,7 @@ def test_the_front_on_12_bits_is_the_exhaustive_one(algorithm, budget, seed):
 
 @every_algorithm
 def test_asking_past_the_budget_ends_when_the_space_runs_out(algorithm):
-    space = Space(ONES[:7], 7, reach=2)
+    space = Space(ONES[:7], 7, max_bred_size=2)
     search = make_search(algorithm, space, 10, 50, 0)
     assert run_search(search, naive.rugged(space.weights), 1000).n_evaluations == 127
     assert search.ask().shape == (0, 7)
@@ -112,8 +112,8 @@ def test_fifty_thousand_bits(algorithm):
 
 
 @pytest.mark.parametrize("algorithm", ["spea", "nsga2"])
-def test_only_seeds_lie_beyond_the_reach(algorithm):
-    space = Space(ONES, 40, seeds=np.ones((1, 40), dtype=bool), reach=8)
+def test_only_seeds_lie_beyond_the_largest_bred_size(algorithm):
+    space = Space(ONES, 40, seeds=np.ones((1, 40), dtype=bool), max_bred_size=8)
     result, asked = naive.run(algorithm, space, lambda masks: masks.sum(axis=1)[:, None] * [-1, 1], 300)
     assert asked[1:].sum(axis=1).max() == 8
     assert result.masks[-1].all()

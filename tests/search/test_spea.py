@@ -66,8 +66,8 @@ def test_shares_move_to_a_crossover_made_to_win_and_respect_the_floor(winner):
     rng = np.random.default_rng(0)
 
     def favour_the_winner(masks):
-        makers = search._offspring[2]
-        return rng.random((len(masks), 2)) - search.generation + 10 * (makers != winner)[:, None]
+        origins = search._origins
+        return rng.random((len(masks), 2)) - search.generation + 10 * (origins != winner)[:, None]
 
     history = naive.run_search(search, favour_the_winner, 3660).history
     shares = np.array([[row[f"share_{name}"] for name in SPEA_CLASSIC.operators] for row in history])
@@ -78,7 +78,7 @@ def test_shares_move_to_a_crossover_made_to_win_and_respect_the_floor(winner):
 
 
 def test_the_classic_set_up_is_the_papers():
-    space = plain(384, prior=np.geomspace(1, 1e-6, 384), reach=10)
+    space = plain(384, prior=np.geomspace(1, 1e-6, 384), max_bred_size=10)
     result, asked = naive.run("spea-classic", space, lambda masks: masks @ np.eye(384, 2), 10_100, 100)
     assert [row["evaluations"] for row in result.history] == list(range(100, 10_101, 100))
     assert asked[:100, :192].mean() == pytest.approx(0.5, abs=0.02)
@@ -89,7 +89,7 @@ def test_the_classic_set_up_is_the_papers():
 
 def test_the_sparse_start_spreads_sizes_on_a_log_scale_by_the_prior():
     prior = np.where(np.arange(2000) < 200, 50.0, 1.0)
-    masks = make_search("spea", plain(2000, prior=prior, reach=63), 120, 10_000, 0).ask()
+    masks = make_search("spea", plain(2000, prior=prior, max_bred_size=63), 120, 10_000, 0).ask()
     counts = np.histogram(masks.sum(axis=1), [1, 2, 4, 8, 16, 32, 64])[0]
     assert counts.sum() == 120
     assert counts.min() >= 15
@@ -103,7 +103,9 @@ def test_effort_reaches_sizes_whose_best_is_dominated():
         )
 
     def late_sizes(settings):
-        return naive.run(settings, plain(300, reach=40), peak_at_three, 6000, 100)[1][3000:].sum(axis=1)
+        return naive.run(settings, plain(300, max_bred_size=40), peak_at_three, 6000, 100)[1][3000:].sum(
+            axis=1
+        )
 
     assert np.histogram(late_sizes(SPEA), [*range(3, 22), 24, 29, 34, 41])[0].min() >= 30
     assert late_sizes(replace(SPEA, per_size=0)).max() < 20
