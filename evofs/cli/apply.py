@@ -23,7 +23,7 @@ from evofs.report.notes import note
     "--max-features",
     type=click.IntRange(1),
     metavar="K",
-    help="Take the run's best subset of at most K columns, in place of the recommended one.",
+    help="Take the best subset of at most K columns that the run found, not the recommended one.",
 )
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def apply(run: Path, out: Path, max_features: int | None, force: bool, **options: Any) -> None:

@@ -33,11 +33,10 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     multiple=True,
     callback=_names,
     metavar="A,B",
-    help="From logit or ridge, kernel-ridge, random-forest (the default three), rbf-svm, knn and boosting; "
-    "for classes also lda, mlp, svm, rbf-network, naive-bayes, j48, bagging, logitboost, one-r, and the "
-    "collective schemes local, vote and hybrid.",
+    help=f"The models to score with: {options.MODEL_NAMES}  "
+    "[default: logit or ridge, kernel-ridge, random-forest]",
 )
-@click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns a search keeps.")
+@click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to select.")
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]")
 @click.option("--folds", type=click.IntRange(2), default=5, metavar="N", help="Outer folds.  [default: 5]")
 @options.running

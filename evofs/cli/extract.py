@@ -27,7 +27,9 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--metadata", type=_PATH, metavar="FILE", help="A table with a row of labels for each recording."
 )
-@click.option("--file-column", metavar="COL", help="Its column of file names.  [default: found by content]")
+@click.option(
+    "--file-column", metavar="COL", help="The metadata's column of file names.  [default: found by content]"
+)
 @click.option("--folders", metavar="NAMES", help="Labels from folder names: emotion, or speaker/emotion.")
 @click.option(
     "--pattern",
@@ -36,7 +38,9 @@ _PATH = click.Path(path_type=Path)
     "emodb, which is recognised without this option.",
 )
 @click.option("--normalize-speakers", is_flag=True, help="Make each feature a z-score within each speaker.")
-@click.option("--speaker-column", default="speaker", metavar="COL", help="[default: speaker]")
+@click.option(
+    "--speaker-column", default="speaker", metavar="COL", help="The column of speakers.  [default: speaker]"
+)
 @click.option(
     "--sample-rate",
     type=int,
@@ -55,7 +59,7 @@ def extract(
     force: bool,
     **settings: Any,
 ) -> None:
-    """RunContext a folder of recordings into a table of acoustic features.
+    """Turn a folder of recordings into a table of acoustic features.
 
     This needs the audio extra. openSMILE's licence is for research and other non-commercial use.
     """

@@ -27,11 +27,20 @@ _layout = together(
     click.option(
         "--header", type=click.IntRange(0), metavar="N", help="The line with the names; 0 if there is none."
     ),
-    click.option("--delimiter", metavar="CHAR", help="Between cells: a character, tab or space."),
-    click.option("--decimal", type=click.Choice([".", ","]), metavar="MARK", help="A point or a comma."),
-    click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8, such as cp1252."),
-    click.option("--text", multiple=True, metavar="COL", help="Read this column as labels, NA included."),
-    click.option("--numbers", multiple=True, metavar="COL", help="Read this column as numbers: 007 is 7."),
+    click.option("--delimiter", metavar="CHAR", help="The field separator: a character, tab or space."),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        metavar="MARK",
+        help="The decimal mark: a point or a comma.",
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="The file's encoding if it is not UTF-8, such as cp1252."
+    ),
+    click.option(
+        "--text", multiple=True, metavar="COL", help="Read this column as categorical, with NA as a level."
+    ),
+    click.option("--numbers", multiple=True, metavar="COL", help="Read this column as numeric: 007 is 7."),
 )
 _LAYOUT = ("labels", "transpose", "sheet", "header", "delimiter", "decimal", "encoding", "text", "numbers")
 
@@ -43,7 +52,10 @@ labelled_table = together(
         "--example", type=click.Choice(EXAMPLES), help="A table bundled with scikit-learn, in place of DATA."
     ),
     click.option(
-        "--target", multiple=True, metavar="COL", help="The column to predict; repeat for several numbers."
+        "--target",
+        multiple=True,
+        metavar="COL",
+        help="The column to predict; repeat for multi-output regression.",
     ),
     click.option(
         "--group", metavar="COL", help="Rows that share this value, such as a speaker, stay in one fold."
@@ -52,13 +64,16 @@ labelled_table = together(
         "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
     ),
     click.option(
-        "--feature", multiple=True, metavar="COL", help="A candidate, though it looks like an identifier."
+        "--feature",
+        multiple=True,
+        metavar="COL",
+        help="Use this column as a feature, though it looks like an identifier.",
     ),
     click.option(
         "--task",
         type=click.Choice(["auto", "classification", "regression"]),
         default="auto",
-        help="By default the target's values decide.",
+        help="The kind of target.  [default: auto, inferred from its values]",
     ),
     _layout,
 )

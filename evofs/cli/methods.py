@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import evofs
-from evofs.cli.options import together
+from evofs.cli.options import MODEL_NAMES, together
 from evofs.errors import InputError
+from evofs.evaluation.methods import METHODS
 
 if TYPE_CHECKING:
     from evofs.io.roles import Roles
     from evofs.selectors.validated import Validated
-
-MODELS = ("lda", "naive-bayes", "logit", "knn", "ridge", "rbf-svm", "random-forest", "boosting")
 
 
 def _names(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
@@ -26,7 +25,7 @@ def _rule(context: click.Context, parameter: click.Parameter, text: str | None) 
 
 search_options = together(
     click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to keep."),
-    click.option("--keep", multiple=True, metavar="COL", help="A column for every subset; repeat for more."),
+    click.option("--keep", multiple=True, metavar="COL", help="Always select this column; repeat for more."),
     click.option(
         "--feature-group",
         multiple=True,
@@ -36,7 +35,7 @@ search_options = together(
     click.option(
         "--feature-groups-by",
         metavar="REGEX",
-        help="Group the columns by what the brackets capture in their names, as in '(.*)_'.",
+        help="Group the columns by what the parentheses capture in their names, as in '(.*)_'.",
     ),
     click.option(
         "--costs",
@@ -45,16 +44,38 @@ search_options = together(
         help="A table of column names and their costs, to minimise in place of the size.",
     ),
     click.option(
-        "--model", type=click.Choice(MODELS), help="Select for this model.  [default: a kernel ridge]"
-    ),
-    click.option("--objectives", callback=_names, metavar="A,B", help="[default: proxy,size]"),
-    click.option("--algorithm", metavar="NAME", help="spea (default), spea-classic, nsga2 or spea2."),
-    click.option("--pick", callback=_rule, metavar="RULE", help="one_se (default), best, knee or a size."),
-    click.option(
-        "--max-evaluations", type=click.IntRange(1), metavar="N", help="Subsets scored in a search."
+        "--model",
+        metavar="NAME",
+        help=f"The model to select for and to score with: {MODEL_NAMES}  [default: kernel-ridge]",
     ),
     click.option(
-        "--threshold", type=float, metavar="X", help="For mic-pcfs and pearson: the least relevance."
+        "--objectives",
+        callback=_names,
+        metavar="A,B",
+        help="What the search minimises.  [default: proxy,size]",
+    ),
+    click.option(
+        "--algorithm",
+        metavar="NAME",
+        help="The search algorithm: spea, spea-classic, nsga2 or spea2.  [default: spea]",
+    ),
+    click.option(
+        "--pick",
+        callback=_rule,
+        metavar="RULE",
+        help="How to choose the size: one_se, best, knee or a number.  [default: one_se]",
+    ),
+    click.option(
+        "--max-evaluations",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The subsets that one search scores.  [default: auto]",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="X",
+        help="For mic-pcfs and pearson: the least relevance to keep.  [default: auto or 0.45]",
     ),
     click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]"),
     click.option(
@@ -64,17 +85,15 @@ search_options = together(
         metavar="N",
         help="Outer folds; 0 for no held-out score.  [default: 5]",
     ),
-    click.option("--max-time", type=float, metavar="SECONDS", help="Stop then, and keep the best so far."),
+    click.option(
+        "--max-time",
+        type=float,
+        metavar="SECONDS",
+        help="Stop after this time, and keep the best result so far.",
+    ),
 )
 
 
-#: The public name of each method's selector.
-METHODS = {
-    "evolution": "EvolutionarySelector",
-    "mic-pcfs": "MICPCFSSelector",
-    "pearson": "PearsonSelector",
-    "sffs": "SFFSSelector",
-}
 #: Options whose setting has another name.
 _SETTINGS = {"feature_group": "feature_groups", "feature_groups_by": "feature_groups"}
 
@@ -104,6 +123,7 @@ def build_selector(
     jobs: int,
     **own: Any,
 ) -> "Validated":
+    """The unfitted selector that the options describe. ``own`` holds those that only some methods take."""
     estimator = None
     if model is not None:
         from evofs.models.registry import model_to_wrap
@@ -121,16 +141,15 @@ def build_selector(
         "verbose": True,
     }
     given = {name: value for name, value in own.items() if value not in (None, ())}
-    selector = getattr(evofs, METHODS[method])()
-    if unused := {name for name in given if _SETTINGS.get(name, name) not in selector.get_params()}:
+    named = METHODS[method]
+    selector = named.build()
+    accepted = selector.get_params().keys() - set(named.fixed)
+    if unused := {name for name in given if _SETTINGS.get(name, name) not in accepted}:
         raise InputError(f"--{min(unused).replace('_', '-')} does not apply to --method {method}.")
-    given = _with_constraints(given, roles)
+    selector.set_params(**_with_constraints(given, roles))
     if method == "evolution":
-        return selector.set_params(**shared, **given)
+        return selector.set_params(**shared)
     # A baseline fits once, as published, so the outer folds go around it.
-    inner = {
-        name: shared[name]
-        for name in ("estimator", "scoring", "n_jobs", "random_state")
-        if name in selector.get_params()
-    }
-    return evofs.ValidatedSelector(selector.set_params(**inner, **given), **shared)
+    inner = {"scoring", "n_jobs", "random_state"} | ({"estimator"} if named.is_wrapper else set())
+    selector.set_params(**{name: shared[name] for name in inner & accepted})
+    return evofs.ValidatedSelector(selector, **shared)

@@ -21,9 +21,15 @@ Names = tuple[str, ...]
 @click.option(
     "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
 )
-@click.option("--feature", multiple=True, metavar="COL", help="Score it, though it looks like an identifier.")
 @click.option(
-    "--estimator", type=click.Choice(["approx", "e"]), default="approx", show_default=True, help="e is MICe."
+    "--feature", multiple=True, metavar="COL", help="Score this column, though it looks like an identifier."
+)
+@click.option(
+    "--estimator",
+    type=click.Choice(["approx", "e"]),
+    default="approx",
+    show_default=True,
+    help="The original approximation, or MICe.",
 )
 @click.option("--alpha", default=0.6, show_default=True, help="Grids have up to rows^alpha cells.")
 @click.option("--c", default=15.0, show_default=True, help="Candidate edges for each bin.")

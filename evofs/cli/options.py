@@ -8,6 +8,12 @@ import click
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+#: The names of ``evofs.models.registry``, which is too slow to import for the help. A test compares them.
+MODEL_NAMES = (
+    "kernel-ridge, ridge, random-forest, boosting, rbf-svm or knn; for classification also logit, lda, "
+    "naive-bayes, mlp, svm, rbf-network, j48, bagging, logitboost, one-r, local, vote or hybrid."
+)
+
 
 def together(*decorators: Decorator) -> Decorator:
     """Several of click's decorators as one, in the order of the help."""
@@ -31,7 +37,9 @@ def _connect(context: click.Context, parameter: click.Parameter, address: str | 
 
 
 running = together(
-    click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="[default: 0]"),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="The random seed.  [default: 0]"
+    ),
     jobs,
     click.option(
         "--checkpoint",

@@ -7,18 +7,25 @@ import click
 
 from evofs.cli import options
 from evofs.cli.inputs import Inputs, labelled_table
-from evofs.cli.methods import METHODS, build_selector, search_options
+from evofs.cli.methods import build_selector, search_options
 from evofs.cli.results import Results, command_line
+from evofs.evaluation.methods import METHODS
 
 
 @click.command()
 @labelled_table
-@click.option("--method", type=click.Choice(list(METHODS)), default="evolution", show_default=True)
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS)),
+    default="evolution",
+    show_default=True,
+    help="How to select. spea-classic is the filter search of Brester et al.",
+)
 @search_options
 @options.running
 @options.results
 def select(method: str, out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
-    """Find the best subset of each size, and recommend one by its held-out score."""
+    """Search for good subsets of many sizes, and recommend one by held-out score."""
     from evofs.io.runs import Run
     from evofs.report.terminal import show_run
 

@@ -12,13 +12,10 @@ from sklearn.pipeline import Pipeline
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
 from evofs.evaluation.comparison import ALL_COLUMNS
+from evofs.evaluation.methods import METHODS
 from evofs.evaluation.peers import PEERS, Peer
 from evofs.models.collective import CollectiveClassifier
-from evofs.models.registry import models_to_compare
-from evofs.selectors.evolutionary.selector import EvolutionarySelector
-from evofs.selectors.mic_pcfs import MICPCFSSelector
-from evofs.selectors.pearson import PearsonSelector
-from evofs.selectors.sffs import SFFSSelector
+from evofs.models.registry import named_models
 
 DEFAULT_METHODS = ("evolution", *PEERS)
 #: A linear model, a kernel and trees, since a subset should serve whichever the user goes on to train.
@@ -32,19 +29,10 @@ _DENSE_CELLS = 20_000_000
 
 def check_selectors(given: Any, scoring: Any, max_features: int | None) -> dict[str, Any]:
     """The methods by name. The first is all columns, whose selector is None."""
+    limits = {"scoring": scoring} | ({} if max_features is None else {"max_features": max_features})
     known = {
-        "evolution": EvolutionarySelector(scoring=scoring, max_features=max_features),
-        "spea-classic": EvolutionarySelector(
-            objectives=("intra_class", "inter_class"),
-            algorithm="spea-classic",
-            scoring=scoring,
-            validation=None,
-            pick="best",
-            max_features=max_features,
-        ),
-        "sffs": SFFSSelector(scoring=scoring, max_features=max_features or "auto"),
-        "mic-pcfs": MICPCFSSelector(),
-        "pearson": PearsonSelector(),
+        name: method.build().set_params(**limits if method.is_search else {})
+        for name, method in METHODS.items()
     } | {name: Peer(name) for name in PEERS}
     named = _named(DEFAULT_METHODS if given is None else given, partial(_look_up, "method", known))
     for name, selector in named.items():
@@ -56,7 +44,8 @@ def check_selectors(given: Any, scoring: Any, max_features: int | None) -> dict[
 
 
 def check_models(given: Any, data: Dataset) -> dict[str, Any]:
-    known = models_to_compare(data.task, several_targets=data.y.ndim > 1)
+    """The models by name, each checked against the task."""
+    known = {name: row.model for name, row in named_models(data.task, data.y.ndim > 1).items()}
     if sparse.issparse(data.values) and np.prod(data.values.shape) > _DENSE_CELLS:
         for model in known.values():
             model.set_params(**{name: False for name in model.get_params() if name.endswith("__with_mean")})

@@ -1,6 +1,6 @@
 """The models that users ask for by name, in ``evofs select --model`` and in ``compare``."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,73 +10,102 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
-    RandomForestClassifier,
     RandomForestRegressor,
 )
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier, RidgeCV
+from sklearn.linear_model import Ridge, RidgeClassifier, RidgeCV
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
 from evofs.data.columns import MAX_LEVELS
-from evofs.errors import InputError
+from evofs.errors import InputError, unknown
 from evofs.models.collective import SCHEMES, CollectiveClassifier
 from evofs.models.kernel_ridge import default_model
 from evofs.models.paper_classifiers import paper_classifiers, scaled
 
+DEFAULT_MODEL = "kernel-ridge"
+
+
+class NamedModel(NamedTuple):
+    """A row of the table. Checkpoints record these estimators' settings, so a change stops them resuming.
+
+    ``model`` takes a numeric table without missing values, and scales it if it depends on units.
+    ``in_search``, if given, replaces it behind the scaler when a search refits it on many small subsets.
+    """
+
+    model: Any
+    in_search: Any = None
+
+
+def named_models(task: str, several_targets: bool = False) -> dict[str, NamedModel]:
+    """The table of new, unfitted models for a task."""
+    table = {DEFAULT_MODEL: NamedModel(default_model(task))}
+    return table | (_classifiers() if task == "classification" else _regressors(several_targets))
+
+
+def _classifiers() -> dict[str, NamedModel]:
+    models = {
+        "lda": scaled(LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4)),
+        "knn": scaled(KNeighborsClassifier()),
+        "ridge": scaled(RidgeClassifier()),
+        "rbf-svm": scaled(SVC()),
+        "boosting": scaled(HistGradientBoostingClassifier()),
+        **paper_classifiers(),
+        **{scheme: CollectiveClassifier(scheme=scheme) for scheme in SCHEMES},
+    }
+    return {name: NamedModel(model) for name, model in models.items()}
+
+
+def _regressors(several_targets: bool) -> dict[str, NamedModel]:
+    def per_target(model: Any) -> Any:
+        return MultiOutputRegressor(model) if several_targets else model
+
+    return {
+        "knn": NamedModel(scaled(KNeighborsRegressor())),
+        # On all columns a fixed penalty is too weak; in a search, it lets the model run compiled.
+        "ridge": NamedModel(scaled(RidgeCV(np.logspace(-2, 4, 13))), in_search=Ridge()),
+        "rbf-svm": NamedModel(
+            _on_scaled_target(scaled(SVR())), in_search=per_target(_on_scaled_target(SVR()))
+        ),
+        "boosting": NamedModel(scaled(per_target(HistGradientBoostingRegressor()))),
+        # On all columns, a forest that tries each of them at every split is slow.
+        "random-forest": NamedModel(
+            RandomForestRegressor(max_features="sqrt"), in_search=RandomForestRegressor()
+        ),
+    }
+
 
 def model_to_wrap(name: str, task: str, X: pd.DataFrame, several_targets: bool) -> Any:
-    """The named model behind a scaler and, only if the table needs them, an imputer and an encoder.
+    """The named model as a selector's ``estimator``, which is None for the default model.
 
-    Without those two, the models that have kernels run compiled.
+    It stands behind a scaler and, only if ``X`` has missing values or categorical columns, an imputer and
+    an encoder. Without those two, the models that have kernels run compiled.
     """
-    models = _models(task, several_targets)
-    if name not in models:
-        raise InputError(f"--model {name} predicts classes. For numbers, choose from {', '.join(models)}.")
+    table = named_models(task, several_targets)
+    if name not in table:
+        if name in _classifiers():
+            raise InputError(
+                f"--model {name} predicts classes. For regression, choose from {', '.join(table)}."
+            )
+        raise unknown(f"{task} model", name, table)
+    if name == DEFAULT_MODEL:
+        return None
+    model, in_search = table[name]
+    if in_search is not None:
+        model = in_search
+    elif isinstance(model, Pipeline):
+        model = model[-1]
     if all(map(is_numeric_dtype, set(X.dtypes))) and not X.isna().to_numpy().any():
-        return scaled(models[name])
+        return scaled(model)
     encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_LEVELS, sparse_output=False)
     columns = make_column_transformer(
         (SimpleImputer(keep_empty_features=True), make_column_selector(dtype_include="number")),
         remainder=encoder,
     )
-    return make_pipeline(FunctionTransformer(_numbers_and_text), columns, StandardScaler(), models[name])
-
-
-def models_to_compare(task: str, several_targets: bool) -> dict[str, Any]:
-    """New models by name, for tables of numbers with no gaps. Those that depend on units scale them."""
-    models = {"kernel-ridge": default_model(task)}
-    models |= {name: scaled(model) for name, model in _models(task, several_targets).items()}
-    if task == "classification":
-        return models | paper_classifiers() | {name: CollectiveClassifier(scheme=name) for name in SCHEMES}
-    return models | {
-        # These also meet all columns, where a fixed penalty is too weak and a full forest is slow.
-        "ridge": scaled(RidgeCV(np.logspace(-2, 4, 13))),
-        "random-forest": RandomForestRegressor(max_features="sqrt"),
-        "rbf-svm": _on_scaled_target(scaled(SVR())),
-    }
-
-
-def _models(task: str, several_targets: bool) -> dict[str, Any]:
-    if task == "classification":
-        return {
-            "lda": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4),
-            "naive-bayes": GaussianNB(),
-            "logit": LogisticRegression(max_iter=1000),
-            "knn": KNeighborsClassifier(),
-            "ridge": RidgeClassifier(),
-            "rbf-svm": SVC(),
-            "random-forest": RandomForestClassifier(),
-            "boosting": HistGradientBoostingClassifier(),
-        }
-    single = {"rbf-svm": _on_scaled_target(SVR()), "boosting": HistGradientBoostingRegressor()}
-    return {"knn": KNeighborsRegressor(), "ridge": Ridge(), "random-forest": RandomForestRegressor()} | {
-        name: MultiOutputRegressor(model) if several_targets else model for name, model in single.items()
-    }
+    return make_pipeline(FunctionTransformer(_numbers_and_text), columns, StandardScaler(), model)
 
 
 def _on_scaled_target(svm: Any) -> TransformedTargetRegressor:
@@ -84,6 +113,7 @@ def _on_scaled_target(svm: Any) -> TransformedTargetRegressor:
     return TransformedTargetRegressor(svm, transformer=StandardScaler())
 
 
+# A checkpoint records this function by its name and code, docstring included, so neither may change.
 def _numbers_and_text(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: _number_or_text(column) for name, column in table.items()})
 

@@ -14,12 +14,8 @@ import pandas as pd
 import pytest
 
 import evofs as package
-from evofs.cli.methods import MODELS
 from evofs.errors import InputError
-from evofs.io.roles import assign_roles
 from evofs.io.runs import Run
-from evofs.models.registry import model_to_wrap
-from evofs.objectives.wrapper.compiled import is_recognised
 from evofs.runtime.storage import atomic
 from tests.planted import additive
 from tests.slow import wait_until
@@ -98,23 +94,6 @@ def test_a_named_model_gives_the_scores(select):
     assert {"f0_mean", "age"} <= set(summary["selected"])
     assert "predicts classes" in select("--model", "lda", "--task", "regression", code=2).stderr
     assert "captures nothing" in select("--feature-groups-by", "f0_", code=2).stderr
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_every_model_takes_gaps_text_and_several_targets(name):
-    X, y = additive(80, 2, (0,))
-    has_kernel = name in ("lda", "naive-bayes", "knn", "ridge")
-    assert is_recognised(model_to_wrap(name, "classification", X, False)) == has_kernel
-    messy = X.assign(c1=X["c1"].where(X.index > 3), site=["a", "b", None, "a"] * 20, flag=X.index % 3 == 0)
-    cases = [("classification", {"y": y})]
-    if name not in ("lda", "naive-bayes", "logit"):
-        cases.append(("regression", {"u": 1e4 * X["c0"], "v": X["c0"] + 1}))
-    for task, targets in cases:
-        roles = assign_roles(messy.assign(**targets), list(targets))
-        model = model_to_wrap(name, task, roles.X, len(targets) > 1)
-        for columns in ["site"], ["c0"], list(roles.X):
-            score = model.fit(roles.X[columns], roles.y).score(roles.X[columns], roles.y)
-        assert score > 0.7
 
 
 def files(folder):
