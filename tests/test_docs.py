@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import json
+import os
 import re
 import shlex
 from contextlib import nullcontext
@@ -24,7 +25,9 @@ from evofs.cli.main import main
 from evofs.io.writers import write_table
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+#: Set EVOFS_MANUAL to a checkout of an earlier release to run its examples against this code.
+MANUAL = ROOT / os.environ.get("EVOFS_MANUAL", "")
+PAGES = [MANUAL / "README.md", *sorted((MANUAL / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -50,7 +53,7 @@ def commands(page):
 
 
 def each(paths):
-    return pytest.mark.parametrize("path", list(paths), ids=lambda path: str(path.relative_to(ROOT)))
+    return pytest.mark.parametrize("path", list(paths), ids=lambda path: os.path.relpath(path, ROOT))
 
 
 @pytest.fixture(autouse=True)
@@ -171,7 +174,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@each([*PAGES, *sorted((ROOT / "notebooks").glob("*.ipynb"))])
+@each([*PAGES, ROOT / "experiments/README.md", *sorted((ROOT / "notebooks").glob("*.ipynb"))])
 def test_relative_links_resolve(path):
     broken = []
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", FENCE.sub("", read(path))):

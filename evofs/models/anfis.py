@@ -23,7 +23,7 @@ _MOST_RULES, _MOST_PARAMETERS, _ROWS_A_PARAMETER = 16, 256, 2
 #: One row in this many checks the gradient steps, which end after this many epochs without a gain.
 _CHECK_EVERY, _PATIENCE = 5, 8
 _FEWEST_ROWS_TO_LEARN = 20
-#: The gain on the checking rows, in standard errors, for which the steps are kept.
+#: The gain on the validation rows, in standard errors, for which the steps are kept.
 _STANDARD_ERRORS = 2
 #: How far past the training range an input still counts, as a share of that range.
 _MARGIN = 0.1
@@ -40,20 +40,20 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    radius : float or "auto"
+    radius : float or "auto", default="auto"
         The clusters' radius on data scaled to [0, 1]; smaller gives more rules. ``"auto"`` is 0.5 up to
         four inputs, and then grows with the diagonal of the unit cube.
-    max_rules : int or "auto"
-        ``"auto"`` allows up to 16, while there are two rows for each consequent parameter.
-    alpha : float or "auto"
+    max_rules : int or "auto", default="auto"
+        The most rules. ``"auto"`` allows up to 16, while there are two rows for each consequent parameter.
+    alpha : float or "auto", default="auto"
         The ridge penalty on each rule's departure from the common regression. ``"auto"`` chooses it by
         generalised cross-validation.
-    max_epochs : int
-        0 keeps the memberships that the clustering gives.
-    learning_rate : float
+    max_epochs : int, default=60
+        The most gradient steps. 0 keeps the memberships that the clustering gives.
+    learning_rate : float, default=0.05
         The length of a gradient step for each parameter, as a share of its membership's first width.
-    random_state : int, RandomState or None
-        Draws the checking rows, and the sample of a tall table.
+    random_state : int, RandomState or None, default=0
+        Draws the validation rows, and the sample of a tall table.
 
     Attributes
     ----------
@@ -89,7 +89,7 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Table, y: Any) -> Self:
-        """Learn rules from numbers ``X`` (n_rows, n_features) and ``y`` (n_rows,)."""
+        """Learn rules from numeric ``X`` (n_rows, n_features) and ``y`` (n_rows,)."""
         self._check_settings()
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         y = y.astype(float)
@@ -126,14 +126,22 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Table) -> Floats:
-        """The rules' outputs, weighted by their firing strengths, (n_rows,)."""
+        """Predict each row of ``X``: the rules' outputs, weighted by their firing strengths."""
         check_is_fitted(self, "coef_")
         X = validate_data(self, X, dtype=np.float64, reset=False)
         with serial_blas():
             return infer(self._premises, self._consequents, self._scale(X))
 
     def rules(self, target: str = "y", digits: int = 4) -> str:
-        """The rules as text, in the data's own units. ``near c ± w`` is a Gaussian membership."""
+        """The rules as text, in the data's own units. ``near c ± w`` is a Gaussian membership.
+
+        Parameters
+        ----------
+        target : str, default="y"
+            The name to print for the output.
+        digits : int, default=4
+            The significant digits of each number.
+        """
         check_is_fitted(self, "coef_")
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         rules = []

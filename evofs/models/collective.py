@@ -33,21 +33,22 @@ _SMALL = 1000
 
 
 class CollectiveClassifier(ClassifierMixin, BaseEstimator):
-    """Several classifiers, and a rule for whom to follow.
+    """An ensemble that combines classifiers by majority vote or by their local accuracy.
 
     Parameters
     ----------
-    estimators : list or dict of classifiers, or list of (name, classifier), optional
-        By default an MLP, a linear SVM and a logistic regression, each behind a scaler.
-    scheme : {"hybrid", "local", "vote"}
+    estimators : list or dict of classifiers, or list of (name, classifier), default=None
+        The members. None is an MLP, a linear SVM and a logistic regression, each behind a scaler.
+    scheme : {"hybrid", "local", "vote"}, default="hybrid"
         ``"local"`` (scheme 1) follows the member that is right most often on the sample's nearest
         training rows. ``"vote"`` (scheme 2) follows the majority. ``"hybrid"`` (scheme 3) follows the
         majority and, when classes tie, the locally best of the members that voted for them.
-    n_neighbors : int
-        How many training rows are near, by Euclidean distance over z-scores of the numeric columns.
-    cv : int, splitter or list of (train, test)
-        Members are judged by their out-of-fold predictions, or one that memorises would always win.
-    random_state : int or RandomState, optional
+    n_neighbors : int, default=15
+        The nearest training rows that give the local accuracy, by Euclidean distance over z-scores of
+        the numeric columns.
+    cv : int, splitter or list of (train, test), default=5
+        The folds for the local accuracy. On its own training rows, a member that overfits would always win.
+    random_state : int or RandomState, default=None
         Seeds the members and the folds, and draws the order in which members win remaining ties.
 
     Attributes
@@ -56,7 +57,7 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
     estimators_ : list
         The members, fitted on all rows.
     correct_ : bool (n_rows, n_members) or None
-        Whether each out-of-fold prediction was right. None when the scheme never asks.
+        Whether each out-of-fold prediction was right. None when the scheme does not need it.
 
     Examples
     --------
@@ -89,7 +90,17 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
         self.cv = cv
 
     def fit(self, X: Table, y: Any, groups: Any = None) -> Self:
-        """Fit the members. Rows of one of ``groups`` stay on one side of the folds that judge them."""
+        """Fit the members.
+
+        Parameters
+        ----------
+        X : array or DataFrame (n_rows, n_features)
+            The training rows. The members get a DataFrame as it is.
+        y : (n_rows,)
+            The class labels.
+        groups : (n_rows,), default=None
+            Rows that share a value stay on one side of each fold of ``cv``.
+        """
         if self.scheme not in SCHEMES:
             raise unknown("scheme", self.scheme, SCHEMES)
         if not isinstance(self.n_neighbors, Integral) or int(self.n_neighbors) < 1:
@@ -107,15 +118,16 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
         self.precedence_ = draws.permutation(len(members))
         with serial_blas() if max(X.shape) <= _SMALL else nullcontext():
             self.estimators_ = [clone(member).fit(X, y) for member in members]
-            judged = self._consults_neighbours(self.scheme)
-            self.correct_ = self._judge(members, X, y, groups, seed) if judged else None
-        if judged:
+            local = self._consults_neighbours(self.scheme)
+            self.correct_ = self._out_of_fold_hits(members, X, y, groups, seed) if local else None
+        if local:
             self.scaler_ = Scaler.fit(numbers := _numbers(X))
             self.neighbours_ = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(y)))
             self.neighbours_.fit(self.scaler_(numbers))
         return self
 
     def predict(self, X: Table) -> np.ndarray:
+        """The class of each row of ``X``."""
         check_is_fitted(self, "estimators_")
         self._check_fitted_for(self.scheme)
         X = self._table(X, reset=False)
@@ -132,7 +144,7 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[votes[np.arange(len(votes)), followed]]
 
     def with_scheme(self, scheme: str) -> Self:
-        """These fitted members under another scheme, with no new fit. A ``"local"`` fit serves all three."""
+        """A copy that uses ``scheme``, with no new fit. A ``"local"`` fit serves all three schemes."""
         check_is_fitted(self, "estimators_")
         self._check_fitted_for(scheme)
         return copy.copy(self).set_params(scheme=scheme)
@@ -164,7 +176,7 @@ class CollectiveClassifier(ClassifierMixin, BaseEstimator):
         is_frame = isinstance(X, pd.DataFrame)
         return validate_data(self, X, reset=reset, skip_check_array=is_frame, ensure_all_finite="allow-nan")
 
-    def _judge(self, members: list[Any], X: Table, y: np.ndarray, groups: Any, seed: int) -> Bools:
+    def _out_of_fold_hits(self, members: list[Any], X: Table, y: np.ndarray, groups: Any, seed: int) -> Bools:
         lone_group = groups is not None and len(pd.unique(np.ravel(groups))) == 1
         data = Dataset.build(np.zeros((len(y), 1)), y, None if lone_group else groups, "classification")
         folds = make_folds(check_splits(self.cv, len(y)), data, seed)

@@ -16,7 +16,7 @@ class OneRuleClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    min_bucket : int
+    min_bucket : int, default=6
         A bucket stays open until one class has this many rows in it, and for as long as that class goes on.
 
     Attributes

@@ -20,6 +20,11 @@ def paper_classifiers(random_state: Any = None) -> dict[str, Any]:
 
     The paper used WEKA's; ``docs/baselines.md`` lists the differences.
 
+    Parameters
+    ----------
+    random_state : int or RandomState, default=None
+        The seed of each classifier that takes one.
+
     Examples
     --------
     >>> list(paper_classifiers())[:3]

@@ -20,9 +20,10 @@ class RBFNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_centres : int
+    n_centres : int, default=2
         Centres in each class.
-    random_state : int or RandomState, optional
+    random_state : int or RandomState, default=None
+        Seeds k-means.
 
     Attributes
     ----------

@@ -10,7 +10,7 @@ from evofs.arrays import Floats
 #: Ridge penalties to choose among, as multiples of the mean diagonal of the Gram matrix.
 _PENALTIES = np.logspace(-6, 3, 28)
 #: Plain generalised cross-validation undersmooths now and then, so each degree of freedom counts for more.
-_CAUTION = 1.4
+_DEGREES_OF_FREEDOM_PENALTY = 1.4
 _BLOCK_ROWS = 4096
 
 
@@ -52,7 +52,7 @@ def solve_consequents(premises: Premises, inputs: Floats, target: Floats, alpha:
         penalties = _PENALTIES[:, None] * spectrum.mean()
         inverse = 1 / (spectrum + penalties)
         errors = target @ target - ((spectrum + 2 * penalties) * inverse**2) @ projected**2
-        freedom = np.maximum(len(target) - _CAUTION * (inverse @ spectrum), 1e-9)
+        freedom = np.maximum(len(target) - _DEGREES_OF_FREEDOM_PENALTY * (inverse @ spectrum), 1e-9)
         alpha = penalties[np.argmin(errors / freedom**2), 0]
     return (basis @ (projected / (spectrum + alpha))).reshape(len(premises.centres), -1)
 

@@ -18,7 +18,7 @@ from evofs.report.words import counted, score_text
 
 
 def front_html(front: ParetoFront) -> str:
-    """The front's picture, its recommended features, and its best subset of each size."""
+    """The front's picture, its recommended features, and the best subset found at each size."""
     curve, picked = tradeoff(front), front.feature_names[front.pick()].tolist()
     rows = [
         {

@@ -18,7 +18,7 @@ def show_pair_roles(source: str, roles: PairRoles) -> None:
     for text in roles.notes:
         note(text)
     if classes := [name for name, column in roles.table.items() if not is_ordered(column)]:
-        note(f"Taken as classes, which have no order: {listing(classes)}.")
+        note(f"Treated as categorical, with no order: {listing(classes)}.")
 
 
 def show_pairs(pairs: pd.DataFrame, top: int, n_rows: int) -> None:
@@ -34,8 +34,6 @@ def show_pairs(pairs: pd.DataFrame, top: int, n_rows: int) -> None:
         table.add_row(f"{score:.3f}", *([f"{rows:,}"] if incomplete else []), printable(x), printable(y))
     console().print(table)
     if incomplete:
-        note(
-            "A pair uses the rows that have both values. The fewer they are, the higher chance alone scores."
-        )
+        note("A pair uses the rows that have both values. With fewer rows, MIC is higher by chance.")
     if len(pairs) > top:
         note(f"These are the first {top:,} of {len(pairs):,} pairs. For more, use --top, --out or --json.")

@@ -84,7 +84,7 @@ def picked_row(front: ParetoFront) -> int | None:
 
 
 def entries(front: ParetoFront) -> pd.DataFrame:
-    """Whether each feature (rows, in order of entry) is in the best subset of each size (columns)."""
+    """Whether each feature (rows, in order of entry) is in the front's subset at each size (columns)."""
     rows = [*(front.index_at(size) for size in ladder(front.sizes.max())), picked_row(front)]
     by_size = {int(front.sizes[row]): row for row in rows if row is not None}
     sizes = sorted(by_size)

@@ -24,7 +24,7 @@ def show_run(run: "Run") -> None:
     out, summary = console(), run.summary
     if run.front.curve is not None:
         out.print(_curve_table(run))
-        out.print("The table can flatter a size that is chosen on it. Quote the score at the end.\n")
+        out.print("The table is optimistic for a size that is chosen on it. Quote the score at the end.\n")
     picked = np.flatnonzero(run.front.pick())
     if len(picked) <= run.front.sizes.max():
         validated = np.isfinite(run.frequency).all()

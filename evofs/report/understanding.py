@@ -1,4 +1,4 @@
-"""What a command made of a table, said before any long work."""
+"""How a command read a table, printed before any long work."""
 
 from collections import defaultdict
 
@@ -16,7 +16,7 @@ def show_understanding(source: str, roles: Roles, task: str) -> None:
     note(f"Target {listing(roles.targets)}: {kind}{grouped}.")
     if is_one and roles.y.dtype.kind in "iuf" and roles.y.nunique() > 2 and (roles.y % 1 == 0).all():
         other = "regression" if task == "classification" else "classification"
-        note(f"Whole numbers can be classes or amounts; --task {other} changes this.")
+        note(f"An integer target can suit either task; --task {other} changes this.")
     if text := [name for name, dtype in roles.X.dtypes.items() if dtype.kind == "O"]:
         note(f"Read as categories: {listing(text)}.")
     by_reason = defaultdict(list)
@@ -25,6 +25,6 @@ def show_understanding(source: str, roles: Roles, task: str) -> None:
     for reason, names in by_reason.items():
         note(f"Left out ({reason}): {listing(names)}.")
     if by_reason.keys() - {"ignored"}:
-        note("To make a candidate of a column that was left out, add --feature COL.")
+        note("To use a column that was left out as a feature, add --feature COL.")
     for remark in roles.notes:
         note(remark)

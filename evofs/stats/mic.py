@@ -34,22 +34,22 @@ def mic(
 ) -> Any:
     """The maximal information coefficient (Reshef et al. 2011): 1 for any noiseless relation.
 
-    Numbers of any dtype, and dates, are ordered; text and categories are classes. Each pair uses the rows
-    in which both values are present. A constant or empty column scores 0.
+    Numbers of any dtype, and dates, are ordered; strings and categories are not. Each pair uses
+    the rows in which both values are present. A constant or empty column scores 0.
 
     Parameters
     ----------
     x, y : vector (n_rows,) or table (n_rows, n_columns)
-        Rows are matched by position. Without ``y``, every column of ``x`` meets every other.
-    alpha : float
+        Rows are matched by position. With ``y=None``, the default, all pairs of columns of ``x`` are scored.
+    alpha : float, default=0.6
         Grids have at most ``n_rows ** alpha`` cells or, from 4 up, ``alpha`` cells.
-    c : float
+    c : float, default=15
         How many candidate edges there are for each bin.
-    estimator : {"approx", "e"}
+    estimator : {"approx", "e"}, default="approx"
         The original approximation, or MICe (Reshef et al. 2016).
-    n_jobs : int, optional
-        Threads, or -1 for all cores. The values do not depend on it.
-    verbose : bool
+    n_jobs : int, default=None
+        Threads: None is one, and -1 is all cores. The values do not depend on it.
+    verbose : bool, default=False
         Show a progress bar on standard error.
 
     Returns
@@ -174,7 +174,7 @@ def _encode(table: Table) -> tuple[Floats, Bools]:
 
 
 def is_ordered(column: pd.Series) -> bool:
-    """Whether MIC takes the column as numbers, and not as classes."""
+    """Whether MIC treats the column as ordered, and not as categorical."""
     return not isinstance(column.dtype, pd.CategoricalDtype) and (
         is_numeric_dtype(column.dtype)
         or column.dtype.kind in "mM"

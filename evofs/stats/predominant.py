@@ -117,16 +117,16 @@ class _Measure:
         for start in range(0, len(columns), step):
             block = columns[start : start + step]
             values = np.array(dense(data.values[:, data.starts[block]]))
-            # Text of two levels is one indicator, which loses nothing as a number.
+            # A binary categorical column is one indicator, which loses nothing as a number.
             classes = np.diff(data.starts)[block] > 1
             for i in np.flatnonzero(classes):
                 values[:, i] = self._codes(data.values[:, data.starts[block[i]] : data.starts[block[i] + 1]])
             yield Ranks.of(values, classes)
 
     def _codes(self, indicators: Floats) -> Floats:
-        """Text as classes. Rare levels are pooled to fit MIC's grid, or a column of names would score 1."""
-        room = int(self.settings.cells(self.data.n_rows) / 2)
-        commonest = np.argsort(-np.nansum(indicators, axis=0), kind="stable")[: room - 1]
+        """A categorical column's codes. Rare levels are pooled, or a column of names would score 1."""
+        max_levels = int(self.settings.cells(self.data.n_rows) / 2)
+        commonest = np.argsort(-np.nansum(indicators, axis=0), kind="stable")[: max_levels - 1]
         return indicators[:, commonest] @ np.arange(1.0, len(commonest) + 1)
 
     def _against(self, block: Ranks, targets: Floats, report: Report | None = None) -> Floats:
@@ -164,7 +164,7 @@ class _Measure:
 
 
 class _Redundancy:
-    """Tests whether two columns' MIC reaches a bar. What one target's tests show, the next target reuses."""
+    """Tests whether two columns' MIC reaches a threshold. Later targets reuse the results."""
 
     def __init__(self, measure: _Measure, columns: Ints) -> None:
         check_dense_size((measure.data.n_rows, len(columns)))

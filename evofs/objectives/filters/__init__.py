@@ -1,4 +1,4 @@
-"""Criteria that judge a subset from the data alone, with no model. All are minimised."""
+"""Criteria that score a subset from the data alone, with no model. All are minimised."""
 
 from collections.abc import Callable
 

@@ -17,11 +17,11 @@ _THREADED_CELLS = 4_000_000
 
 
 def require_classes(context: Context, name: str) -> None:
-    """Refuse a numeric target."""
+    """Refuse a regression target."""
     if not context.data.n_classes:
         raise InputError(
-            f"The criterion {name!r} needs classes, but the target is a quantity. Use 'cfs', 'laplacian' or "
-            "'entropy', which serve regression, or set the task to 'classification'."
+            f"The criterion {name!r} needs a classification target. For regression, use 'cfs', "
+            "'laplacian' or 'entropy'. If the target holds classes, set the task to 'classification'."
         )
 
 
@@ -60,7 +60,17 @@ def one_by_one(context: Context, score: Callable[[Ints], float]) -> Objective:
 
 
 def columnwise(context: Context, terms: Floats, average: bool) -> Objective:
-    """The objective that sums, or averages, ``terms`` (n_encoded,) over each mask."""
+    """The objective that sums, or averages, ``terms`` (n_encoded,) over each mask.
+
+    Parameters
+    ----------
+    context : Context
+        The search's data, as the criterion's factory receives it.
+    terms : float (n_encoded,)
+        A value for each column of ``context.data.standardized``, with categorical columns one-hot encoded.
+    average : bool
+        Take the mean over the selected columns, and not the sum.
+    """
 
     def score(starts: Ints, columns: Ints) -> Floats:
         totals = np.add.reduceat(terms[columns], starts[:-1])

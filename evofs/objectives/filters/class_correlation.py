@@ -11,16 +11,16 @@ WITHIN_WEIGHT = -0.05
 
 
 def class_correlation(context: Context) -> Objective:
-    """Minus the columns' mean weighted gap between two rows; beside size, minus their sum."""
+    """Minus the columns' mean weighted difference between two rows; paired with size, minus their sum."""
     require_classes(context, "class_correlation")
     z, classes = context.data.standardized, context.data.target
-    within = sum(_sum_gaps(z[classes == code]) for code in np.unique(classes))
-    across = _sum_gaps(z) - within
+    within = sum(_sum_differences(z[classes == code]) for code in np.unique(classes))
+    across = _sum_differences(z) - within
     terms = (across + WITHIN_WEIGHT * within) / (len(z) * (len(z) - 1) / 2)
     return columnwise(context, -terms, average=not context.beside_size)
 
 
-def _sum_gaps(z: Floats) -> Floats:
+def _sum_differences(z: Floats) -> Floats:
     """Each column's sum of ``|z[j] - z[k]|`` over the pairs ``j < k``."""
     # In sorted order, value i is the larger in i pairs and the smaller in n - 1 - i.
     return np.einsum("i,ij->j", 2.0 * np.arange(len(z)) - (len(z) - 1), np.sort(z, axis=0))

@@ -16,7 +16,7 @@ MAX_GRAPH_ROWS = 3000
 
 
 def laplacian(context: Context) -> Objective:
-    """The columns' mean Laplacian score; beside size, minus the sum of ``1 - score``."""
+    """The columns' mean Laplacian score; paired with size, minus the sum of ``1 - score``."""
     z = context.data.standardized
     if len(z) > MAX_GRAPH_ROWS:
         z = z[np.sort(np.random.default_rng(context.seed).choice(len(z), MAX_GRAPH_ROWS, replace=False))]

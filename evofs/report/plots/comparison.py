@@ -12,7 +12,15 @@ from evofs.report.words import counted, metric_label
 
 
 def plot_comparison(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """Draw each method's held-out score with its 95% interval, and below it each model's own score."""
+    """Draw each method's held-out score with its 95% interval, and below it each model's own score.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        The result of ``evofs.compare``.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    """
     if not isinstance(comparison, Comparison):
         raise InputError(f"Pass the result of evofs.compare, not a {type(comparison).__name__}.")
     methods, pairs = comparison.by_method(), comparison.to_frame()

@@ -24,7 +24,9 @@ def plot_valence_arousal(
     true, estimated : (n_rows, 2)
         Valence, then arousal. The columns of a DataFrame name the axes, and those of two DataFrames are
         matched by name.
-    categories : (n_rows,), optional
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    categories : (n_rows,), default=None
         Each row's emotion. The lines then join each category's true and estimated centres.
     """
     names = list(getattr(true, "columns", ["Valence", "Arousal"]))

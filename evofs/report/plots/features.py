@@ -13,12 +13,15 @@ from evofs.report.plots.sources import frequency_of, front_of
 
 
 def plot_entries(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axes:
-    """Draw which features are in the best subset of each size, in the order in which they enter.
+    """Draw which features are in the front's subset at each size, in the order in which they enter.
 
     Parameters
     ----------
     result : ParetoFront, fitted selector or Run
-    top : int
+        The source of the front.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    top : int, default=25
         The most features to show.
     """
     front = front_of(result)
@@ -47,7 +50,10 @@ def plot_frequency(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axe
     Parameters
     ----------
     result : selector fitted with validation, or Run
-    top : int
+        The source of the selection frequencies.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    top : int, default=25
         The most features to show.
     """
     every = series.frequencies(frequency_of(result), front_of(result))

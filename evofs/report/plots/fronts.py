@@ -24,9 +24,12 @@ def plot_front(result: Any, ax: Axes | None = None, *, search_score: bool = True
     Parameters
     ----------
     result : ParetoFront, fitted selector or Run
-    search_score : bool
+        The source of the front.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    search_score : bool, default=True
         Also draw the value that the search minimised. A wrapper's shares the held-out axis, so that the gap
-        shows how much it flatters; any other has its own axis on the right.
+        shows how much the search overfits; any other has its own axis on the right.
     """
     front = front_of(result)
     has_curve = (front.curve or front.inner_curve) is not None
@@ -65,7 +68,9 @@ def plot_fronts(
     ----------
     results : dict from a name to a ParetoFront, fitted selector or Run
         All need the same kind of score, as a search score beside a held-out one would mislead.
-    objectives : two names, optional
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    objectives : two names, default=None
         Draw these objectives' values, in place of score against size.
     """
     if not isinstance(results, Mapping) or not results:

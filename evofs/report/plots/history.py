@@ -1,4 +1,4 @@
-"""The course of an evolutionary search. Each plot takes a fitted selector, its ``history_``, or a Run."""
+"""The progress of an evolutionary search."""
 
 from typing import Any
 
@@ -13,7 +13,15 @@ _LINE: dict[str, Any] = {"color": style.BLUE, "lw": 1.8, "marker": "o", "ms": 3}
 
 
 def plot_convergence(result: Any, ax: Axes | None = None) -> Axes:
-    """Draw the front's hypervolume against the subsets scored. If it still climbs, search for longer."""
+    """Draw the front's hypervolume against the subsets scored. If it still climbs, search for longer.
+
+    Parameters
+    ----------
+    result : fitted EvolutionarySelector, its ``history_``, or Run
+        The source of the search's history.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    """
     history = history_of(result, "hypervolume")
     ax = style.axes(ax)
     ax.plot(history["evaluations"], history["hypervolume"], drawstyle="steps-post", **_LINE)
@@ -25,7 +33,15 @@ def plot_convergence(result: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_crossover_shares(result: Any, ax: Axes | None = None) -> Axes:
-    """Draw the share of each generation's offspring that each operator bred."""
+    """Draw the share of each generation's offspring that each operator bred.
+
+    Parameters
+    ----------
+    result : fitted EvolutionarySelector, its ``history_``, or Run
+        The source of the search's history.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    """
     history = history_of(result, "share_")
     shares = history.filter(regex="^share_")
     ax = _by_generation(ax, "Share of the offspring")
@@ -43,7 +59,15 @@ def plot_crossover_shares(result: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_mutation_rate(result: Any, ax: Axes | None = None) -> Axes:
-    """Draw the mutation rate that bred each generation."""
+    """Draw the mutation rate that bred each generation.
+
+    Parameters
+    ----------
+    result : fitted EvolutionarySelector, its ``history_``, or Run
+        The source of the search's history.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    """
     history = history_of(result, "mutation_rate")
     ax = _by_generation(ax, "Mutation rate")
     ax.plot(history["generation"], history["mutation_rate"], **_LINE)

@@ -26,7 +26,10 @@ def plot_objectives(result: Any, ax: Axes | None = None, *, objectives: Sequence
     Parameters
     ----------
     result : ParetoFront, fitted selector or Run
-    objectives : names, optional
+        The source of the front.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    objectives : sequence of str, default=None
         Which to draw, in order. By default all, with size last among three or more.
     """
     front = front_of(result)

@@ -66,7 +66,7 @@ def test_follows_its_formula_for_a_numeric_target(name, n_targets):
 @pytest.mark.parametrize("name", sorted(set(FILTERS) - set(FOR_NUMBERS)))
 def test_a_criterion_of_classes_names_those_that_serve_regression(name):
     X, _ = table()
-    with pytest.raises(InputError, match=f"'{name}' needs classes.*'cfs', 'laplacian' or 'entropy'"):
+    with pytest.raises(InputError, match=f"'{name}' needs a classification.*'cfs', 'laplacian' or 'entropy'"):
         build(name, X, X[:, 0])
 
 
