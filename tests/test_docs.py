@@ -25,7 +25,8 @@ from evofs.cli.main import main
 from evofs.io.writers import write_table
 
 ROOT = Path(__file__).parents[1]
-#: Set EVOFS_MANUAL to a checkout of an earlier release to run its examples against this code.
+#: To run an earlier release's examples against this code, set EVOFS_MANUAL to its checkout and pass
+#: -k "blocks_run or commands_run".
 MANUAL = ROOT / os.environ.get("EVOFS_MANUAL", "")
 PAGES = [MANUAL / "README.md", *sorted((MANUAL / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)

@@ -187,13 +187,14 @@ def test_an_install_with_nowhere_to_cache_runs(tmp_path):
     for module in install.rglob("__init__.py"):
         module.with_name("__pycache__").touch()
     code = (
-        "import evofs, numpy; from evofs.kernels import proxy_linear;"
+        "import evofs, numpy;"
         "X = numpy.random.default_rng(0).normal(size=(40, 3));"
         "values = evofs.SubsetProblem(X, X[:, 1], ['proxy']).evaluate(numpy.eye(3));"
-        "print(evofs.__file__, values.argmin(), proxy_linear.linear_losses.stats.cache_path)"
+        "print(evofs.__file__, values.argmin())"
     )
     environment = {"HOME": str(tmp_path / "home" / "none"), "PYTHONPATH": str(tmp_path)}
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
-    assert done.stdout.split() == [str(install / "__init__.py"), "1", "None"], done.stderr
+    assert done.stdout.split() == [str(install / "__init__.py"), "1"], done.stderr
+    assert not list(tmp_path.rglob("*.nbi"))
