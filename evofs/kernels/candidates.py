@@ -10,19 +10,24 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.distances import SQUARE, widen
-from evofs.kernels.integer_lanes import LANE_OF_BIT, RUN, either_at_most, insert_sorted, lower_to_transposed
-from evofs.kernels.jit import keep_loops_plain, step
-from evofs.kernels.lanes import (
+from evofs.kernels.jit import step
+from evofs.kernels.simd import (
+    INTS,
+    LANE_OF_BIT,
     WIDTH,
     at_most,
+    bits_at,
+    broadcast,
+    either_at_most,
+    insert_sorted,
     load,
     lowest_bit,
     maximum,
     minimum,
-    repeat,
+    minimum_with_transpose,
+    optimize_for_size,
     store,
 )
-from evofs.kernels.memory import bits_at
 
 #: Distances are too coarse when half the queries have a bound under this many times their slack.
 _COARSE = 250
@@ -32,7 +37,7 @@ class Lists(NamedTuple):
     """Each query's smallest *keys*, ascending. A key is a distance with a slot in place of its last bits."""
 
     keys: Floats  # (n_queries * length,): infinite where there is none
-    length: int  # A multiple of RUN.
+    length: int  # A multiple of INTS.
     slot_bits: int  # The mask on a key's slot.
 
 
@@ -42,13 +47,13 @@ def set_bounds(minima: Floats, low: int, span: int, k: int, bounds: Floats) -> N
 
     ``minima`` is as ``measure`` leaves it, and is overwritten.
     """
-    keep_loops_plain()
+    optimize_for_size()
     area = len(minima) // (2 * span)
     if span > 1:
         for square in range(0, span * area, SQUARE):
-            lower_to_transposed(minima, square, span * area + square)
+            minimum_with_transpose(minima, square, span * area + square)
     for tile in range(span):
-        start, stop, least = tile * area, (tile + 1) * area, repeat(0.0)
+        start, stop, least = tile * area, (tile + 1) * area, broadcast(0.0)
         # A selection sort without branches, for all the tile's queries at once.
         for _ in range(k):
             least = load(minima, start)
@@ -86,8 +91,8 @@ def scan(
     for pair in range(first // 2, len(bounds) // 2):
         cell, one, other = 2 * WIDTH * pair, limits, limits
         if mutual:
-            one = maximum(limits, repeat(bounds[np.uintp(2 * pair)]))
-            other = maximum(limits, repeat(bounds[np.uintp(2 * pair + 1)]))
+            one = maximum(limits, broadcast(bounds[np.uintp(2 * pair)]))
+            other = maximum(limits, broadcast(bounds[np.uintp(2 * pair + 1)]))
         at = origin + cell
         bits = either_at_most(load(distances, at), one, load(distances, at + WIDTH), other)
         # Hits are unpredictable, so an entry is written whether or not it stays.
@@ -112,12 +117,12 @@ def enlist(
             cell = (word >> 32) + LANE_OF_BIT[np.uintp(lowest_bit(word))]
             slot, query = cell // WIDTH, tile * WIDTH + cell % WIDTH
             key = bits_at(distances, origin + cell) & ~slot_bits
-            if mutual and length == RUN:  # The usual case is much faster without the loop and tests below.
-                insert_sorted(keys, query * RUN, 0, key | slot)
-                insert_sorted(keys, slot * RUN, 0, key | query)
+            if mutual and length == INTS:  # The usual case is much faster without the loop and tests below.
+                insert_sorted(keys, query * INTS, 0, key | slot)
+                insert_sorted(keys, slot * INTS, 0, key | query)
                 continue
             one, other = np.int32(0), np.int32(0)
-            for start in range(0, length, RUN):
+            for start in range(0, length, INTS):
                 one = insert_sorted(keys, query * length + start, one, key | slot)
                 if mutual:
                     other = insert_sorted(keys, slot * length + start, other, key | query)
@@ -128,7 +133,7 @@ def list_within(
     distances: Floats, limit: Any, firsts: Ints, low: int, query: int, slots: Ints, rows: Ints
 ) -> int:
     """Find and count all the ``rows`` within ``limit`` of a query, where its list is too short for them."""
-    keep_loops_plain()
+    optimize_for_size()
     own, held, count = low + query // WIDTH, 0, 0
     for tile in range(low, own + 1):
         first = firsts[tile] * WIDTH
@@ -138,7 +143,7 @@ def list_within(
                     rows[count] = slots[slot]
                     count += 1
         elif first <= query:
-            bits = at_most(load(distances, held + (query - first) * WIDTH), repeat(limit))
+            bits = at_most(load(distances, held + (query - first) * WIDTH), broadcast(limit))
             while bits:
                 rows[count] = slots[tile * WIDTH + lowest_bit(bits)]
                 count, bits = count + 1, bits & bits - 1

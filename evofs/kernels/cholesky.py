@@ -7,10 +7,17 @@ right-hand sides as further columns. Around those lies a margin for the blocked 
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import allocating_step, keep_loops_plain, step
-from evofs.kernels.lanes import DOUBLES, add, load, multiply, repeat_double, store, subtract_product
-from evofs.kernels.memory import empty
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.jit import step
+from evofs.kernels.simd import (
+    DOUBLES,
+    add,
+    broadcast_double,
+    load,
+    multiply,
+    optimize_for_size,
+    store,
+    subtract_product,
+)
 
 #: Rows of the factor that are found in one pass over those above them.
 _ROWS = 4
@@ -35,13 +42,13 @@ def factorise(
     ``limits`` is (size, 3): for each column, the eigenvalue above which a direction is kept, the one
     under which the solver discards it, and the unexplained variance under which the column is redundant.
     """
-    keep_loops_plain()
+    optimize_for_size()
     size, stride, rank = len(columns), system.shape[1], 0
     for j in range(size):
         if j % _ROWS == 0:
             _eliminate(system, j, size + n_sides)
         # Up to three rows of this block are still to be subtracted.
-        one, two, three = larger(j - 1, 0) * stride, larger(j - 2, 0) * stride, larger(j - 3, 0) * stride
+        one, two, three = max(j - 1, 0) * stride, max(j - 2, 0) * stride, max(j - 3, 0) * stride
         x = system[np.uintp(j - 1), j] if j % _ROWS > 0 else 0.0
         y = system[np.uintp(j - 2), j] if j % _ROWS > 1 else 0.0
         z = system[np.uintp(j - 3), j] if j % _ROWS > 2 else 0.0
@@ -55,37 +62,37 @@ def factorise(
         # The root and the division do not wait for each other.
         inverse = inverses[j] = np.sqrt(pivot) * (1 / pivot) if keep else 0.0
         for i in range(j // DOUBLES * DOUBLES, size + n_sides, DOUBLES):
-            row = subtract_product(load(system, j * stride + i), repeat_double(z), load(system, three + i))
-            row = subtract_product(row, repeat_double(y), load(system, two + i))
-            row = subtract_product(row, repeat_double(x), load(system, one + i))
-            store(system, j * stride + i, multiply(row, repeat_double(inverse)))
+            row = subtract_product(load(system, j * stride + i), broadcast_double(z), load(system, three + i))
+            row = subtract_product(row, broadcast_double(y), load(system, two + i))
+            row = subtract_product(row, broadcast_double(x), load(system, one + i))
+            store(system, j * stride + i, multiply(row, broadcast_double(inverse)))
     return rank > 0
 
 
 @step
 def substitute_back(system: Floats, n_sides: int, inverses: Floats, size: int) -> None:
     """Overwrite the sides of a factorised system with their solutions."""
-    keep_loops_plain()
+    optimize_for_size()
     stride = system.shape[1]
     for side in range(size, size + n_sides, DOUBLES):
         for j in range(size - 1, -1, -1):
-            row, even, odd = np.uintp(j), load(system, j * stride + side), repeat_double(0.0)
+            row, even, odd = np.uintp(j), load(system, j * stride + side), broadcast_double(0.0)
             # The latest solutions come last, so that the rows overlap in time.
             i = size - 1
             while i > j + 1:
                 even = subtract_product(
-                    even, repeat_double(system[row, np.uintp(i)]), load(system, i * stride + side)
+                    even, broadcast_double(system[row, np.uintp(i)]), load(system, i * stride + side)
                 )
                 odd = subtract_product(
-                    odd, repeat_double(system[row, np.uintp(i - 1)]), load(system, (i - 1) * stride + side)
+                    odd, broadcast_double(system[row, np.uintp(i - 1)]), load(system, (i - 1) * stride + side)
                 )
                 i -= 2
             even = add(even, odd)
             if i > j:
                 even = subtract_product(
-                    even, repeat_double(system[row, np.uintp(i)]), load(system, i * stride + side)
+                    even, broadcast_double(system[row, np.uintp(i)]), load(system, i * stride + side)
                 )
-            store(system, j * stride + side, multiply(even, repeat_double(inverses[row])))
+            store(system, j * stride + side, multiply(even, broadcast_double(inverses[row])))
 
 
 @step
@@ -98,24 +105,24 @@ def _eliminate(system: Floats, j: int, n_columns: int) -> None:
         c, d = load(system, at + 2 * stride), load(system, at + 3 * stride)
         for m in range(j):
             row = load(system, m * stride + i)
-            a = subtract_product(a, row, repeat_double(system[m, np.uintp(j)]))
-            b = subtract_product(b, row, repeat_double(system[m, np.uintp(j + 1)]))
-            c = subtract_product(c, row, repeat_double(system[m, np.uintp(j + 2)]))
-            d = subtract_product(d, row, repeat_double(system[m, np.uintp(j + 3)]))
+            a = subtract_product(a, row, broadcast_double(system[m, np.uintp(j)]))
+            b = subtract_product(b, row, broadcast_double(system[m, np.uintp(j + 1)]))
+            c = subtract_product(c, row, broadcast_double(system[m, np.uintp(j + 2)]))
+            d = subtract_product(d, row, broadcast_double(system[m, np.uintp(j + 3)]))
         store(system, at, a)
         store(system, at + stride, b)
         store(system, at + 2 * stride, c)
         store(system, at + 3 * stride, d)
 
 
-@allocating_step
+@step
 def _judge(
     system: Floats, j: int, pivot: float, inverses: Floats, limits: Floats, table: Floats, columns: Ints
 ) -> tuple[bool, bool]:
     """Whether column ``j``, whose pivot is small, is clearly kept, and whether it is clearly redundant."""
-    keep_loops_plain()
+    optimize_for_size()
     # A pivot overstates the eigenvalue, by the squared length of the direction that it belongs to.
-    weights, kept, discarded = empty(j), limits[j, 0], limits[j, 1]
+    weights, kept, discarded = np.empty(j), limits[j, 0], limits[j, 1]
     for i in range(j - 1, -1, -1):
         weight = system[i, j]
         for later in range(i + 1, j):
@@ -125,15 +132,17 @@ def _judge(
         discarded += weight * weight * limits[i, 1]
     if pivot > kept:
         return True, False
-    residuals, n_rows = empty(table.shape[1]), table.shape[1]
+    residuals, n_rows = np.empty(table.shape[1]), table.shape[1]
     for row in range(0, n_rows, DOUBLES):
         left = load(table, columns[j] * n_rows + row)
         for i in range(j):
-            left = subtract_product(left, repeat_double(weights[i]), load(table, columns[i] * n_rows + row))
+            left = subtract_product(
+                left, broadcast_double(weights[i]), load(table, columns[i] * n_rows + row)
+            )
         store(residuals, row, left)
     mean = variance = 0.0
     for row in range(n_rows):
         mean += residuals[row] / n_rows
     for row in range(n_rows):
         variance += (residuals[row] - mean) * (residuals[row] - mean)
-    return False, variance / n_rows < smaller(discarded, limits[j, 2])
+    return False, variance / n_rows < min(discarded, limits[j, 2])

@@ -8,10 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.lanes import DOUBLES, add_product, load, repeat_double, store, subtract_product
-from evofs.kernels.memory import empty, look_up, prefetch
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.alignment import aligned_empty, aligned_zeros
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import (
+    DOUBLES,
+    add_product,
+    broadcast_double,
+    load,
+    look_up,
+    optimize_for_size,
+    prefetch,
+    store,
+    subtract_product,
+)
 
 #: Rows that are multiplied at a time, and columns that meet a panel's at a time.
 _CHUNK, _BLOCK = 256, 4
@@ -32,16 +41,16 @@ class Training(NamedTuple):
 @kernel
 def tabulate(training: Training, columns: Ints) -> Floats:
     """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat."""
-    keep_loops_plain()
+    optimize_for_size()
     size, n_folds = len(columns), len(training.shares)
-    memo = empty(size * (size + 1) // 2 * n_folds)
-    rows = empty((larger(_CHUNK, training.centres.shape[2]), DOUBLES))
-    panel = empty((n_folds, size + _BLOCK, DOUBLES))
+    memo = np.empty(size * (size + 1) // 2 * n_folds)
+    rows = aligned_empty(max(_CHUNK, training.centres.shape[2]) * DOUBLES, np.float64).reshape((-1, DOUBLES))
+    panel = aligned_zeros((n_folds, size + _BLOCK, DOUBLES), np.float64)
     for first in range(0, size, DOUBLES):
-        stop = smaller(first + DOUBLES, size)
+        stop = min(first + DOUBLES, size)
         _fill_panel(training, columns, first, rows, panel)
         for i in range(stop):
-            for j in range(larger(i, first), stop):
+            for j in range(max(i, first), stop):
                 for fold in range(n_folds):
                     memo[np.uintp((_row_start(i, size) + j) * n_folds + fold)] = panel[
                         fold, i, np.uintp(j - first)
@@ -55,7 +64,7 @@ def unpack(memo: Floats, n_columns: int, places: Ints, share: float, systems: Fl
 
     What lies off the diagonal is multiplied by ``share``.
     """
-    keep_loops_plain()
+    optimize_for_size()
     size, n_folds = len(places), len(systems)
     # A large memo is far from the processor, so all its cells are asked for before any is waited for.
     for i in range(size):
@@ -80,38 +89,38 @@ def _row_start(i: int, size: int) -> int:
 @step
 def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, panel: Floats) -> None:
     """Fill ``panel`` (n_folds, ., DOUBLES) for the DOUBLES columns from ``first`` and all before."""
-    keep_loops_plain()
+    optimize_for_size()
     table, segments, shares, centres = training
-    last, area = smaller(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
+    last, area = min(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
     for fold in range(len(shares)):
         for centre in range(centres.shape[2]):
             for lane in range(DOUBLES):
-                rows[centre, lane] = centres[np.uintp(columns[smaller(first + lane, last)]), fold, centre]
+                rows[centre, lane] = centres[np.uintp(columns[min(first + lane, last)]), fold, centre]
         for i in range(last + _BLOCK):
-            sums, column = repeat_double(0.0), np.uintp(columns[smaller(i, last)])
+            sums, column = broadcast_double(0.0), np.uintp(columns[min(i, last)])
             for centre in range(centres.shape[2]):
-                value = repeat_double(centres[column, fold, centre])
+                value = broadcast_double(centres[column, fold, centre])
                 sums = subtract_product(sums, value, load(rows, centre * DOUBLES))
             store(panel, fold * area + i * DOUBLES, sums)
     for segment in range(len(segments) - 1):
         for start in range(segments[segment], segments[segment + 1], _CHUNK):
-            length = smaller(_CHUNK, segments[segment + 1] - start)
+            length = min(_CHUNK, segments[segment + 1] - start)
             for lane in range(DOUBLES):
-                column = np.uintp(columns[smaller(first + lane, last)])
+                column = np.uintp(columns[min(first + lane, last)])
                 for row in range(length):
                     rows[row, lane] = table[column, np.uintp(start + row)]
             for i in range(0, last + 1, _BLOCK):
-                p, q = np.uintp(columns[i]), np.uintp(columns[smaller(i + 1, last)])
-                r, s = np.uintp(columns[smaller(i + 2, last)]), np.uintp(columns[smaller(i + 3, last)])
-                a = b = c = d = repeat_double(0.0)
+                p, q = np.uintp(columns[i]), np.uintp(columns[min(i + 1, last)])
+                r, s = np.uintp(columns[min(i + 2, last)]), np.uintp(columns[min(i + 3, last)])
+                a = b = c = d = broadcast_double(0.0)
                 for row in range(length):
                     values, there = load(rows, row * DOUBLES), np.uintp(start + row)
-                    a = add_product(a, values, repeat_double(table[p, there]))
-                    b = add_product(b, values, repeat_double(table[q, there]))
-                    c = add_product(c, values, repeat_double(table[r, there]))
-                    d = add_product(d, values, repeat_double(table[s, there]))
+                    a = add_product(a, values, broadcast_double(table[p, there]))
+                    b = add_product(b, values, broadcast_double(table[q, there]))
+                    c = add_product(c, values, broadcast_double(table[r, there]))
+                    d = add_product(d, values, broadcast_double(table[s, there]))
                 for fold in range(len(shares)):
-                    share, at = repeat_double(shares[fold, segment]), fold * area + i * DOUBLES
+                    share, at = broadcast_double(shares[fold, segment]), fold * area + i * DOUBLES
                     store(panel, at, add_product(load(panel, at), share, a))
                     store(panel, at + DOUBLES, add_product(load(panel, at + DOUBLES), share, b))
                     store(panel, at + 2 * DOUBLES, add_product(load(panel, at + 2 * DOUBLES), share, c))

@@ -8,22 +8,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.integer_lanes import add_pair_products, from_integers, pack_pairs
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.lanes import (
+from evofs.kernels.alignment import aligned_zeros
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import (
     WIDTH,
     add,
+    add_pair_products,
     add_product,
     add_square,
+    broadcast,
+    from_integers,
     load,
+    look_up,
     minimum,
     multiply,
-    repeat,
+    optimize_for_size,
+    pack_pairs,
     store,
     subtract,
 )
-from evofs.kernels.memory import empty, look_up
-from evofs.kernels.scalars import larger, smaller
 
 SQUARE = WIDTH * WIDTH
 #: Twice the largest relative error of one float32 operation.
@@ -47,8 +50,8 @@ class Points(NamedTuple):
 @kernel
 def lay_out(table: Floats, used: Ints, centres: Floats, reach: Floats, slots: Ints) -> Floats:
     """``(table[used][:, slots] - centres) / reach`` as float32 (n_used, n_slots), with NaN in empty slots."""
-    lines = empty((len(used), len(slots)), np.float32)
-    shifted = empty(table.shape[1] + 1, np.float32)
+    lines = aligned_zeros((len(used), len(slots)), np.float32)
+    shifted = np.empty(table.shape[1] + 1, np.float32)
     shifted[0] = np.nan
     for line in range(len(used)):
         column = np.uintp(used[line])
@@ -70,11 +73,11 @@ def place(lines: Floats, reach: Floats, chosen: Ints, points: Points) -> None:
     coordinates, lengths, slack = points
     width, n_slots, largest = len(chosen), len(lengths), 1e-300
     for i in range(width):
-        largest = larger(largest, reach[chosen[i]])
+        largest = max(largest, reach[chosen[i]])
     for start in range(0, n_slots, WIDTH):
-        store(lengths, start, repeat(0.0))
+        store(lengths, start, broadcast(0.0))
     for i in range(width):
-        line, factor = chosen[i] * n_slots, repeat(reach[chosen[i]] / largest)
+        line, factor = chosen[i] * n_slots, broadcast(reach[chosen[i]] / largest)
         for start in range(0, n_slots, WIDTH):
             values = multiply(load(lines, line + start), factor)
             store(coordinates, start * width + i * WIDTH, values)
@@ -88,14 +91,14 @@ def place(lines: Floats, reach: Floats, chosen: Ints, points: Points) -> None:
 def round_to_integers(width: int, points: Points) -> None:
     """Scale placed points to the range of int16, and round them. Their distances then come out halved."""
     coordinates, lengths, slack = points
-    scale, written = repeat(smaller(_LONGEST / np.sqrt(_largest(lengths)), _LARGEST)), 0
-    whole = repeat(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
+    scale, written = broadcast(min(_LONGEST / np.sqrt(_largest(lengths)), _LARGEST)), 0
+    whole = broadcast(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
     for start in range(0, len(lengths), WIDTH):
-        squares = errors = repeat(0.0)
+        squares = errors = broadcast(0.0)
         for i in range(0, width, 2):
             at = start * width + i * WIDTH
             first = multiply(load(coordinates, at), scale)
-            second = multiply(load(coordinates, at + WIDTH), scale) if i + 1 < width else repeat(0.0)
+            second = multiply(load(coordinates, at + WIDTH), scale) if i + 1 < width else broadcast(0.0)
             low, high = add(first, whole), add(second, whole)
             errors = add_square(errors, subtract(subtract(low, whole), first))
             errors = add_square(errors, subtract(subtract(high, whole), second))
@@ -103,8 +106,8 @@ def round_to_integers(width: int, points: Points) -> None:
             squares = add_pair_products(squares, pairs, pairs)
             store(coordinates, written, pairs)
             written += WIDTH
-        bias = add_product(repeat(_BIAS), load(lengths, start), repeat(0.0))  # NaN stays NaN.
-        store(lengths, start, add_product(bias, from_integers(squares), repeat(0.5)))
+        bias = add_product(broadcast(_BIAS), load(lengths, start), broadcast(0.0))  # NaN stays NaN.
+        store(lengths, start, add_product(bias, from_integers(squares), broadcast(0.5)))
         store(slack, start, errors)
     # Both ends of a distance have moved. The margins cover the rounding in float32 before and after.
     worst = np.sqrt(_largest(slack)) + np.float32(0.05)
@@ -153,10 +156,10 @@ def measure(
     (set, query). With several query tiles, the rows search in return, and the second half ends in
     (query, set). Returns how many distances there are.
     """
-    keep_loops_plain()
+    optimize_for_size()
     coordinates, lengths, _ = points
     for start in range(0, len(minima), WIDTH):
-        store(minima, start, repeat(np.inf))
+        store(minima, start, broadcast(np.inf))
     area = len(minima) // (2 * span)
     depth = area // SQUARE
     extent = ((width + 1) // 2 if is_rounded else width) * WIDTH
@@ -167,30 +170,30 @@ def measure(
         for other in range(firsts[tile], len(lengths) // WIDTH):
             for lane in range(0, WIDTH, 4):
                 rows, offset = other * extent + lane, 0
-                a = b = c = d = repeat(0.0)
+                a = b = c = d = broadcast(0.0)
                 if np.isnan(lengths[np.uintp(other * WIDTH + lane)]):  # Only empty slots follow an empty one.
-                    a = b = c = d = repeat(np.nan)
+                    a = b = c = d = broadcast(np.nan)
                 elif is_rounded:
                     while offset < extent:
                         values, at = load(coordinates, queries + offset), rows + offset
                         offset += WIDTH
-                        a = add_pair_products(a, values, repeat(coordinates[np.uintp(at)]))
-                        b = add_pair_products(b, values, repeat(coordinates[np.uintp(at + 1)]))
-                        c = add_pair_products(c, values, repeat(coordinates[np.uintp(at + 2)]))
-                        d = add_pair_products(d, values, repeat(coordinates[np.uintp(at + 3)]))
+                        a = add_pair_products(a, values, broadcast(coordinates[np.uintp(at)]))
+                        b = add_pair_products(b, values, broadcast(coordinates[np.uintp(at + 1)]))
+                        c = add_pair_products(c, values, broadcast(coordinates[np.uintp(at + 2)]))
+                        d = add_pair_products(d, values, broadcast(coordinates[np.uintp(at + 3)]))
                     own, at = load(lengths, tile * WIDTH), other * WIDTH + lane
-                    a = subtract(add(own, repeat(lengths[np.uintp(at)])), from_integers(a))
-                    b = subtract(add(own, repeat(lengths[np.uintp(at + 1)])), from_integers(b))
-                    c = subtract(add(own, repeat(lengths[np.uintp(at + 2)])), from_integers(c))
-                    d = subtract(add(own, repeat(lengths[np.uintp(at + 3)])), from_integers(d))
+                    a = subtract(add(own, broadcast(lengths[np.uintp(at)])), from_integers(a))
+                    b = subtract(add(own, broadcast(lengths[np.uintp(at + 1)])), from_integers(b))
+                    c = subtract(add(own, broadcast(lengths[np.uintp(at + 2)])), from_integers(c))
+                    d = subtract(add(own, broadcast(lengths[np.uintp(at + 3)])), from_integers(d))
                 else:
                     while offset < extent:
                         values, at = load(coordinates, queries + offset), rows + offset
                         offset += WIDTH
-                        a = add_square(a, subtract(values, repeat(coordinates[np.uintp(at)])))
-                        b = add_square(b, subtract(values, repeat(coordinates[np.uintp(at + 1)])))
-                        c = add_square(c, subtract(values, repeat(coordinates[np.uintp(at + 2)])))
-                        d = add_square(d, subtract(values, repeat(coordinates[np.uintp(at + 3)])))
+                        a = add_square(a, subtract(values, broadcast(coordinates[np.uintp(at)])))
+                        b = add_square(b, subtract(values, broadcast(coordinates[np.uintp(at + 1)])))
+                        c = add_square(c, subtract(values, broadcast(coordinates[np.uintp(at + 2)])))
+                        d = add_square(d, subtract(values, broadcast(coordinates[np.uintp(at + 3)])))
                 store(distances, held, a)
                 store(distances, held + WIDTH, b)
                 store(distances, held + 2 * WIDTH, c)

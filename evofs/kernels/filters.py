@@ -6,10 +6,15 @@ Subset ``s`` is ``columns[starts[s]:starts[s + 1]]``, as :func:`list_columns` gi
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.jit import kernel
-from evofs.kernels.lanes import WIDTH, add, load, repeat, store
-from evofs.kernels.memory import empty, zeros
-from evofs.kernels.scalars import larger
+from evofs.kernels.simd import (
+    WIDTH,
+    add,
+    broadcast,
+    load,
+    store,
+)
 
 #: Rows whose running sums fit in the registers together.
 TILE = 4 * WIDTH
@@ -29,7 +34,7 @@ def list_columns(masks: Bools) -> tuple[Ints, Ints]:
 def tile_squares(vectors: Floats) -> Floats:
     """The squares of (n_rows, n_columns) as float32 (n_tiles, n_columns, TILE), padded with zeros."""
     n_rows, n_columns = vectors.shape
-    tiles = zeros(((n_rows + TILE - 1) // TILE, n_columns, TILE), np.float32)
+    tiles = aligned_zeros(((n_rows + TILE - 1) // TILE, n_columns, TILE), np.float32)
     for row in range(n_rows):
         for column in range(n_columns):
             tiles[row // TILE, column, row % TILE] = vectors[row, column] * vectors[row, column]
@@ -42,8 +47,8 @@ def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
     n_subsets, n_columns = len(starts) - 1, tiles.shape[1]
     # Dense subsets share most loads, so they take turns on bands of columns that stay in the nearest
     # cache. Each sum still runs through its columns in order, whatever the number of bands.
-    n_bands = 1 + len(columns) // (_BAND_LOADS * larger(n_subsets, 1))
-    cuts, totals = empty((n_bands + 1, n_subsets), np.uintp), empty(n_subsets)
+    n_bands = 1 + len(columns) // (_BAND_LOADS * max(n_subsets, 1))
+    cuts, totals = np.empty((n_bands + 1, n_subsets), np.uintp), np.empty(n_subsets)
     for subset in range(n_subsets):
         low, totals[subset] = starts[subset], 0.0
         for band in range(n_bands + 1):
@@ -53,12 +58,12 @@ def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
                 is_before = columns[middle] * n_bands < band * n_columns
                 low, high = (middle + 1, high) if is_before else (low, middle)
             cuts[band, subset] = low
-    squares = empty((n_subsets, TILE), np.float32)
+    squares = aligned_zeros((n_subsets, TILE), np.float32)
     for tile in range(len(tiles)):
         for band in range(n_bands):
             for subset in range(n_subsets):
                 sums = subset * TILE
-                a = b = c = d = repeat(0.0)
+                a = b = c = d = broadcast(0.0)
                 if band > 0:
                     a, b = load(squares, sums), load(squares, sums + WIDTH)
                     c, d = load(squares, sums + 2 * WIDTH), load(squares, sums + 3 * WIDTH)
@@ -83,7 +88,7 @@ def sum_lengths(tiles: Floats, starts: Ints, columns: Ints) -> Floats:
 @kernel
 def sum_pairs(matrix: Floats, starts: Ints, columns: Ints) -> Floats:
     """For each subset, the sum of ``|matrix[i, j]|`` over its pairs of columns ``j < i``."""
-    totals = empty(len(starts) - 1)
+    totals = np.empty(len(starts) - 1)
     for subset in range(len(totals)):
         totals[subset] = 0.0
         for i in range(starts[subset], starts[subset + 1]):
@@ -103,11 +108,11 @@ def count_conflicts(levels: Ints, n_levels: int, classes: Ints, starts: Ints, co
     subset costs little more than its first few columns.
     """
     n_rows = len(classes)
-    conflicts = empty(len(starts) - 1, np.int64)
-    rows, cells = empty(n_rows, np.int64), empty(n_rows, np.int64)
+    conflicts = np.empty(len(starts) - 1, np.int64)
+    rows, cells = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
     # By cell: its rows so far, the latest class, and how many of those rows are of earlier classes.
     room = (n_rows // 2 + 1) * n_levels
-    seen, latest, earlier = empty(room, np.int64), empty(room, np.int64), empty(room, np.int64)
+    seen, latest, earlier = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     for subset in range(len(conflicts)):
         for row in range(n_rows):
             rows[row], cells[row] = row, 0
@@ -120,7 +125,7 @@ def count_conflicts(levels: Ints, n_levels: int, classes: Ints, starts: Ints, co
             for i in range(n_active):
                 cells[i] = cells[i] * n_levels + levels[column, np.uintp(rows[i])]
                 child, label = np.uintp(cells[i]), classes[np.uintp(rows[i])]
-                count = larger(earlier[child], seen[child] * (latest[child] != label))
+                count = max(earlier[child], seen[child] * (latest[child] != label))
                 seen[child], latest[child], earlier[child] = seen[child] + 1, label, count
                 pairs += count
             conflicts[subset] = pairs

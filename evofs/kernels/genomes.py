@@ -12,9 +12,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.memory import empty
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import (
+    optimize_for_size,
+)
 
 Rules: TypeAlias = tuple[Ints, Floats, Floats, int, int]
 
@@ -88,7 +89,7 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
     for index in range(n_old):
         size += weights[bits[index]]
 
-    n_add = smaller(larger(n_add, smallest - n_old), len(weights) - n_old)
+    n_add = min(max(n_add, smallest - n_old), len(weights) - n_old)
     count = n_old + n_add
     for index in range(n_old, count):
         bits[index] = _draw_unset(genome, cumulative, state)
@@ -96,7 +97,7 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
         size += weights[bits[index]]
 
     # Old bits go first, so that a swap never takes back the bit that it added.
-    n_drop = smaller(smaller(n_drop, n_old), count - smallest)
+    n_drop = min(min(n_drop, n_old), count - smallest)
     while n_drop > 0 or size > largest:
         pool = n_old if n_old else count
         loser, rival = np.int64(_uniform(state) * pool), np.int64(_uniform(state) * pool)
@@ -107,7 +108,7 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
         count -= 1
         bits[loser] = bits[pool - 1]
         bits[pool - 1] = bits[count]
-        n_old = larger(n_old - 1, 0)
+        n_old = max(n_old - 1, 0)
         n_drop -= 1
     return size
 
@@ -119,8 +120,8 @@ def move(genomes: Ints, n_add: Ints, n_drop: Ints, rules: Rules, state: Ints) ->
     Bits to set are drawn by the prior. To clear one, two set bits meet, and each stays with a chance in
     proportion to its prior. A genome with both counts at 0 is left as it is.
     """
-    keep_loops_plain()
-    bits = empty(len(rules[0]), np.int64)
+    optimize_for_size()
+    bits = np.empty(len(rules[0]), np.int64)
     for row in range(len(genomes)):
         if n_add[row] or n_drop[row]:
             _move(genomes[row], n_add[row], n_drop[row], rules, bits, state)
@@ -141,11 +142,11 @@ def flip(genomes: Ints, n_bits: int, rate: float, state: Ints) -> None:
 @kernel
 def thin(genomes: Ints, counts: Ints, state: Ints) -> None:
     """Clear ``counts[i]`` evenly drawn bits of genome i, or all if it has fewer, in place."""
-    keep_loops_plain()
-    bits = empty(64 * genomes.shape[1], np.int64)
+    optimize_for_size()
+    bits = np.empty(64 * genomes.shape[1], np.int64)
     for row in range(len(genomes)):
         count = _list_bits(genomes[row], bits)
-        for left in range(count, larger(count - counts[row], 0), -1):
+        for left in range(count, max(count - counts[row], 0), -1):
             index = np.int64(_uniform(state) * left)
             _toggle(genomes[row], bits[index])
             bits[index] = bits[left - 1]
@@ -178,9 +179,9 @@ def admit(genomes: Ints, tries: int, seen: Ints, rules: Rules, state: Ints, size
     walk. ``sizes`` receives each genome's size, or -1 where it is still a repeat. ``seen`` holds 64-bit
     hashes, so a collision can pass over a new genome but never lets a repeat through.
     """
-    keep_loops_plain()
-    bits = empty(len(rules[0]), np.int64)
-    original = empty(genomes.shape[1], np.uint64)
+    optimize_for_size()
+    bits = np.empty(len(rules[0]), np.int64)
+    original = np.empty(genomes.shape[1], np.uint64)
     for row in range(len(genomes)):
         genome = genomes[row]
         sizes[row] = -1
@@ -191,7 +192,7 @@ def admit(genomes: Ints, tries: int, seen: Ints, rules: Rules, state: Ints, size
             key = GOLDEN
             for word in genome:
                 key = _mix(key + word)
-            if _insert(seen, larger(key, ONE)):
+            if _insert(seen, max(key, ONE)):
                 sizes[row] = size
                 break
             for index in range(len(genome)):

@@ -9,13 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
+from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.cholesky import factorise, shape_of, substitute_back
 from evofs.kernels.covariances import Training, tabulate, unpack
-from evofs.kernels.jit import allocating_step, keep_loops_plain, kernel, step
-from evofs.kernels.lanes import DOUBLES, add_product, load, repeat_double, store
-from evofs.kernels.memory import empty, zeros
+from evofs.kernels.jit import kernel, step
 from evofs.kernels.metrics import pick_best
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.simd import (
+    DOUBLES,
+    add_product,
+    broadcast_double,
+    load,
+    optimize_for_size,
+    store,
+)
 
 #: With an eigenvalue below this share of the raw moments, rounding would show in the scores.
 _ACCURATE = 1e-10
@@ -64,10 +70,10 @@ def fit_and_predict(
     Subset ``s`` is ``columns[starts[s]:starts[s + 1]]``. One with over ``largest`` columns, or whose
     solution depends on how scikit-learn's solver treats a nearly singular matrix, gets NaN in its first cell.
     """
-    keep_loops_plain()
+    optimize_for_size()
     n_folds, n_outputs = known.intercepts.shape
-    inverses, limits = empty(largest), empty((largest, 3))
-    places, spare, best = empty(largest, np.int64), empty(2 * TILE), empty(out.shape[2])
+    inverses, limits = np.empty(largest), np.empty((largest, 3))
+    places, spare, best = np.empty(largest, np.int64), np.empty(2 * TILE), np.empty(out.shape[2])
     for j in range(largest):
         places[j] = j
     picks = out.shape[1] < len(scores)
@@ -77,7 +83,7 @@ def fit_and_predict(
             out[subset, 0, 0] = np.nan
             continue
         height, width = shape_of(len(chosen), n_outputs)
-        systems = zeros((n_folds, height, width))
+        systems = aligned_zeros((n_folds, height, width), np.float64)
         memo, n_columns, cells = known.memo, len(known.units), chosen
         if not len(memo):
             memo, n_columns, cells = tabulate(known.training, chosen), len(chosen), places[: len(chosen)]
@@ -106,7 +112,7 @@ def _regularise(
     columns: Ints, fold: int, known: Statistics, solver: Solver, system: Floats, limits: Floats
 ) -> None:
     """Complete a system with its penalty and sides, and set the ``limits`` that ``factorise`` takes."""
-    keep_loops_plain()
+    optimize_for_size()
     size, trace = len(columns), 0.0
     for j in range(size):
         trace += system[j, j] / known.units[np.uintp(columns[j]), fold]
@@ -117,7 +123,7 @@ def _regularise(
         unit, variance = known.units[column, fold], system[j, j]
         raw = variance + known.offsets[column, fold]
         cutoff = solver.cutoff * (variance if solver.whitens else trace * unit)
-        limits[j, 0] = larger(_ACCURATE * raw, 4 * cutoff) if raw > 1e-290 else 0.0
+        limits[j, 0] = max(_ACCURATE * raw, 4 * cutoff) if raw > 1e-290 else 0.0
         limits[j, 1] = cutoff * faintest
         limits[j, 2] = 0.0 if ridge * unit else _REDUNDANT * variance
         system[j, j] = variance * (1 - solver.shrinkage) + ridge * unit
@@ -125,16 +131,16 @@ def _regularise(
             system[j, np.uintp(size + output)] = known.sides[column, fold, output]
 
 
-@allocating_step
+@step
 def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float) -> bool:
     """Whether the whitened class means have no direction so faint that the solver would discard it.
 
     The sides hold each later class's mean less the first's. The test is a pivoted Cholesky factorisation
     of the products of the means, centred and weighted by the priors.
     """
-    keep_loops_plain()
+    optimize_for_size()
     n_classes = len(priors)
-    gram, margins = empty((n_classes, n_classes)), empty(n_classes)
+    gram, margins = np.empty((n_classes, n_classes)), np.empty(n_classes)
     for a in range(n_classes):
         gram[a, 0] = gram[0, a] = 0.0
         for b in range(1, a + 1):
@@ -153,7 +159,7 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
         for b in range(a + 1):
             gram[a, b] += middle - margins[a] - margins[b]
         total += priors[a] * gram[a, a]
-    for _ in range(smaller(size, n_classes - 1)):
+    for _ in range(min(size, n_classes - 1)):
         best, longest = 0, 0.0
         for a in range(n_classes):
             if priors[a] * gram[a, a] > longest:
@@ -161,7 +167,7 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
         if longest <= 4 * cutoff * total:
             return longest <= 1e-14 * total
         for a in range(n_classes):
-            margins[a] = gram[larger(a, best), smaller(a, best)]
+            margins[a] = gram[max(a, best), min(a, best)]
         for a in range(n_classes):
             factor = margins[a] / margins[best]
             for b in range(a + 1):
@@ -172,23 +178,23 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
 @step
 def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare: Floats, out: Floats) -> None:
     """Apply the weights, two outputs at a time. Sums keep their order, so equal rows get equal outputs."""
-    keep_loops_plain()
+    optimize_for_size()
     table, stop = known.training.table, known.bounds[fold + 1]
     size, n_outputs = len(columns), known.intercepts.shape[1]
     for output in range(0, n_outputs, 2):
-        partner = smaller(output + 1, n_outputs - 1)
+        partner = min(output + 1, n_outputs - 1)
         one, other = np.uintp(size + output), np.uintp(size + partner)
         first = second = 0.0
         for j in range(size):
             first += system[j, one] * known.anchors[np.uintp(columns[j]), fold, np.uintp(output)]
             second += system[j, other] * known.anchors[np.uintp(columns[j]), fold, np.uintp(partner)]
         for row in range(known.bounds[fold], stop, TILE):
-            a = b = repeat_double(known.intercepts[fold, output] - first)
-            c = d = repeat_double(known.intercepts[fold, partner] - second)
+            a = b = broadcast_double(known.intercepts[fold, output] - first)
+            c = d = broadcast_double(known.intercepts[fold, partner] - second)
             for j in range(size):
                 at = columns[j] * table.shape[1] + row
                 low, high = load(table, at), load(table, at + DOUBLES)
-                x, y = repeat_double(system[j, one]), repeat_double(system[j, other])
+                x, y = broadcast_double(system[j, one]), broadcast_double(system[j, other])
                 a, b = add_product(a, x, low), add_product(b, x, high)
                 c, d = add_product(c, y, low), add_product(d, y, high)
             # The next fold overwrites what spills over. At the very end there is no room for that.
@@ -203,5 +209,5 @@ def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare:
             store(spare, DOUBLES, b)
             store(spare, TILE, c)
             store(spare, TILE + DOUBLES, d)
-            for i in range(smaller(stop - row, TILE)):
+            for i in range(min(stop - row, TILE)):
                 out[line, row + i], out[next_line, row + i] = spare[i], spare[TILE + i]

@@ -6,9 +6,10 @@ Predictions are (n_masks, n_outputs, n_tests), and fold ``f`` owns the tests ``b
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.memory import empty
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import (
+    optimize_for_size,
+)
 
 _EPSILON = float(np.finfo(float).eps)
 
@@ -25,8 +26,8 @@ def pick_best(scores: Floats, best: Floats, labels: Floats) -> None:
         for row in range(len(labels)):
             # Arithmetic in place of a branch, which would be a slow masked store.
             score = scores[label, row]
-            labels[row] = larger(labels[row], float(label) if score > best[row] else 0.0)
-            best[row] = larger(best[row], score)
+            labels[row] = max(labels[row], float(label) if score > best[row] else 0.0)
+            best[row] = max(best[row], score)
 
 
 @kernel
@@ -37,7 +38,7 @@ def softmax(scores: Floats, in_logs: bool) -> Floats:
     different rows in a ROC curve. scikit-learn's models use both.
     """
     n_masks, n_classes, n_tests = scores.shape
-    powers = empty(n_classes)
+    powers = np.empty(n_classes)
     for mask in range(n_masks):
         for row in range(n_tests):
             best = 0
@@ -57,9 +58,9 @@ def softmax(scores: Floats, in_logs: bool) -> Floats:
 @kernel
 def class_mean(labels: Floats, truth: Ints, bounds: Ints, n_classes: int, f1: bool, weighted: bool) -> Floats:
     """The mean of recall or F1 over the classes for which it is defined, (n_masks, n_folds)."""
-    keep_loops_plain()
-    scores = empty((len(labels), len(bounds) - 1))
-    counts = empty((n_classes, 3), np.int64)
+    optimize_for_size()
+    scores = np.empty((len(labels), len(bounds) - 1))
+    counts = np.empty((n_classes, 3), np.int64)
     for fold in range(len(bounds) - 1):
         for label in range(n_classes):
             counts[label, 0] = 0
@@ -89,7 +90,7 @@ def class_mean(labels: Floats, truth: Ints, bounds: Ints, n_classes: int, f1: bo
 @kernel
 def mean_log_probability(probabilities: Floats, truth: Ints, bounds: Ints) -> Floats:
     """Minus the log loss, (n_masks, n_folds)."""
-    scores = empty((len(probabilities), len(bounds) - 1))
+    scores = np.empty((len(probabilities), len(bounds) - 1))
     binary = probabilities.shape[1] == 2
     for mask in range(len(probabilities)):
         for fold in range(len(bounds) - 1):
@@ -98,7 +99,7 @@ def mean_log_probability(probabilities: Floats, truth: Ints, bounds: Ints) -> Fl
                 chance = probabilities[mask, truth[row], row]
                 if binary and truth[row] == 0:
                     chance = 1 - probabilities[mask, 1, row]  # The scorer is handed this column alone.
-                total += np.log(smaller(larger(chance, _EPSILON), 1 - _EPSILON))
+                total += np.log(min(max(chance, _EPSILON), 1 - _EPSILON))
             scores[mask, fold] = total / (bounds[fold + 1] - bounds[fold])
     return scores
 
@@ -106,14 +107,14 @@ def mean_log_probability(probabilities: Floats, truth: Ints, bounds: Ints) -> Fl
 @kernel
 def share_of_ordered_pairs(positives: Floats, negatives: Floats) -> Floats:
     """The area under the ROC curve, (n_masks,), from each mask's sorted scores. A tie counts half."""
-    areas = empty(len(positives))
+    areas = np.empty(len(positives))
     n_positives, n_negatives = positives.shape[1], negatives.shape[1]
     for mask in range(len(positives)):
         below = not_above = total = 0
         for row in range(n_positives):
             while below < n_negatives and negatives[mask, below] < positives[mask, row]:
                 below += 1
-            not_above = larger(not_above, below)
+            not_above = max(not_above, below)
             while not_above < n_negatives and negatives[mask, not_above] == positives[mask, row]:
                 not_above += 1
             total += below + not_above
@@ -124,7 +125,7 @@ def share_of_ordered_pairs(positives: Floats, negatives: Floats) -> Floats:
 @kernel
 def mean_errors(predictions: Floats, truth: Floats, bounds: Ints, squared: bool) -> Floats:
     """Mean squared or absolute errors, (n_masks, n_folds, n_targets), against truth (n_targets, n_tests)."""
-    errors = empty((len(predictions), len(bounds) - 1, len(truth)))
+    errors = np.empty((len(predictions), len(bounds) - 1, len(truth)))
     for mask in range(len(predictions)):
         for fold in range(len(bounds) - 1):
             for target in range(len(truth)):

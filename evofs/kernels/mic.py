@@ -11,11 +11,12 @@ Only the best grid matters, so a cheap bound rules most grids out before they ar
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.jit import allocating_step, keep_loops_plain, kernel
-from evofs.kernels.memory import empty, zeros
+from evofs.kernels.jit import kernel, step
 from evofs.kernels.mic_bins import many_bins, two_bins
 from evofs.kernels.mic_grids import axis_of, count_points, split_evenly, view_across
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.simd import (
+    optimize_for_size,
+)
 
 #: Values closer than this may differ by fixed-point rounding alone.
 RESOLUTION = 1e-7
@@ -37,11 +38,11 @@ def score_pairs(
     bars : (n_pairs,)
         0 asks for the MIC. Any other bar asks for less: a lower bound that reaches it if the MIC does.
     """
-    keep_loops_plain()
-    m_log_m = empty(order.shape[1] + 1)
+    optimize_for_size()
+    m_log_m = np.empty(order.shape[1] + 1)
     for m in range(len(m_log_m)):
-        m_log_m[m] = m * np.log(larger(m, 1))
-    scores = empty(len(pairs))
+        m_log_m[m] = m * np.log(max(m, 1))
+    scores = np.empty(len(pairs))
     for i in range(len(pairs)):
         a, b = pairs[i, 0], pairs[i, 1]
         if classes[a]:
@@ -57,13 +58,13 @@ def score_pairs(
     return scores
 
 
-@allocating_step
+@step
 def _between_classes(x: tuple, y: tuple, m_log_m: Floats) -> float:
     """Neither axis can be optimised, so the one grid is the contingency table."""
     points, edges = x[0], x[1]
     n = len(points)
     information = m_log_m[n]
-    cells = zeros(len(y[1]) - 1, np.uint32)
+    cells = np.zeros(len(y[1]) - 1, np.uint32)
     for row in range(len(cells)):
         information -= m_log_m[y[1][row + 1] - y[1][row]]
     for run in range(len(edges) - 1):
@@ -73,35 +74,35 @@ def _between_classes(x: tuple, y: tuple, m_log_m: Floats) -> float:
         for i in range(edges[run], edges[run + 1]):
             information += m_log_m[cells[y[2][points[i]]]]
             cells[y[2][points[i]]] = 0
-    return larger(information, 0.0) / (n * np.log(smaller(len(edges) - 1, len(cells))))
+    return max(information, 0.0) / (n * np.log(min(len(edges) - 1, len(cells))))
 
 
-@allocating_step(inline="always")  # Each level of calls compiles all that is under it again.
+@step
 def _search(
     x: tuple, y: tuple, classes: bool, m_log_m: Floats, bar: float, alpha: float, c: float, mice: bool
 ) -> float:
     """The best score over all numbers of rows in both orientations, or with ``y``'s classes as the rows."""
     n = len(x[0])
-    cells = larger(n**alpha, 4.0) if alpha <= 1 else larger(smaller(alpha, n), 4.0)
+    cells = max(n**alpha, 4.0) if alpha <= 1 else max(min(alpha, n), 4.0)
     scale = 2.1e9 / m_log_m[n]
-    g = empty(n + 1, np.int32)
+    g = np.empty(n + 1, np.int32)
     for m in range(n + 1):
         g[m] = np.int32(m_log_m[m] * scale + 0.5)
     views = view_across(x, y), view_across(y, x)
-    scratch = empty((7, n + 1), np.uint32)
+    scratch = np.empty((7, n + 1), np.uint32)
     row_of, firsts = scratch[5], scratch[6]
 
     best = 0.0
     for grid in range(1 if classes else 2 * (np.int64(cells / 2) - 1)):
         side = grid % 2
         rows = len(y[1]) - 1 if classes else 2 + grid // 2
-        bins = larger(np.int64(cells / rows), 2)
+        bins = max(np.int64(cells / rows), 2)
         if mice:
             # A square grid counts only where x is the axis of equal rows.
-            bins = smaller(bins, rows)
-        most_clumps = larger(np.int64(smaller(c * bins, n)), 1)
+            bins = min(bins, rows)
+        most_clumps = max(np.int64(min(c * bins, n)), 1)
         if mice and side == 0 and not classes:
-            bins = smaller(bins, rows - 1)
+            bins = min(bins, rows - 1)
         if bins < 2:
             continue
         across = x if side else y
@@ -116,7 +117,7 @@ def _search(
         counts = count_points(views[side][0], views[side][1], row_of, rows, most_clumps, scratch)
         if rows < 2 or len(counts) <= 2:
             continue
-        best = larger(best, two_bins(counts, g) / (scale * n * np.log(2.0)))
+        best = max(best, two_bins(counts, g) / (scale * n * np.log(2.0)))
         # Coarse bounds would be wasted on the grids that usually win: the flattest, or MICe's squarest.
         stride = 4
         if bar == 0 and (rows == 2 or (mice and best < 0.2)):
@@ -124,10 +125,10 @@ def _search(
         elif bar == 0 and rows == 3:
             stride = 2
         while stride and bins > 2 and not 0 < bar <= best:
-            bound = many_bins(counts, g, smaller(bins, len(counts) - 1), stride) / (scale * n)
+            bound = many_bins(counts, g, min(bins, len(counts) - 1), stride) / (scale * n)
             if stride == 1:
-                best = larger(best, bound)
-            stride = stride // 2 if bound > larger(best, bar - RESOLUTION) else 0
+                best = max(best, bound)
+            stride = stride // 2 if bound > max(best, bar - RESOLUTION) else 0
         if 0 < bar <= best or best > 1 - RESOLUTION:
             break
     return best

@@ -8,10 +8,33 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Ints
-from evofs.kernels.jit import allocating_step, step
-from evofs.kernels.memory import empty, look_up, zeros
-from evofs.kernels.minplus import LAYERS, relax
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.alignment import aligned_zeros
+from evofs.kernels.jit import step
+from evofs.kernels.simd import (
+    INTS,
+    broadcast_int,
+    load,
+    look_up,
+    min_plus,
+    store,
+)
+
+#: How many numbers of bins are optimised at once: three vectors of them.
+LAYERS = 3 * INTS
+
+
+@step(forceinline=True)
+def _relax(out: Ints, block: int, table: Ints, costs: Ints, count: int) -> None:
+    """``out[block] = (table[block, :count] + costs[:count, None]).min(axis=0)``, in int32."""
+    a = b = c = broadcast_int(2**31 - 1)
+    for node in range(count):
+        at, cost = (block * table.shape[1] + node) * LAYERS, broadcast_int(costs[node])
+        a = min_plus(a, load(table, at), cost)
+        b = min_plus(b, load(table, at + INTS), cost)
+        c = min_plus(c, load(table, at + 2 * INTS), cost)
+    store(out, block * LAYERS, a)
+    store(out, block * LAYERS + INTS, b)
+    store(out, block * LAYERS + 2 * INTS, c)
 
 
 @step(forceinline=True)
@@ -30,11 +53,11 @@ def two_bins(counts: Ints, g: Ints) -> int:
     last = len(counts) - 1
     least = whole = _cost(counts, g, 0, last)
     for cut in range(1, last):
-        least = smaller(least, _cost(counts, g, 0, cut) + _cost(counts, g, cut, last))
+        least = min(least, _cost(counts, g, 0, cut) + _cost(counts, g, cut, last))
     return whole - least
 
 
-@allocating_step
+@step
 def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     """The most that 3 to ``bins`` bins save, each saving over the logarithm of its grid's shorter side.
 
@@ -45,13 +68,13 @@ def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     n_stretches = (last - 2) // stride + 2
     n_blocks = (bins - 2) // LAYERS + 1
     # Minus the counts where each stretch ends, with a line of zeros to make the number of rows even.
-    ends = zeros((rows + 2, n_stretches + 1), np.int32)
+    ends = np.zeros((rows + 2, n_stretches + 1), np.int32)
     # At [block, stretch, layer], the least cost so far with at most block * LAYERS + layer + 1 bins.
-    table = zeros((n_blocks, n_stretches + 1, LAYERS), np.int32)
-    costs, least = empty(n_stretches, np.int32), empty((n_blocks, LAYERS), np.int32)
+    table = aligned_zeros((n_blocks, n_stretches + 1, LAYERS), np.int32)
+    costs, least = np.empty(n_stretches, np.int32), np.empty((n_blocks, LAYERS), np.int32)
     for stretch in range(1, n_stretches + 1):
         first = last if stretch == n_stretches else 1 + (stretch - 1) * stride
-        end = larger(smaller(first + stride, last) - 1, first)
+        end = max(min(first + stride, last) - 1, first)
         inside = 0
         for edge in range(first, end):
             inside += _cost(counts, g, edge, edge + 1)
@@ -67,7 +90,7 @@ def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
 
         carried = costs[0]
         for block in range(n_blocks):
-            relax(least, block, table, costs, stretch)
+            _relax(least, block, table, costs, stretch)
             table[block, stretch, 0], carried = carried, least[block, LAYERS - 1]
             for layer in range(1, LAYERS):
                 table[block, stretch, layer] = least[block, layer - 1]
@@ -77,5 +100,5 @@ def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     whole, best = _cost(counts, g, 0, last), 0.0
     for size in range(3, bins + 1):
         saving = whole - least[(size - 2) // LAYERS, (size - 2) % LAYERS]
-        best = larger(best, saving / np.log(smaller(size, rows)))
+        best = max(best, saving / np.log(min(size, rows)))
     return best

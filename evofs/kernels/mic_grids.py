@@ -6,20 +6,21 @@ Indices are unsigned where they are looked up often, which spares numba's test f
 import numpy as np
 
 from evofs.arrays import Ints
-from evofs.kernels.jit import allocating_step, step
-from evofs.kernels.memory import empty, look_up, zeros
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.jit import step
+from evofs.kernels.simd import (
+    look_up,
+)
 
 _ONE = np.uint64(1)
 
 
-@allocating_step
+@step
 def axis_of(order: Ints, levels: Ints, other_levels: Ints) -> tuple:
     """One axis of the complete points.
 
     Returns them in order, the edges of their tied runs, each point's run, and the run at each place.
     """
-    lines = empty((4, len(order) + 1), np.uint32)
+    lines = np.empty((4, len(order) + 1), np.uint32)
     points, edges, run_of, run_at = lines[0], lines[1], lines[2], lines[3]
     n = n_runs = 0
     previous = -1
@@ -35,16 +36,16 @@ def axis_of(order: Ints, levels: Ints, other_levels: Ints) -> tuple:
     return points[:n], edges[: n_runs + 1], run_of, run_at
 
 
-@allocating_step
+@step
 def view_across(along: tuple, across: tuple) -> tuple:
     """Each place's run on the other axis, and for each tie its start, stop, lowest and highest such run."""
     points, edges = along[0], along[1]
-    others, ties, n_ties = empty(len(points), np.uint32), empty((len(points) // 2, 4), np.uint32), 0
+    others, ties, n_ties = np.empty(len(points), np.uint32), np.empty((len(points) // 2, 4), np.uint32), 0
     for run in range(len(edges) - 1):
         low, high = len(points), 0
         for i in range(edges[run], edges[run + 1]):
             others[i] = across[2][points[i]]
-            low, high = smaller(low, others[i]), larger(high, others[i])
+            low, high = min(low, others[i]), max(high, others[i])
         if edges[run + 1] - edges[run] > 1:
             ties[n_ties, 0], ties[n_ties, 1] = edges[run], edges[run + 1]
             ties[n_ties, 2], ties[n_ties, 3] = low, high
@@ -65,14 +66,14 @@ def split_evenly(edges: Ints, run_at: Ints, parts: int, firsts: Ints) -> int:
         # The next part starts with the first run whose middle lies at or past this one's fair share.
         remaining = np.uint32(parts - part)
         twice = 2 * edges[run] + np.uint32(2 * (n - edges[run]) + remaining - 1) // remaining
-        there = run_at[np.uint64(smaller(twice >> 1, n - 1))]
-        run = larger(np.uint64(there + (edges[there] + edges[there + _ONE] < twice)), run + _ONE)
+        there = run_at[np.uint64(min(twice >> 1, n - 1))]
+        run = max(np.uint64(there + (edges[there] + edges[there + _ONE] < twice)), run + _ONE)
         part += 1
     firsts[part] = n_runs
     return part
 
 
-@allocating_step
+@step
 def count_points(others: Ints, ties: Ints, row_of: Ints, rows: int, most_clumps: int, scratch: Ints) -> Ints:
     """Points up to each edge where a bin may end, (n_clumps + 1, 1 + rows): all of them, then by row.
 
@@ -100,7 +101,7 @@ def count_points(others: Ints, ties: Ints, row_of: Ints, rows: int, most_clumps:
 
     # Flat loops with no branches: clumps are too short for a loop each.
     width = np.uint64(1 + rows)
-    counts = zeros((n_clumps + 1, 1 + rows), np.uint32)
+    counts = np.zeros((n_clumps + 1, 1 + rows), np.uint32)
     cells = counts.flat
     for i in range(n):
         marks[i] = 0

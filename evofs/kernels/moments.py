@@ -7,22 +7,22 @@ set ``f`` holds segment ``s`` ``repeats[f, s]`` times.
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.lanes import (
+from evofs.kernels.alignment import aligned_zeros
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.metrics import pick_best
+from evofs.kernels.simd import (
     DOUBLES,
     add,
     add_product,
     add_square,
+    broadcast_double,
     divide,
     load,
     multiply,
-    repeat_double,
+    optimize_for_size,
     store,
     subtract,
 )
-from evofs.kernels.memory import empty
-from evofs.kernels.metrics import pick_best
-from evofs.kernels.scalars import larger, smaller
 
 
 @kernel
@@ -34,24 +34,25 @@ def class_moments(
     ``sizes`` is (n_segments, n_classes), and a class that a fold lacks gets 0. Nothing is found by taking a
     test set's share from a total, where one huge value would wipe out the rest.
     """
-    keep_loops_plain()
+    optimize_for_size()
     (n_segments, n_classes), (n_columns, n_rows), n_folds = sizes.shape, table.shape, len(repeats)
-    means, variances = empty((n_columns, n_folds, n_classes)), empty((n_columns, n_folds, n_classes))
-    mean, variance = empty((n_columns, n_folds)), empty((n_columns, n_folds))
+    means, variances = np.empty((n_columns, n_folds, n_classes)), np.empty((n_columns, n_folds, n_classes))
+    mean, variance = np.empty((n_columns, n_folds)), np.empty((n_columns, n_folds))
     # A *part* is a class in a segment. Each lane serves one column.
     n_parts = n_segments * n_classes
-    rows, pooled = empty((n_rows, DOUBLES)), empty((2, DOUBLES))
-    centres, squares = empty((n_parts, DOUBLES)), empty((n_parts, DOUBLES))
+    rows, pooled = aligned_zeros((n_rows, DOUBLES), np.float64), aligned_zeros((2, DOUBLES), np.float64)
+    centres = aligned_zeros((n_parts, DOUBLES), np.float64)
+    squares = aligned_zeros((n_parts, DOUBLES), np.float64)
     for first in range(0, n_columns, DOUBLES):
         for row in range(n_rows):
             for lane in range(DOUBLES):
-                rows[row, lane] = table[np.uintp(smaller(first + lane, n_columns - 1)), row]
+                rows[row, lane] = table[np.uintp(min(first + lane, n_columns - 1)), row]
         _describe_parts(rows, labels, segments, sizes, centres, squares)
         for fold in range(n_folds):
             for label in range(n_classes + 1):
                 low, high = (label, label + 1) if label < n_classes else (0, n_classes)
                 _pool(centres, squares, repeats[fold], sizes, low, high, pooled)
-                for lane in range(smaller(DOUBLES, n_columns - first)):
+                for lane in range(min(DOUBLES, n_columns - first)):
                     column = np.uintp(first + lane)
                     if label < n_classes:
                         means[column, fold, label], variances[column, fold, label] = (
@@ -72,14 +73,14 @@ def _describe_parts(
     for segment in range(n_segments):
         first = segment * n_classes
         for part in range(first, first + n_classes):
-            store(centres, part * DOUBLES, repeat_double(0.0))
-            store(squares, part * DOUBLES, repeat_double(0.0))
+            store(centres, part * DOUBLES, broadcast_double(0.0))
+            store(squares, part * DOUBLES, broadcast_double(0.0))
         for row in range(segments[segment], segments[segment + 1]):
             at = (first + labels[np.uintp(row)]) * DOUBLES
             store(centres, at, add(load(centres, at), load(rows, row * DOUBLES)))
         for label in range(n_classes):
             at = (first + label) * DOUBLES
-            store(centres, at, divide(load(centres, at), repeat_double(larger(sizes[segment, label], 1.0))))
+            store(centres, at, divide(load(centres, at), broadcast_double(max(sizes[segment, label], 1.0))))
         for row in range(segments[segment], segments[segment + 1]):
             at = (first + labels[np.uintp(row)]) * DOUBLES
             store(
@@ -95,23 +96,23 @@ def _pool(
 ) -> None:
     """Write the mean and the variance of the classes ``low:high`` in one training set to ``pooled``."""
     n_segments, n_classes = sizes.shape
-    count, total, spread = 0.0, repeat_double(0.0), repeat_double(0.0)
+    count, total, spread = 0.0, broadcast_double(0.0), broadcast_double(0.0)
     for segment in range(n_segments):
         for label in range(low, high):
             size = repeats[segment] * sizes[segment, label]
             count += size
             total = add_product(
-                total, repeat_double(size), load(centres, (segment * n_classes + label) * DOUBLES)
+                total, broadcast_double(size), load(centres, (segment * n_classes + label) * DOUBLES)
             )
-    mean = divide(total, repeat_double(larger(count, 1.0)))
+    mean = divide(total, broadcast_double(max(count, 1.0)))
     for segment in range(n_segments):
         for label in range(low, high):
             at = (segment * n_classes + label) * DOUBLES
             gap = subtract(load(centres, at), mean)
-            part = add_product(load(squares, at), repeat_double(sizes[segment, label]), multiply(gap, gap))
-            spread = add_product(spread, repeat_double(repeats[segment]), part)
+            part = add_product(load(squares, at), broadcast_double(sizes[segment, label]), multiply(gap, gap))
+            spread = add_product(spread, broadcast_double(repeats[segment]), part)
     store(pooled, 0, mean)
-    store(pooled, DOUBLES, divide(spread, repeat_double(larger(count, 1.0))))
+    store(pooled, DOUBLES, divide(spread, broadcast_double(max(count, 1.0))))
 
 
 @kernel(fastmath={"contract"})
@@ -135,23 +136,23 @@ def gaussian_log_likelihoods(
     ``units`` are (n_columns, n_folds): each column's variance, and the square of what it is divided by.
     """
     n_folds, n_classes = log_priors.shape
-    out = empty((len(masks), 1 if picks else n_classes, bounds[n_folds]))
-    spare, best = empty((n_classes, bounds[n_folds])), empty(bounds[n_folds])
-    chosen = empty(masks.shape[1] + 1, np.uint64)
+    out = np.empty((len(masks), 1 if picks else n_classes, bounds[n_folds]))
+    spare, best = np.empty((n_classes, bounds[n_folds])), np.empty(bounds[n_folds])
+    chosen = np.empty(masks.shape[1] + 1, np.uint64)
     for mask in range(len(masks)):
         size = 0
         for column in range(masks.shape[1]):
             chosen[size] = column
             size += masks[mask, column]
         chosen[size] = chosen[0]
-        precisions = empty(size + 1)
+        precisions = np.empty(size + 1)
         precisions[size] = 0.0  # Columns are taken in twos, and this one evens out the last pair.
         scores, sound = spare if picks else out[mask], True
         for fold in range(n_folds):
             start, stop = np.uint64(bounds[fold]), np.uint64(bounds[fold + 1])
             floor = 0.0
             for i in range(size):
-                floor = larger(floor, smoothing * totals[chosen[i], fold] / units[chosen[i], fold])
+                floor = max(floor, smoothing * totals[chosen[i], fold] / units[chosen[i], fold])
             for label in range(n_classes):
                 logs, product = 0.0, 1.0
                 for i in range(size):

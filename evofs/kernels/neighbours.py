@@ -9,13 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
+from evofs.kernels.alignment import aligned_empty
 from evofs.kernels.candidates import Lists, enlist, list_within, scan, set_bounds, widen_bounds
 from evofs.kernels.distances import SQUARE, Points, margin_of, measure, place, round_to_integers, widen
-from evofs.kernels.integer_lanes import RUN
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.lanes import WIDTH, repeat, store
-from evofs.kernels.memory import bits_at, empty, look_up
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import (
+    INTS,
+    WIDTH,
+    bits_at,
+    broadcast,
+    look_up,
+    optimize_for_size,
+    store,
+)
 
 #: With fewer columns, int16 saves less than its doubts cost.
 _FEWEST_ROUNDED = 12
@@ -61,26 +67,31 @@ def find_neighbours(
     squares : (n_subsets, n_places, k) or (n_subsets, n_places, 0)
         Receives their squared distances, if there is room. Both results then ascend.
     """
-    keep_loops_plain()
+    optimize_for_size()
     firsts, mutual, k, n_slots = search.firsts, search.mutual, nearest.shape[2], len(search.slots)
     span = n_slots // WIDTH if mutual else 1
     depth = (k + 7) // 8  # With twice as many sets as neighbours, the bound is close.
-    length = ((k + 1) // RUN + 1) * RUN  # Lists hold two more than k at least, to settle a close call.
+    length = ((k + 1) // INTS + 1) * INTS  # Lists hold two more than k at least, to settle a close call.
     widest = n_held = pause = slot_bits = 0
     for subset in range(len(nearest)):
-        widest = larger(widest, starts[subset + 1] - starts[subset])
+        widest = max(widest, starts[subset + 1] - starts[subset])
     for tile in range(len(firsts)):
         n_held = n_held + n_slots - firsts[tile] * WIDTH if mutual else n_slots
     while slot_bits < n_slots:
         slot_bits += slot_bits + 1
     points = Points(
-        empty(n_slots * widest, np.float32), empty(n_slots, np.float32), empty(n_slots, np.float32)
+        aligned_empty(n_slots * widest, np.float32),
+        aligned_empty(n_slots, np.float32),
+        aligned_empty(n_slots, np.float32),
     )
-    distances, minima = empty(n_held * WIDTH, np.float32), empty(2 * span * depth * SQUARE, np.float32)
-    bounds, keys = empty(n_slots, np.float32), empty(span * WIDTH * length, np.float32)
+    distances, minima = (
+        aligned_empty(n_held * WIDTH, np.float32),
+        aligned_empty(2 * span * depth * SQUARE, np.float32),
+    )
+    bounds, keys = aligned_empty(n_slots, np.float32), aligned_empty(span * WIDTH * length, np.float32)
     lists = Lists(keys, length, slot_bits)
-    hits = empty(n_slots // 2, np.int64)
-    rows, exact = empty(n_slots, np.int64), empty(n_slots)
+    hits = np.empty(n_slots // 2, np.int64)
+    rows, exact = np.empty(n_slots, np.int64), np.empty(n_slots)
 
     for subset in range(len(nearest)):
         chosen = columns[starts[subset] : starts[subset + 1]]
@@ -101,7 +112,7 @@ def find_neighbours(
                 is_rounded, pause = is_placed, _PAUSE
                 continue
             for start in range(0, len(keys), WIDTH):
-                store(keys, start, repeat(np.inf))
+                store(keys, start, broadcast(np.inf))
             # Backwards, because the latest distances are still in the cache.
             for tile in range(low + span - 1, low - 1, -1):
                 first = firsts[tile] * WIDTH
@@ -129,7 +140,7 @@ def _settle(
     results: tuple,
 ) -> None:
     """Take the neighbours of the queries from tile ``low`` on from their lists, checking any in doubt."""
-    keep_loops_plain()
+    optimize_for_size()
     (keys, length, slot_bits), (rows, exact), (nearest, squares) = lists, scratch, results
     slots, k, needs_squares = search.slots, nearest.shape[1], squares.shape[1] > 0
     for query in range(len(keys) // length):
@@ -161,10 +172,10 @@ def _settle(
 @step
 def _rank(space: Space, chosen: Ints, query: int, rows: Ints, k: int, squares: Floats) -> None:
     """Put the k nearest of ``rows`` first, in order, and their squared distances in ``squares``."""
-    keep_loops_plain()
+    optimize_for_size()
     table, used, scales, count = space.table, space.used, space.scales, len(rows)
     for i in range(0, count, 2):
-        one, other = np.uintp(rows[i]), np.uintp(rows[smaller(i + 1, count - 1)])
+        one, other = np.uintp(rows[i]), np.uintp(rows[min(i + 1, count - 1)])
         first = second = 0.0
         for j in range(len(chosen)):
             line = np.uintp(chosen[j])
@@ -174,7 +185,7 @@ def _rank(space: Space, chosen: Ints, query: int, rows: Ints, k: int, squares: F
             first, second = first + x * x, second + y * y
         squares[i], squares[i + 1] = first, second
     for i in range(count):
-        row, square, j = rows[i], squares[i], smaller(i, k)
+        row, square, j = rows[i], squares[i], min(i, k)
         while j > 0 and (square < squares[j - 1] or (square == squares[j - 1] and row < rows[j - 1])):
             squares[j], rows[j] = squares[j - 1], rows[j - 1]
             j -= 1

@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import keep_loops_plain, kernel, step
-from evofs.kernels.lanes import (
+from evofs.kernels.alignment import aligned_empty, aligned_zeros
+from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import (
     WIDTH,
     add,
     add_product,
+    broadcast,
     divide,
     load,
     multiply,
-    repeat,
+    optimize_for_size,
     signed_maximum,
     store,
     subtract,
     subtract_product,
 )
-from evofs.kernels.memory import empty, zeros
-from evofs.kernels.scalars import smaller
 
 #: The scored rows are padded to a multiple of this.
 ROWS_AT_ONCE = 2 * WIDTH
@@ -49,16 +49,17 @@ def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) ->
 
     The subsets come smallest first, so that those which share a vector are of a size.
     """
-    keep_loops_plain()
+    optimize_for_size()
     n_outputs, n_rows = len(model.sides), model.table.shape[1]
-    logits, explained = empty((n_outputs, n_rows), np.float32), empty((n_outputs, WIDTH), np.float32)
+    logits = aligned_zeros((n_outputs, n_rows), np.float32)
+    explained = aligned_zeros((n_outputs, WIDTH), np.float32)
     for first in range(0, len(losses), WIDTH):
-        last = smaller(first + WIDTH, len(losses))
+        last = min(first + WIDTH, len(losses))
         size = starts[last] - starts[last - 1]
-        systems = zeros((size + n_outputs, size, WIDTH), np.float32)
+        systems = aligned_zeros((size + n_outputs, size, WIDTH), np.float32)
         for subset in range(first, last):
             _fill(model, columns[starts[subset] : starts[subset + 1]], systems, subset - first)
-        _eliminate(systems, explained, empty((size, WIDTH), np.float32))
+        _eliminate(systems, explained, aligned_empty(size * WIDTH, np.float32))
         if n_rows:
             _substitute_back(systems)
         for subset in range(first, last):
@@ -97,13 +98,13 @@ def _fill(model: Linear, chosen: Ints, systems: Floats, lane: int) -> None:
 @step
 def _eliminate(systems: Floats, explained: Floats, column: Floats) -> None:
     """Factorise as L D L', leaving L below the diagonal. ``explained`` gets each side's s' A⁻¹ s."""
-    keep_loops_plain()
+    optimize_for_size()
     height, size = systems.shape[0], systems.shape[1]
     for output in range(height - size):
-        store(explained, output * WIDTH, repeat(np.float32(0)))
+        store(explained, output * WIDTH, broadcast(np.float32(0)))
     for j in range(size):
-        pivot = signed_maximum(load(systems, (j * size + j) * WIDTH), repeat(np.float32(1e-7)))
-        inverse = divide(repeat(np.float32(1)), pivot)
+        pivot = signed_maximum(load(systems, (j * size + j) * WIDTH), broadcast(np.float32(1e-7)))
+        inverse = divide(broadcast(np.float32(1)), pivot)
         for i in range(j + 1, height):
             row = i * size * WIDTH
             entry = load(systems, row + j * WIDTH)
@@ -114,14 +115,14 @@ def _eliminate(systems: Floats, explained: Floats, column: Floats) -> None:
             else:
                 place = (i - size) * WIDTH
                 store(explained, place, add_product(load(explained, place), entry, factor))
-            for at in range((j + 1) * WIDTH, smaller(i + 1, size) * WIDTH, WIDTH):
+            for at in range((j + 1) * WIDTH, min(i + 1, size) * WIDTH, WIDTH):
                 store(systems, row + at, subtract_product(load(systems, row + at), factor, load(column, at)))
 
 
 @step
 def _substitute_back(systems: Floats) -> None:
     """Turn the sides of factorised systems into their solutions."""
-    keep_loops_plain()
+    optimize_for_size()
     height, size = systems.shape[0], systems.shape[1]
     for side in range(size * size * WIDTH, height * size * WIDTH, size * WIDTH):
         for j in range(size - 1, 0, -1):
@@ -136,19 +137,19 @@ def _respond(
     model: Linear, chosen: Ints, systems: Floats, explained: Floats, lane: int, logits: Floats
 ) -> None:
     """One lane's discriminants on every row, two classes and two tiles of rows at a time."""
-    keep_loops_plain()
+    optimize_for_size()
     (n_classes, n_rows), table, size = logits.shape, model.table, systems.shape[1]
     for first in range(0, n_classes, 2):
-        second = smaller(first + 1, n_classes - 1)
-        upper = repeat(model.log_priors[first] - np.float32(0.5) * explained[first, lane])
-        lower = repeat(model.log_priors[second] - np.float32(0.5) * explained[second, lane])
+        second = min(first + 1, n_classes - 1)
+        upper = broadcast(model.log_priors[first] - np.float32(0.5) * explained[first, lane])
+        lower = broadcast(model.log_priors[second] - np.float32(0.5) * explained[second, lane])
         above, below, at = np.uintp(size + first), np.uintp(size + second), np.uintp(lane)
         for row in range(0, n_rows, ROWS_AT_ONCE):
             a, b, c, d = upper, upper, lower, lower
             for i in range(len(chosen)):
                 start = chosen[i] * n_rows + row
                 left, right = load(table, start), load(table, start + WIDTH)
-                one, other = repeat(systems[above, i, at]), repeat(systems[below, i, at])
+                one, other = broadcast(systems[above, i, at]), broadcast(systems[below, i, at])
                 a, b = add_product(a, one, left), add_product(b, one, right)
                 c, d = add_product(c, other, left), add_product(d, other, right)
             store(logits, first * n_rows + row, a)
@@ -160,17 +161,17 @@ def _respond(
 @step
 def _brier(logits: Floats, truth: Floats, shares: Floats) -> float:
     """The mean Brier score of a softmax in which exp(-x) is (1 - x/32)^32, as that needs only products."""
-    keep_loops_plain()
-    (n_classes, n_rows), one = logits.shape, repeat(np.float32(1))
-    loss = zero = repeat(np.float32(0))
+    optimize_for_size()
+    (n_classes, n_rows), one = logits.shape, broadcast(np.float32(1))
+    loss = zero = broadcast(np.float32(0))
     for row in range(0, n_rows, WIDTH):
         top = load(logits, row)
         for at in range(row + n_rows, n_classes * n_rows, n_rows):
             top = signed_maximum(top, load(logits, at))
         total = squares = right = zero
         for at in range(row, n_classes * n_rows, n_rows):
-            odds = subtract_product(one, subtract(top, load(logits, at)), repeat(np.float32(1 / 32)))
-            odds = signed_maximum(odds, repeat(np.float32(0.4)))
+            odds = subtract_product(one, subtract(top, load(logits, at)), broadcast(np.float32(1 / 32)))
+            odds = signed_maximum(odds, broadcast(np.float32(0.4)))
             for _ in range(5):
                 odds = multiply(odds, odds)
             total, squares = add(total, odds), add_product(squares, odds, odds)

@@ -5,10 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from evofs.arrays import Floats, Ints
+from evofs.kernels.alignment import aligned_empty, aligned_zeros
 from evofs.kernels.jit import kernel, step
-from evofs.kernels.lanes import WIDTH, add, add_product, load, minimum, multiply, repeat, store, subtract
-from evofs.kernels.memory import empty, zeros
-from evofs.kernels.scalars import larger, smaller
+from evofs.kernels.simd import (
+    WIDTH,
+    add,
+    add_product,
+    broadcast,
+    load,
+    minimum,
+    multiply,
+    store,
+    subtract,
+)
 
 #: Voters whose distances to a tile of queries are summed in registers together.
 VOTERS_AT_ONCE = 4
@@ -36,14 +45,14 @@ def _distances(points: Floats, norms: Floats, tile: Floats, size: int, squares: 
     own = load(tile, size * WIDTH)
     for voter in range(0, len(norms), VOTERS_AT_ONCE):
         v = np.uintp(voter)
-        a, b = add(own, repeat(norms[v])), add(own, repeat(norms[v + np.uintp(1)]))
-        c, d = add(own, repeat(norms[v + np.uintp(2)])), add(own, repeat(norms[v + np.uintp(3)]))
+        a, b = add(own, broadcast(norms[v])), add(own, broadcast(norms[v + np.uintp(1)]))
+        c, d = add(own, broadcast(norms[v + np.uintp(2)])), add(own, broadcast(norms[v + np.uintp(3)]))
         for i in range(size):
             queries = load(tile, i * WIDTH)
-            a = add_product(a, queries, repeat(points[i, v]))
-            b = add_product(b, queries, repeat(points[i, v + np.uintp(1)]))
-            c = add_product(c, queries, repeat(points[i, v + np.uintp(2)]))
-            d = add_product(d, queries, repeat(points[i, v + np.uintp(3)]))
+            a = add_product(a, queries, broadcast(points[i, v]))
+            b = add_product(b, queries, broadcast(points[i, v + np.uintp(1)]))
+            c = add_product(c, queries, broadcast(points[i, v + np.uintp(2)]))
+            d = add_product(d, queries, broadcast(points[i, v + np.uintp(3)]))
         store(squares, voter * WIDTH, a)
         store(squares, (voter + 1) * WIDTH, b)
         store(squares, (voter + 2) * WIDTH, c)
@@ -58,12 +67,13 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
     """
     table, queries, truth, slots, amounts = vote.table, vote.queries, vote.truth, vote.slots, vote.amounts
     n_voters, n_outputs = table.shape[1], truth.shape[1]
-    norms, squares = empty(n_voters, np.float32), empty((n_voters, WIDTH), np.float32)
-    sums, limits = empty((n_outputs + 1, WIDTH), np.float32), empty((2, WIDTH), np.float32)
+    norms, squares = aligned_empty(n_voters, np.float32), aligned_zeros((n_voters, WIDTH), np.float32)
+    sums, limits = aligned_zeros((n_outputs + 1, WIDTH), np.float32), aligned_zeros((2, WIDTH), np.float32)
     for subset in range(len(losses)):
         chosen = columns[starts[subset] : starts[subset + 1]]
         size = len(chosen)
-        points, tile = empty((size, n_voters), np.float32), zeros((size + 1, WIDTH), np.float32)
+        points = aligned_empty(size * n_voters, np.float32).reshape((size, n_voters))
+        tile = aligned_zeros((size + 1, WIDTH), np.float32)
         norms[:] = 0
         for i in range(size):
             column = chosen[i]
@@ -75,7 +85,7 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
             mean_norm += norms[voter] / vote.n_real
 
         for low in range(0, len(queries), WIDTH):
-            count = smaller(WIDTH, len(queries) - low)
+            count = min(WIDTH, len(queries) - low)
             for lane in range(count):
                 query = queries[low + lane]
                 for i in range(size):
@@ -89,18 +99,18 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
                 ):
                     squares[voter, lane] = _FAR
 
-            nearest = repeat(np.float32(_FAR))
+            nearest = broadcast(np.float32(_FAR))
             for voter in range(vote.n_real):
                 nearest = minimum(nearest, load(squares, voter * WIDTH))
             store(limits, 0, nearest)
             for lane in range(WIDTH):
                 mean = tile[size, lane] + mean_norm
-                reach = vote.radius * larger(mean - limits[0, lane], 0.05 * mean + 1e-3)
+                reach = vote.radius * max(mean - limits[0, lane], 0.05 * mean + 1e-3)
                 limits[0, lane] += reach
                 limits[1, lane] = 1 / reach
 
             sums[:] = 0
-            edge, scale, total = load(limits, 0), load(limits, WIDTH), repeat(np.float32(0))
+            edge, scale, total = load(limits, 0), load(limits, WIDTH), broadcast(np.float32(0))
             for voter in range(vote.n_real):
                 weight = multiply(subtract(edge, minimum(edge, load(squares, voter * WIDTH))), scale)
                 for _ in range(3):
@@ -108,7 +118,9 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
                 total = add(total, weight)
                 for amount in range(amounts.shape[1]):
                     place = (slots[voter] + amount) * WIDTH
-                    store(sums, place, add_product(load(sums, place), weight, repeat(amounts[voter, amount])))
+                    store(
+                        sums, place, add_product(load(sums, place), weight, broadcast(amounts[voter, amount]))
+                    )
             store(sums, n_outputs * WIDTH, total)
             for lane in range(count):
                 share = 1 / (sums[n_outputs, lane] + vote.doubt)

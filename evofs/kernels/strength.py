@@ -6,7 +6,6 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats
 from evofs.kernels.jit import kernel, step
-from evofs.kernels.memory import empty
 
 
 @kernel
@@ -17,8 +16,8 @@ def strength_fitness(archive: Floats, population: Floats) -> Floats:
     worse than), over N + 1. A population member's is 1 plus the strengths of those that cover it.
     """
     n_archive, n_population = len(archive), len(population)
-    fitness = empty(n_archive + n_population)
-    covered = empty(n_population)
+    fitness = np.empty(n_archive + n_population)
+    covered = np.empty(n_population)
     for other in range(n_population):
         fitness[n_archive + other] = 1.0
     for member in range(n_archive):
@@ -52,12 +51,12 @@ def keep_medoids(points: Floats, n_clusters: int, keep: Bools) -> None:
     A cluster that holds a point already marked is represented by it; any other by its medoid.
     """
     n_points = len(points)
-    distance = empty((n_points, n_points))
-    linkage = empty((n_points, n_points))
-    cluster = empty(n_points, np.int64)
-    nearest = empty(n_points, np.int64)
-    members = empty(n_points)
-    gap = empty(n_points)
+    distance = np.empty((n_points, n_points))
+    linkage = np.empty((n_points, n_points))
+    cluster = np.empty(n_points, np.int64)
+    nearest = np.empty(n_points, np.int64)
+    members = np.empty(n_points)
+    gap = np.empty(n_points)
     for one in range(n_points):
         for other in range(n_points):
             squared = 0.0

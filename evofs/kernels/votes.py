@@ -7,9 +7,10 @@ shaped like ``nearest``, or has an empty last axis when all neighbours weigh the
 import numpy as np
 
 from evofs.arrays import Floats, Ints
-from evofs.kernels.jit import keep_loops_plain, kernel
-from evofs.kernels.memory import zeros
-from evofs.kernels.scalars import larger
+from evofs.kernels.jit import kernel
+from evofs.kernels.simd import (
+    optimize_for_size,
+)
 
 
 @kernel
@@ -25,8 +26,8 @@ def weigh_by_distance(squares: Floats) -> None:
 @kernel
 def vote(nearest: Ints, weights: Floats, classes: Ints, n_classes: int, results: Floats) -> None:
     """Give each class's share of the vote or, with one output, the first class with the largest."""
-    keep_loops_plain()
-    votes = zeros(n_classes)
+    optimize_for_size()
+    votes = np.zeros(n_classes)
     for subset in range(nearest.shape[0]):
         for test in range(nearest.shape[1]):
             for i in range(nearest.shape[2]):
@@ -35,7 +36,7 @@ def vote(nearest: Ints, weights: Floats, classes: Ints, n_classes: int, results:
             winner, most, total = 0, 0.0, 0.0
             for output in range(n_classes):
                 winner = output if votes[output] > most else winner
-                most = larger(most, votes[output])
+                most = max(most, votes[output])
                 total += votes[output]
             if results.shape[1] == 1:
                 results[subset, 0, test] = winner

@@ -4,10 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from evofs.kernels.integer_lanes import add_pair_products
 from evofs.kernels.jit import kernel
-from evofs.kernels.lanes import DOUBLES, WIDTH, add, add_product, load, store
-from evofs.kernels.memory import look_up
+from evofs.kernels.simd import (
+    DOUBLES,
+    WIDTH,
+    add,
+    add_pair_products,
+    add_product,
+    load,
+    look_up,
+    store,
+)
 from experiments.harness import best_seconds
 
 INT16, FLOAT32, FLOAT64 = (f"{kind} multiply-adds" for kind in ("int16", "float32", "float64"))

@@ -9,8 +9,8 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.distances import lay_out
 from evofs.kernels.filters import list_columns
-from evofs.kernels.lanes import WIDTH
 from evofs.kernels.neighbours import Search, Space, find_neighbours
+from evofs.kernels.simd import WIDTH
 from evofs.kernels.votes import average, vote, weigh_by_distance
 from evofs.objectives.wrapper.models.base import Design, Model, Response, scaler_divisor, typical_values
 

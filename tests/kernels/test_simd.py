@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from evofs.kernels.alignment import aligned_empty, aligned_zeros
+from evofs.kernels.simd import LANE_OF_BIT, WIDTH, either_at_most, load, minimum_with_transpose
+
+
+def test_aligned_arrays_are_laid_out_as_numpy_does_and_start_a_cache_line():
+    allocate = numba.njit(lambda n: (aligned_empty(n, np.float64), aligned_zeros((n, 2, 3), np.int32)))
+    for n in 7, 7, *range(1, 20):
+        vector, block = allocate(n)
+        assert (vector.shape, vector.dtype, block.strides) == ((n,), float, (24, 12, 4))
+        assert_array_equal(block, np.zeros((n, 2, 3), np.int32), strict=True)
+        assert vector.ctypes.data % 64 == block.ctypes.data % 64 == 0
+        block[:] = 1  # The next call is likely to get this memory again.
+    with pytest.raises(MemoryError):
+        allocate(2**56)
+
+
+def test_each_bit_of_a_comparison_stands_for_its_lane():
+    compare = numba.njit(lambda a, b: either_at_most(load(a, 0), load(b, 0), load(a, WIDTH), load(b, WIDTH)))
+    for a, b in np.random.default_rng(0).choice(np.float32([0, 1, 2, np.nan]), (20, 2, 2 * WIDTH)):
+        assert compare(a, b) == (a <= b)[LANE_OF_BIT] @ 2 ** np.arange(2 * WIDTH)
+
+
+def test_a_block_takes_the_minimum_with_the_transpose_of_another():
+    blocks = np.random.default_rng(0).random((3, WIDTH, WIDTH), np.float32)
+    expected = [blocks[0].copy(), np.minimum(blocks[1], blocks[2].T), blocks[2].copy()]
+    numba.njit(lambda a: minimum_with_transpose(a, WIDTH**2, 2 * WIDTH**2))(blocks)
+    assert_array_equal(blocks, expected)
+
+
+@pytest.mark.parametrize("start", [-1, 5])
+def test_bounds_checks_cover_vector_loads(start, tmp_path):
+    code = f"""
+import numba, numpy
+from evofs.kernels.simd import load, store
+copy = numba.njit(lambda a, start: store(a, 0, load(a, start)))
+for start in 0, 4, {start}:
+    copy(numpy.zeros(20)[4:16], start)
+    print(start, flush=True)
+"""
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode != 0
+    assert done.stdout.split() == [b"0", b"4"]
