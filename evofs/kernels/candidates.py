@@ -1,4 +1,4 @@
-"""From rough distances to each query's short, sorted list of the rows that may be its neighbours.
+"""From approximate distances to each query's short, sorted list of the rows that may be its neighbours.
 
 The k-th smallest of a query's minima over disjoint sets of rows is at least its k-th distance, and seldom
 much more. Only the few rows within that bound, widened by the worst case of rounding, are candidates.
@@ -29,11 +29,11 @@ from evofs.kernels.simd import (
     store,
 )
 
-#: Distances are too coarse when half the queries have a bound under this many times their slack.
+#: Distances are too coarse when half the queries have a bound under this many times their rounding tolerance.
 _COARSE = 250
 
 
-class Lists(NamedTuple):
+class CandidateLists(NamedTuple):
     """Each query's smallest *keys*, ascending. A key is a distance with a slot in place of its last bits."""
 
     keys: Floats  # (n_queries * length,): infinite where there is none
@@ -45,7 +45,7 @@ class Lists(NamedTuple):
 def set_bounds(minima: Floats, low: int, span: int, k: int, bounds: Floats) -> None:
     """Set the ``bounds`` of ``span`` tiles of queries from ``low`` to the k-th smallest of their minima.
 
-    ``minima`` is as ``measure`` leaves it, and is overwritten.
+    ``minima`` is as ``compute_distances`` leaves it, and is overwritten.
     """
     optimize_for_size()
     area = len(minima) // (2 * span)
@@ -66,31 +66,31 @@ def set_bounds(minima: Floats, low: int, span: int, k: int, bounds: Floats) -> N
 
 
 @step
-def widen_bounds(bounds: Floats, slack: Floats, margin: tuple) -> bool:
+def widen_bounds(bounds: Floats, tolerance: Floats, margin: tuple) -> bool:
     """Widen the ``bounds`` in place, and say whether most are too coarse."""
     n_coarse = n_finite = 0
     for slot in range(len(bounds)):
         bound = bounds[slot]
-        n_coarse += bound < _COARSE * _COARSE * slack[slot] * slack[slot]
+        n_coarse += bound < _COARSE * _COARSE * tolerance[slot] * tolerance[slot]
         n_finite += bound < np.inf
-        bounds[slot] = widen(bound, slack[slot], margin)
+        bounds[slot] = widen(bound, tolerance[slot], margin)
     return 2 * n_coarse > n_finite
 
 
 @step
-def scan(
-    distances: Floats, origin: int, first: int, bounds: Floats, tile: int, mutual: bool, hits: Ints
+def find_hits(
+    distances: Floats, origin: int, first: int, bounds: Floats, tile: int, symmetric: bool, hits: Ints
 ) -> int:
     """List the ``hits`` among a tile's distances to the slots from ``first`` on, and count the entries.
 
     A distance is at ``origin + cell``, where its *cell* is slot × WIDTH + lane. It is a hit if it is within
-    the query's bound or, in a mutual search, that of either end. An entry has a bit for each cell of two
+    the query's bound or, in a symmetric search, that of either end. An entry has a bit for each cell of two
     slots and, above those bits, the first cell.
     """
     limits, count = load(bounds, tile * WIDTH), 0
     for pair in range(first // 2, len(bounds) // 2):
         cell, one, other = 2 * WIDTH * pair, limits, limits
-        if mutual:
+        if symmetric:
             one = maximum(limits, broadcast(bounds[np.uintp(2 * pair)]))
             other = maximum(limits, broadcast(bounds[np.uintp(2 * pair + 1)]))
         at = origin + cell
@@ -102,10 +102,10 @@ def scan(
 
 
 @step
-def enlist(
-    distances: Floats, origin: int, hits: Ints, count: int, tile: int, mutual: bool, lists: Lists
+def insert_hits(
+    distances: Floats, origin: int, hits: Ints, count: int, tile: int, symmetric: bool, lists: CandidateLists
 ) -> None:
-    """Put each hit on its query's list, in this ``tile`` of them, and in a mutual search on its row's too."""
+    """Put each hit on its query's list in this ``tile``, and in a symmetric search on its row's too."""
     keys, length, slot_bits = lists
     while count:
         # A round takes one hit of each entry, as a loop over an entry's hits would be unpredictable.
@@ -117,14 +117,15 @@ def enlist(
             cell = (word >> 32) + LANE_OF_BIT[np.uintp(lowest_bit(word))]
             slot, query = cell // WIDTH, tile * WIDTH + cell % WIDTH
             key = bits_at(distances, origin + cell) & ~slot_bits
-            if mutual and length == INTS:  # The usual case is much faster without the loop and tests below.
+            # The usual case is much faster without the loop and tests below.
+            if symmetric and length == INTS:
                 insert_sorted(keys, query * INTS, 0, key | slot)
                 insert_sorted(keys, slot * INTS, 0, key | query)
                 continue
             one, other = np.int32(0), np.int32(0)
             for start in range(0, length, INTS):
                 one = insert_sorted(keys, query * length + start, one, key | slot)
-                if mutual:
+                if symmetric:
                     other = insert_sorted(keys, slot * length + start, other, key | query)
 
 

@@ -24,20 +24,22 @@ _ROWS = 4
 
 
 @step
-def shape_of(size: int, n_sides: int) -> tuple[int, int]:
+def shape_of(size: int, n_rhs: int) -> tuple[int, int]:
     """The shape of a system, margins included."""
-    return size + _ROWS, ((size + DOUBLES - 1) // DOUBLES + (n_sides + DOUBLES - 1) // DOUBLES) * DOUBLES
+    return size + _ROWS, ((size + DOUBLES - 1) // DOUBLES + (n_rhs + DOUBLES - 1) // DOUBLES) * DOUBLES
 
 
 @step
 def factorise(
-    system: Floats, n_sides: int, inverses: Floats, limits: Floats, table: Floats, columns: Ints
+    system: Floats, n_rhs: int, inverses: Floats, limits: Floats, table: Floats, columns: Ints
 ) -> bool:
-    """Cholesky in place, which also forward-substitutes the sides. ``inverses`` gets 1 / the diagonal.
+    """Cholesky in place, which also forward-substitutes the right-hand sides.
 
     The matrix holds the covariances of some ``columns`` of ``table`` (n_columns, a multiple of DOUBLES).
     A column that is constant, or that earlier ones explain on every row, gets no weight: that predicts what
     the minimum-norm solution does. Returns False if a direction is neither clearly kept nor that.
+
+    ``inverses`` gets the reciprocals of the factor's diagonal.
 
     ``limits`` is (size, 3): for each column, the eigenvalue above which a direction is kept, the one
     under which the solver discards it, and the unexplained variance under which the column is redundant.
@@ -46,7 +48,7 @@ def factorise(
     size, stride, rank = len(columns), system.shape[1], 0
     for j in range(size):
         if j % _ROWS == 0:
-            _eliminate(system, j, size + n_sides)
+            _eliminate(system, j, size + n_rhs)
         # Up to three rows of this block are still to be subtracted.
         one, two, three = max(j - 1, 0) * stride, max(j - 2, 0) * stride, max(j - 3, 0) * stride
         x = system[np.uintp(j - 1), j] if j % _ROWS > 0 else 0.0
@@ -55,13 +57,13 @@ def factorise(
         pivot = system[j, j] - z * z - y * y - x * x
         keep = limits[j, 0] > 1e-290
         if keep and not pivot > 1e4 * limits[j, 0]:
-            keep, is_redundant = _judge(system, j, pivot, inverses, limits, table, columns)
+            keep, is_redundant = _classify_pivot(system, j, pivot, inverses, limits, table, columns)
             if not keep and not is_redundant:
                 return False
         rank += keep
         # The root and the division do not wait for each other.
         inverse = inverses[j] = np.sqrt(pivot) * (1 / pivot) if keep else 0.0
-        for i in range(j // DOUBLES * DOUBLES, size + n_sides, DOUBLES):
+        for i in range(j // DOUBLES * DOUBLES, size + n_rhs, DOUBLES):
             row = subtract_product(load(system, j * stride + i), broadcast_double(z), load(system, three + i))
             row = subtract_product(row, broadcast_double(y), load(system, two + i))
             row = subtract_product(row, broadcast_double(x), load(system, one + i))
@@ -70,29 +72,29 @@ def factorise(
 
 
 @step
-def substitute_back(system: Floats, n_sides: int, inverses: Floats, size: int) -> None:
-    """Overwrite the sides of a factorised system with their solutions."""
+def substitute_back(system: Floats, n_rhs: int, inverses: Floats, size: int) -> None:
+    """Overwrite the right-hand sides of a factorised system with their solutions."""
     optimize_for_size()
     stride = system.shape[1]
-    for side in range(size, size + n_sides, DOUBLES):
+    for rhs in range(size, size + n_rhs, DOUBLES):
         for j in range(size - 1, -1, -1):
-            row, even, odd = np.uintp(j), load(system, j * stride + side), broadcast_double(0.0)
+            row, even, odd = np.uintp(j), load(system, j * stride + rhs), broadcast_double(0.0)
             # The latest solutions come last, so that the rows overlap in time.
             i = size - 1
             while i > j + 1:
                 even = subtract_product(
-                    even, broadcast_double(system[row, np.uintp(i)]), load(system, i * stride + side)
+                    even, broadcast_double(system[row, np.uintp(i)]), load(system, i * stride + rhs)
                 )
                 odd = subtract_product(
-                    odd, broadcast_double(system[row, np.uintp(i - 1)]), load(system, (i - 1) * stride + side)
+                    odd, broadcast_double(system[row, np.uintp(i - 1)]), load(system, (i - 1) * stride + rhs)
                 )
                 i -= 2
             even = add(even, odd)
             if i > j:
                 even = subtract_product(
-                    even, broadcast_double(system[row, np.uintp(i)]), load(system, i * stride + side)
+                    even, broadcast_double(system[row, np.uintp(i)]), load(system, i * stride + rhs)
                 )
-            store(system, j * stride + side, multiply(even, broadcast_double(inverses[row])))
+            store(system, j * stride + rhs, multiply(even, broadcast_double(inverses[row])))
 
 
 @step
@@ -116,7 +118,7 @@ def _eliminate(system: Floats, j: int, n_columns: int) -> None:
 
 
 @step
-def _judge(
+def _classify_pivot(
     system: Floats, j: int, pivot: float, inverses: Floats, limits: Floats, table: Floats, columns: Ints
 ) -> tuple[bool, bool]:
     """Whether column ``j``, whose pivot is small, is clearly kept, and whether it is clearly redundant."""

@@ -27,23 +27,23 @@ _CHUNK, _BLOCK = 256, 4
 
 
 class Training(NamedTuple):
-    """Training set ``f`` gives each row of ``segments[s]:segments[s + 1]`` the weight ``shares[f, s]``.
+    """Training set ``f`` gives each row of ``segments[s]:segments[s + 1]`` the weight ``row_weights[f, s]``.
 
     The covariance of two columns is their weighted product less that of their ``centres``.
     """
 
     table: Floats  # (n_columns, n_rows)
     segments: Ints  # (n_segments + 1,)
-    shares: Floats  # (n_folds, n_segments)
+    row_weights: Floats  # (n_folds, n_segments)
     centres: Floats  # (n_columns, n_folds, n_centres)
 
 
 @kernel
-def tabulate(training: Training, columns: Ints) -> Floats:
+def covariance_table(training: Training, columns: Ints) -> Floats:
     """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat."""
     optimize_for_size()
-    size, n_folds = len(columns), len(training.shares)
-    memo = np.empty(size * (size + 1) // 2 * n_folds)
+    size, n_folds = len(columns), len(training.row_weights)
+    covariances = np.empty(size * (size + 1) // 2 * n_folds)
     rows = aligned_empty(max(_CHUNK, training.centres.shape[2]) * DOUBLES, np.float64).reshape((-1, DOUBLES))
     panel = aligned_zeros((n_folds, size + _BLOCK, DOUBLES), np.float64)
     for first in range(0, size, DOUBLES):
@@ -52,32 +52,32 @@ def tabulate(training: Training, columns: Ints) -> Floats:
         for i in range(stop):
             for j in range(max(i, first), stop):
                 for fold in range(n_folds):
-                    memo[np.uintp((_row_start(i, size) + j) * n_folds + fold)] = panel[
+                    covariances[np.uintp((_row_start(i, size) + j) * n_folds + fold)] = panel[
                         fold, i, np.uintp(j - first)
                     ]
-    return memo
+    return covariances
 
 
 @step
-def unpack(memo: Floats, n_columns: int, places: Ints, share: float, systems: Floats) -> None:
-    """Copy the triangles of the ascending ``places`` among a memo's columns to ``systems`` (n_folds, ., .).
+def unpack(covariances: Floats, n_columns: int, places: Ints, share: float, systems: Floats) -> None:
+    """Copy the triangles of the ascending columns ``places`` to ``systems`` (n_folds, ., .).
 
     What lies off the diagonal is multiplied by ``share``.
     """
     optimize_for_size()
     size, n_folds = len(places), len(systems)
-    # A large memo is far from the processor, so all its cells are asked for before any is waited for.
+    # A large table is not in the processor's cache, so prefetch every cell before reading any.
     for i in range(size):
         start = _row_start(places[i], n_columns) * n_folds
         for j in range(i, size):
-            prefetch(memo, start + places[np.uintp(j)] * n_folds)
-            prefetch(memo, start + (places[np.uintp(j)] + 1) * n_folds - 1)
+            prefetch(covariances, start + places[np.uintp(j)] * n_folds)
+            prefetch(covariances, start + (places[np.uintp(j)] + 1) * n_folds - 1)
     for i in range(size):
         start = _row_start(places[i], n_columns) * n_folds
         for fold in range(n_folds):
-            systems[fold, i, i] = look_up(memo, start + fold, places[i] * n_folds)
+            systems[fold, i, i] = look_up(covariances, start + fold, places[i] * n_folds)
             for j in range(np.uintp(i + 1), np.uintp(size)):
-                systems[fold, i, j] = share * look_up(memo, start + fold, places[j] * n_folds)
+                systems[fold, i, j] = share * look_up(covariances, start + fold, places[j] * n_folds)
 
 
 @step
@@ -90,9 +90,9 @@ def _row_start(i: int, size: int) -> int:
 def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, panel: Floats) -> None:
     """Fill ``panel`` (n_folds, ., DOUBLES) for the DOUBLES columns from ``first`` and all before."""
     optimize_for_size()
-    table, segments, shares, centres = training
+    table, segments, row_weights, centres = training
     last, area = min(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
-    for fold in range(len(shares)):
+    for fold in range(len(row_weights)):
         for centre in range(centres.shape[2]):
             for lane in range(DOUBLES):
                 rows[centre, lane] = centres[np.uintp(columns[min(first + lane, last)]), fold, centre]
@@ -119,8 +119,8 @@ def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, pan
                     b = add_product(b, values, broadcast_double(table[q, there]))
                     c = add_product(c, values, broadcast_double(table[r, there]))
                     d = add_product(d, values, broadcast_double(table[s, there]))
-                for fold in range(len(shares)):
-                    share, at = broadcast_double(shares[fold, segment]), fold * area + i * DOUBLES
+                for fold in range(len(row_weights)):
+                    share, at = broadcast_double(row_weights[fold, segment]), fold * area + i * DOUBLES
                     store(panel, at, add_product(load(panel, at), share, a))
                     store(panel, at + DOUBLES, add_product(load(panel, at + DOUBLES), share, b))
                     store(panel, at + 2 * DOUBLES, add_product(load(panel, at + 2 * DOUBLES), share, c))

@@ -1,4 +1,4 @@
-"""Rough squared distances between rows, in float32 or int16, and how rough they are.
+"""Approximate squared distances between rows, in float32 or int16, and bounds on their error.
 
 Rows sit in *slots*, and ``WIDTH`` slots make a tile. Empty slots are at a distance of NaN.
 """
@@ -40,57 +40,55 @@ _BIAS = 256.0
 class Points(NamedTuple):
     """The rows in one subset's columns. All float32."""
 
-    coordinates: (
-        Floats  # (n_tiles, width, WIDTH), flat; once rounded, (n_tiles, n_pairs, WIDTH) of int16 pairs
-    )
-    lengths: Floats  # (n_slots,): squared; once rounded, half of that
-    slack: Floats  # (n_slots,): twice the most that rounding moves the root of a distance from this slot
+    coordinates: Floats  # (n_tiles, width, WIDTH), flat; quantized, (n_tiles, n_pairs, WIDTH) of int16 pairs
+    lengths: Floats  # (n_slots,): squared; once quantized, half of that
+    tolerance: Floats  # (n_slots,): twice the most that rounding moves the root of a distance from this slot
 
 
 @kernel
-def lay_out(table: Floats, used: Ints, centres: Floats, reach: Floats, slots: Ints) -> Floats:
-    """``(table[used][:, slots] - centres) / reach`` as float32 (n_used, n_slots), with NaN in empty slots."""
-    lines = aligned_zeros((len(used), len(slots)), np.float32)
+def normalize_columns(table: Floats, used: Ints, centres: Floats, ranges: Floats, slots: Ints) -> Floats:
+    """``(table[used][:, slots] - centres) / ranges`` as float32 (n_used, n_slots); NaN in empty slots."""
+    normalized = aligned_zeros((len(used), len(slots)), np.float32)
     shifted = np.empty(table.shape[1] + 1, np.float32)
     shifted[0] = np.nan
     for line in range(len(used)):
         column = np.uintp(used[line])
-        centre, factor = centres[column], 1 / reach[column]
+        centre, factor = centres[column], 1 / ranges[column]
         for row in range(table.shape[1]):
             shifted[row + 1] = (table[column, row] - centre) * factor
         for slot in range(len(slots)):
-            lines[line, slot] = look_up(shifted, 1, slots[slot])
-    return lines
+            normalized[line, slot] = look_up(shifted, 1, slots[slot])
+    return normalized
 
 
 @step
-def place(lines: Floats, reach: Floats, chosen: Ints, points: Points) -> None:
-    """Fill ``points`` with the ``chosen`` lines, weighted by their ``reach`` and within ±1.
+def gather_points(normalized: Floats, ranges: Floats, chosen: Ints, points: Points) -> None:
+    """Fill ``points`` with the ``chosen`` normalized columns, weighted by their ``ranges`` and within ±1.
 
     Rounding the coordinates moves a distance d from the query q by at most 2ε(|q| + d), whatever the
     other rows hold.
     """
-    coordinates, lengths, slack = points
+    coordinates, lengths, tolerance = points
     width, n_slots, largest = len(chosen), len(lengths), 1e-300
     for i in range(width):
-        largest = max(largest, reach[chosen[i]])
+        largest = max(largest, ranges[chosen[i]])
     for start in range(0, n_slots, WIDTH):
         store(lengths, start, broadcast(0.0))
     for i in range(width):
-        line, factor = chosen[i] * n_slots, broadcast(reach[chosen[i]] / largest)
+        line, factor = chosen[i] * n_slots, broadcast(ranges[chosen[i]] / largest)
         for start in range(0, n_slots, WIDTH):
-            values = multiply(load(lines, line + start), factor)
+            values = multiply(load(normalized, line + start), factor)
             store(coordinates, start * width + i * WIDTH, values)
             store(lengths, start, add_square(load(lengths, start), values))
     for slot in range(n_slots):
         # The constant covers squares too small for float32.
-        slack[slot] = np.sqrt(lengths[slot]) * np.float32(5 * _EPSILON) + np.float32(1e-15)
+        tolerance[slot] = np.sqrt(lengths[slot]) * np.float32(5 * _EPSILON) + np.float32(1e-15)
 
 
 @step
-def round_to_integers(width: int, points: Points) -> None:
-    """Scale placed points to the range of int16, and round them. Their distances then come out halved."""
-    coordinates, lengths, slack = points
+def quantize(width: int, points: Points) -> None:
+    """Scale gathered points to the range of int16, and round them. Their distances then come out halved."""
+    coordinates, lengths, tolerance = points
     scale, written = broadcast(min(_LONGEST / np.sqrt(_largest(lengths)), _LARGEST)), 0
     whole = broadcast(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
     for start in range(0, len(lengths), WIDTH):
@@ -108,11 +106,11 @@ def round_to_integers(width: int, points: Points) -> None:
             written += WIDTH
         bias = add_product(broadcast(_BIAS), load(lengths, start), broadcast(0.0))  # NaN stays NaN.
         store(lengths, start, add_product(bias, from_integers(squares), broadcast(0.5)))
-        store(slack, start, errors)
+        store(tolerance, start, errors)
     # Both ends of a distance have moved. The margins cover the rounding in float32 before and after.
-    worst = np.sqrt(_largest(slack)) + np.float32(0.05)
-    for slot in range(len(slack)):
-        slack[slot] = (np.sqrt(slack[slot]) + worst) * np.float32(1.01 * np.sqrt(2))
+    worst = np.sqrt(_largest(tolerance)) + np.float32(0.05)
+    for slot in range(len(tolerance)):
+        tolerance[slot] = (np.sqrt(tolerance[slot]) + worst) * np.float32(1.01 * np.sqrt(2))
 
 
 @step
@@ -125,24 +123,24 @@ def _largest(values: Floats) -> Any:
 
 
 @step
-def margin_of(width: int, is_rounded: bool, blur: float) -> tuple[Any, Any]:
-    """The factor and the term of :func:`widen`, for distances that are off by a further share ``blur``."""
-    stretch = np.exp(_EPSILON * (2 * width + 32) + 2 * blur)
-    return np.float32(stretch), np.float32(stretch * (4 * _BIAS if is_rounded else 1e-30))
+def error_margin(width: int, is_quantized: bool, relative_error: float) -> tuple[Any, Any]:
+    """The factor and the term of :func:`widen`, for distances with a further ``relative_error``."""
+    stretch = np.exp(_EPSILON * (2 * width + 32) + 2 * relative_error)
+    return np.float32(stretch), np.float32(stretch * (4 * _BIAS if is_quantized else 1e-30))
 
 
 @step
-def widen(distance: Any, slack: Any, margin: tuple) -> Any:
+def widen(distance: Any, tolerance: Any, margin: tuple) -> Any:
     """The distance beyond which a row is surely farther than one that was measured at ``distance``."""
-    root = np.sqrt(distance) + slack
+    root = np.sqrt(distance) + tolerance
     return root * root * margin[0] + margin[1]
 
 
 @step
-def measure(
+def compute_distances(
     points: Points,
     width: int,
-    is_rounded: bool,
+    is_quantized: bool,
     firsts: Ints,
     low: int,
     span: int,
@@ -162,7 +160,7 @@ def measure(
         store(minima, start, broadcast(np.inf))
     area = len(minima) // (2 * span)
     depth = area // SQUARE
-    extent = ((width + 1) // 2 if is_rounded else width) * WIDTH
+    extent = ((width + 1) // 2 if is_quantized else width) * WIDTH
     held = 0
     for tile in range(low, low + span):
         queries, turn = tile * extent, 0
@@ -173,7 +171,7 @@ def measure(
                 a = b = c = d = broadcast(0.0)
                 if np.isnan(lengths[np.uintp(other * WIDTH + lane)]):  # Only empty slots follow an empty one.
                     a = b = c = d = broadcast(np.nan)
-                elif is_rounded:
+                elif is_quantized:
                     while offset < extent:
                         values, at = load(coordinates, queries + offset), rows + offset
                         offset += WIDTH

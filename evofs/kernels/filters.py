@@ -18,7 +18,7 @@ from evofs.kernels.simd import (
 
 #: Rows whose running sums fit in the registers together.
 TILE = 4 * WIDTH
-#: How many of a subset's columns make a turn on a band worth its overhead.
+#: How many of a subset's columns make a pass over a band of columns worth its overhead.
 _BAND_LOADS = 48
 
 
@@ -111,8 +111,9 @@ def count_conflicts(levels: Ints, n_levels: int, classes: Ints, starts: Ints, co
     conflicts = np.empty(len(starts) - 1, np.int64)
     rows, cells = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)
     # By cell: its rows so far, the latest class, and how many of those rows are of earlier classes.
-    room = (n_rows // 2 + 1) * n_levels
-    seen, latest, earlier = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
+    capacity = (n_rows // 2 + 1) * n_levels
+    seen, latest = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+    earlier = np.empty(capacity, np.int64)
     for subset in range(len(conflicts)):
         for row in range(n_rows):
             rows[row], cells[row] = row, 0

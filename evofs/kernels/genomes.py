@@ -117,7 +117,7 @@ def _move(genome: Ints, n_add: int, n_drop: int, rules: Rules, bits: Ints, state
 def move(genomes: Ints, n_add: Ints, n_drop: Ints, rules: Rules, state: Ints) -> None:
     """Set ``n_add[i]`` bits of genome i and clear ``n_drop[i]``, in place, within the size limits.
 
-    Bits to set are drawn by the prior. To clear one, two set bits meet, and each stays with a chance in
+    Bits to set are drawn by the prior. A bit to clear loses a binary tournament, which each wins in
     proportion to its prior. A genome with both counts at 0 is left as it is.
     """
     optimize_for_size()

@@ -33,7 +33,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
-    options = _OPTIONS | options
+    jit_options: Any = _OPTIONS | options
     name = _cache_name(function)
     dispatchers: dict[int, Any] = {}
     n_failures = 0
@@ -43,7 +43,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         with _lock:
             if attempt not in dispatchers:
                 folder = _cache_folder(function, name, clear=attempt > 0) if attempt < _LAST_ATTEMPT else None
-                dispatchers[attempt] = _compile(function, options, folder)
+                dispatchers[attempt] = _compile(function, jit_options, folder)
             return dispatchers[attempt]
 
     @wraps(function)
@@ -59,7 +59,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
                 n_failures = max(n_failures, attempt + 1)
 
     # To other kernels, this one is a step.
-    extending.overload(call, jit_options=options, strict=False)(lambda *arguments, **keywords: function)
+    extending.overload(call, jit_options=jit_options, strict=False)(lambda *arguments, **keywords: function)
     return call
 
 

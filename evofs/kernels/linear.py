@@ -1,6 +1,6 @@
 """Fit a linear model on every training set of many subsets, and predict the test rows.
 
-Discriminant analysis, ridge and least squares all solve (covariance + penalty) · weights = sides, which
+Discriminant analysis, ridge and least squares all solve (covariance + penalty) · weights = rhs, which
 is one small Cholesky factorisation for each subset and fold.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.cholesky import factorise, shape_of, substitute_back
-from evofs.kernels.covariances import Training, tabulate, unpack
+from evofs.kernels.covariances import Training, covariance_table, unpack
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.metrics import pick_best
 from evofs.kernels.simd import (
@@ -35,48 +35,54 @@ class Statistics(NamedTuple):
     """What a linear model needs to know of each column, on each fold.
 
     The table's first rows are the tests, ``bounds[f]:bounds[f + 1]`` for fold ``f``. An output's
-    prediction is ``weights · (x - anchors) + intercepts``.
+    prediction is ``weights · (x - origins) + intercepts``.
     """
 
     training: Training
     bounds: Ints  # (n_folds + 1,)
     offsets: Floats  # (n_columns, n_folds): the sum of the centres' squares
-    sides: Floats  # (n_columns, n_folds, n_outputs)
-    anchors: Floats  # (n_columns, n_folds, n_outputs)
+    rhs: Floats  # (n_columns, n_folds, n_outputs): the right-hand sides
+    origins: Floats  # (n_columns, n_folds, n_outputs)
     intercepts: Floats  # (n_folds, n_outputs)
     priors: Floats  # (n_folds, n_classes)
-    units: Floats  # (n_columns, n_folds): the square of what a scaler divides the column by
-    memo: Floats  # What ``tabulate`` gives for all columns, or empty.
+    squared_scales: Floats  # (n_columns, n_folds): the square of what a scaler divides the column by
+    covariances: Floats  # What ``covariance_table`` gives for all columns, or empty.
 
 
 class Solver(NamedTuple):
     """How scikit-learn's solver regularises, and which directions it throws away."""
 
     ridge: Floats  # (n_folds,): added to each variance
-    shrinkage: float  # The share of the covariance that gives way to the mean variance.
+    shrinkage: float  # The share of the covariance that is replaced by the mean variance.
     cutoff: float  # Eigenvalues under this share of the largest are discarded, or, if ``whitens``,
     whitens: bool  # those of the correlation matrix under this value, and then the class means' too.
 
 
 @kernel
 def fit_and_predict(
-    starts: Ints, columns: Ints, largest: int, known: Statistics, solver: Solver, scores: Floats, out: Floats
+    starts: Ints,
+    columns: Ints,
+    largest: int,
+    statistics: Statistics,
+    solver: Solver,
+    scores: Floats,
+    out: Floats,
 ) -> None:
-    """Write predictions to ``out`` (n_subsets, n_lines, n_tests).
+    """Write predictions to ``out`` (n_subsets, n_scores or 1, n_tests).
 
-    ``scores`` (n_scores, n_tests) is a template, whose last ``n_outputs`` lines the model fills in. If
-    ``out`` has fewer lines than that, it gets the number of the highest one.
+    ``scores`` (n_scores, n_tests) is a template, whose last ``n_outputs`` rows the model fills in. If
+    ``out`` has fewer rows than that, it gets the number of the highest one.
 
     Subset ``s`` is ``columns[starts[s]:starts[s + 1]]``. One with over ``largest`` columns, or whose
     solution depends on how scikit-learn's solver treats a nearly singular matrix, gets NaN in its first cell.
     """
     optimize_for_size()
-    n_folds, n_outputs = known.intercepts.shape
+    n_folds, n_outputs = statistics.intercepts.shape
     inverses, limits = np.empty(largest), np.empty((largest, 3))
-    places, spare, best = np.empty(largest, np.int64), np.empty(2 * TILE), np.empty(out.shape[2])
+    places, scratch, best = np.empty(largest, np.int64), np.empty(2 * TILE), np.empty(out.shape[2])
     for j in range(largest):
         places[j] = j
-    picks = out.shape[1] < len(scores)
+    predicts_labels = out.shape[1] < len(scores)
     for subset in range(len(out)):
         chosen = columns[starts[subset] : starts[subset + 1]]
         if len(chosen) > largest:
@@ -84,59 +90,62 @@ def fit_and_predict(
             continue
         height, width = shape_of(len(chosen), n_outputs)
         systems = aligned_zeros((n_folds, height, width), np.float64)
-        memo, n_columns, cells = known.memo, len(known.units), chosen
-        if not len(memo):
-            memo, n_columns, cells = tabulate(known.training, chosen), len(chosen), places[: len(chosen)]
-        unpack(memo, n_columns, cells, 1 - solver.shrinkage, systems)
-        lines = scores if picks else out[subset]
+        covariances, n_columns, cells = statistics.covariances, len(statistics.squared_scales), chosen
+        if not len(covariances):
+            covariances = covariance_table(statistics.training, chosen)
+            n_columns, cells = len(chosen), places[: len(chosen)]
+        unpack(covariances, n_columns, cells, 1 - solver.shrinkage, systems)
+        responses = scores if predicts_labels else out[subset]
         for row in range(out.shape[2]):
-            lines[0, row] = scores[0, row]
+            responses[0, row] = scores[0, row]
         for fold in range(n_folds):
             system = systems[fold]
-            _regularise(chosen, fold, known, solver, system, limits)
-            sound = factorise(system, n_outputs, inverses, limits, known.training.table, chosen)
-            if sound and solver.whitens and n_outputs > 1:
-                sound = _means_stand_apart(system, len(chosen), known.priors[fold], solver.cutoff)
-            if not sound:
+            _regularise(chosen, fold, statistics, solver, system, limits)
+            is_valid = factorise(system, n_outputs, inverses, limits, statistics.training.table, chosen)
+            if is_valid and solver.whitens and n_outputs > 1:
+                is_valid = _means_are_well_conditioned(
+                    system, len(chosen), statistics.priors[fold], solver.cutoff
+                )
+            if not is_valid:
                 out[subset, 0, 0] = np.nan
                 break
             substitute_back(system, n_outputs, inverses, len(chosen))
-            _predict(system, chosen, fold, known, spare, lines)
+            _predict(system, chosen, fold, statistics, scratch, responses)
         else:
-            if picks:
+            if predicts_labels:
                 pick_best(scores, best, out[subset, 0])
 
 
 @step
 def _regularise(
-    columns: Ints, fold: int, known: Statistics, solver: Solver, system: Floats, limits: Floats
+    columns: Ints, fold: int, statistics: Statistics, solver: Solver, system: Floats, limits: Floats
 ) -> None:
-    """Complete a system with its penalty and sides, and set the ``limits`` that ``factorise`` takes."""
+    """Complete a system with its penalty and right-hand sides, and set ``factorise``'s ``limits``."""
     optimize_for_size()
     size, trace = len(columns), 0.0
     for j in range(size):
-        trace += system[j, j] / known.units[np.uintp(columns[j]), fold]
+        trace += system[j, j] / statistics.squared_scales[np.uintp(columns[j]), fold]
     ridge = solver.ridge[fold] + solver.shrinkage * trace / size
-    faintest = 1 / (4 if solver.whitens else size)
+    discard_factor = 1 / (4 if solver.whitens else size)
     for j in range(size):
         column = np.uintp(columns[j])
-        unit, variance = known.units[column, fold], system[j, j]
-        raw = variance + known.offsets[column, fold]
-        cutoff = solver.cutoff * (variance if solver.whitens else trace * unit)
+        squared_scale, variance = statistics.squared_scales[column, fold], system[j, j]
+        raw = variance + statistics.offsets[column, fold]
+        cutoff = solver.cutoff * (variance if solver.whitens else trace * squared_scale)
         limits[j, 0] = max(_ACCURATE * raw, 4 * cutoff) if raw > 1e-290 else 0.0
-        limits[j, 1] = cutoff * faintest
-        limits[j, 2] = 0.0 if ridge * unit else _REDUNDANT * variance
-        system[j, j] = variance * (1 - solver.shrinkage) + ridge * unit
-        for output in range(known.sides.shape[2]):
-            system[j, np.uintp(size + output)] = known.sides[column, fold, output]
+        limits[j, 1] = cutoff * discard_factor
+        limits[j, 2] = 0.0 if ridge * squared_scale else _REDUNDANT * variance
+        system[j, j] = variance * (1 - solver.shrinkage) + ridge * squared_scale
+        for output in range(statistics.rhs.shape[2]):
+            system[j, np.uintp(size + output)] = statistics.rhs[column, fold, output]
 
 
 @step
-def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float) -> bool:
-    """Whether the whitened class means have no direction so faint that the solver would discard it.
+def _means_are_well_conditioned(system: Floats, size: int, priors: Floats, cutoff: float) -> bool:
+    """Whether the whitened class means have no direction so small that the solver would discard it.
 
-    The sides hold each later class's mean less the first's. The test is a pivoted Cholesky factorisation
-    of the products of the means, centred and weighted by the priors.
+    The right-hand sides hold each later class's mean less the first's. The test is a pivoted Cholesky
+    factorisation of the products of the means, centred and weighted by the priors.
     """
     optimize_for_size()
     n_classes = len(priors)
@@ -176,21 +185,23 @@ def _means_stand_apart(system: Floats, size: int, priors: Floats, cutoff: float)
 
 
 @step
-def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare: Floats, out: Floats) -> None:
+def _predict(
+    system: Floats, columns: Ints, fold: int, statistics: Statistics, scratch: Floats, out: Floats
+) -> None:
     """Apply the weights, two outputs at a time. Sums keep their order, so equal rows get equal outputs."""
     optimize_for_size()
-    table, stop = known.training.table, known.bounds[fold + 1]
-    size, n_outputs = len(columns), known.intercepts.shape[1]
+    table, stop = statistics.training.table, statistics.bounds[fold + 1]
+    size, n_outputs = len(columns), statistics.intercepts.shape[1]
     for output in range(0, n_outputs, 2):
         partner = min(output + 1, n_outputs - 1)
         one, other = np.uintp(size + output), np.uintp(size + partner)
         first = second = 0.0
         for j in range(size):
-            first += system[j, one] * known.anchors[np.uintp(columns[j]), fold, np.uintp(output)]
-            second += system[j, other] * known.anchors[np.uintp(columns[j]), fold, np.uintp(partner)]
-        for row in range(known.bounds[fold], stop, TILE):
-            a = b = broadcast_double(known.intercepts[fold, output] - first)
-            c = d = broadcast_double(known.intercepts[fold, partner] - second)
+            first += system[j, one] * statistics.origins[np.uintp(columns[j]), fold, np.uintp(output)]
+            second += system[j, other] * statistics.origins[np.uintp(columns[j]), fold, np.uintp(partner)]
+        for row in range(statistics.bounds[fold], stop, TILE):
+            a = b = broadcast_double(statistics.intercepts[fold, output] - first)
+            c = d = broadcast_double(statistics.intercepts[fold, partner] - second)
             for j in range(size):
                 at = columns[j] * table.shape[1] + row
                 low, high = load(table, at), load(table, at + DOUBLES)
@@ -205,9 +216,9 @@ def _predict(system: Floats, columns: Ints, fold: int, known: Statistics, spare:
                 store(out, next_line * out.shape[1] + row, c)
                 store(out, next_line * out.shape[1] + row + DOUBLES, d)
                 continue
-            store(spare, 0, a)
-            store(spare, DOUBLES, b)
-            store(spare, TILE, c)
-            store(spare, TILE + DOUBLES, d)
+            store(scratch, 0, a)
+            store(scratch, DOUBLES, b)
+            store(scratch, TILE, c)
+            store(scratch, TILE + DOUBLES, d)
             for i in range(min(stop - row, TILE)):
-                out[line, row + i], out[next_line, row + i] = spare[i], spare[TILE + i]
+                out[line, row + i], out[next_line, row + i] = scratch[i], scratch[TILE + i]

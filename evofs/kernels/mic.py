@@ -8,6 +8,8 @@ numbers, which add exactly and fill a vector register twice as densely as double
 Only the best grid matters, so a cheap bound rules most grids out before they are optimised.
 """
 
+from typing import Any
+
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
@@ -24,7 +26,14 @@ RESOLUTION = 1e-7
 
 @kernel
 def score_pairs(
-    order: Ints, levels: Ints, classes: Bools, pairs: Ints, bars: Floats, alpha: float, c: float, mice: bool
+    order: Ints,
+    levels: Ints,
+    classes: Bools,
+    pairs: Ints,
+    thresholds: Floats,
+    alpha: float,
+    c: float,
+    mice: bool,
 ) -> Floats:
     """The MIC of each of ``pairs`` (n_pairs, 2) of columns.
 
@@ -35,8 +44,8 @@ def score_pairs(
         which is -1 if it is missing.
     classes : (n_columns,)
         Whether a column's values have no order.
-    bars : (n_pairs,)
-        0 asks for the MIC. Any other bar asks for less: a lower bound that reaches it if the MIC does.
+    thresholds : (n_pairs,)
+        0 asks for the MIC. Any other value asks only for a lower bound, which reaches it if the MIC does.
     """
     optimize_for_size()
     m_log_m = np.empty(order.shape[1] + 1)
@@ -53,7 +62,7 @@ def score_pairs(
         elif classes[a]:
             score = _between_classes(x, y, m_log_m)
         else:
-            score = _search(x, y, classes[b], m_log_m, bars[i], alpha, c, mice)
+            score = _search(x, y, classes[b], m_log_m, thresholds[i], alpha, c, mice)
         scores[i] = 1.0 if score > 1 - RESOLUTION else score
     return scores
 
@@ -79,7 +88,7 @@ def _between_classes(x: tuple, y: tuple, m_log_m: Floats) -> float:
 
 @step
 def _search(
-    x: tuple, y: tuple, classes: bool, m_log_m: Floats, bar: float, alpha: float, c: float, mice: bool
+    x: tuple, y: tuple, classes: bool, m_log_m: Floats, threshold: float, alpha: float, c: float, mice: bool
 ) -> float:
     """The best score over all numbers of rows in both orientations, or with ``y``'s classes as the rows."""
     n = len(x[0])
@@ -96,7 +105,7 @@ def _search(
     for grid in range(1 if classes else 2 * (np.int64(cells / 2) - 1)):
         side = grid % 2
         rows = len(y[1]) - 1 if classes else 2 + grid // 2
-        bins = max(np.int64(cells / rows), 2)
+        bins: Any = max(np.int64(cells / rows), 2)
         if mice:
             # A square grid counts only where x is the axis of equal rows.
             bins = min(bins, rows)
@@ -120,15 +129,15 @@ def _search(
         best = max(best, two_bins(counts, g) / (scale * n * np.log(2.0)))
         # Coarse bounds would be wasted on the grids that usually win: the flattest, or MICe's squarest.
         stride = 4
-        if bar == 0 and (rows == 2 or (mice and best < 0.2)):
+        if threshold == 0 and (rows == 2 or (mice and best < 0.2)):
             stride = 1
-        elif bar == 0 and rows == 3:
+        elif threshold == 0 and rows == 3:
             stride = 2
-        while stride and bins > 2 and not 0 < bar <= best:
+        while stride and bins > 2 and not 0 < threshold <= best:
             bound = many_bins(counts, g, min(bins, len(counts) - 1), stride) / (scale * n)
             if stride == 1:
                 best = max(best, bound)
-            stride = stride // 2 if bound > max(best, bar - RESOLUTION) else 0
-        if 0 < bar <= best or best > 1 - RESOLUTION:
+            stride = stride // 2 if bound > max(best, threshold - RESOLUTION) else 0
+        if 0 < threshold <= best or best > 1 - RESOLUTION:
             break
     return best

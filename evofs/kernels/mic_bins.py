@@ -67,7 +67,7 @@ def many_bins(counts: Ints, g: Ints, bins: int, stride: int) -> float:
     last, rows = len(counts) - 1, counts.shape[1] - 1
     n_stretches = (last - 2) // stride + 2
     n_blocks = (bins - 2) // LAYERS + 1
-    # Minus the counts where each stretch ends, with a line of zeros to make the number of rows even.
+    # Minus the counts where each stretch ends, with a row of zeros to make the number of rows even.
     ends = np.zeros((rows + 2, n_stretches + 1), np.int32)
     # At [block, stretch, layer], the least cost so far with at most block * LAYERS + layer + 1 bins.
     table = aligned_zeros((n_blocks, n_stretches + 1, LAYERS), np.int32)

@@ -123,21 +123,21 @@ def gaussian_log_likelihoods(
     means: Floats,
     variances: Floats,
     totals: Floats,
-    units: Floats,
+    squared_scales: Floats,
     log_priors: Floats,
     smoothing: float,
-    picks: bool,
+    predicts_labels: bool,
 ) -> Floats:
     """Joint log likelihoods (n_masks, n_classes, n_tests); NaN where a variance is 0 even when smoothed.
 
-    If it ``picks``, the result has one line for each mask, with the likeliest class.
+    With ``predicts_labels``, the result has one row for each mask, with the likeliest class.
 
     The table's first rows are the tests, and fold ``f`` owns ``bounds[f]:bounds[f + 1]``. ``totals`` and
-    ``units`` are (n_columns, n_folds): each column's variance, and the square of what it is divided by.
+    ``squared_scales`` are (n_columns, n_folds): each column's variance, and its scaler's variance or 1.
     """
     n_folds, n_classes = log_priors.shape
-    out = np.empty((len(masks), 1 if picks else n_classes, bounds[n_folds]))
-    spare, best = np.empty((n_classes, bounds[n_folds])), np.empty(bounds[n_folds])
+    out = np.empty((len(masks), 1 if predicts_labels else n_classes, bounds[n_folds]))
+    scratch, best = np.empty((n_classes, bounds[n_folds])), np.empty(bounds[n_folds])
     chosen = np.empty(masks.shape[1] + 1, np.uint64)
     for mask in range(len(masks)):
         size = 0
@@ -147,25 +147,25 @@ def gaussian_log_likelihoods(
         chosen[size] = chosen[0]
         precisions = np.empty(size + 1)
         precisions[size] = 0.0  # Columns are taken in twos, and this one evens out the last pair.
-        scores, sound = spare if picks else out[mask], True
+        scores, is_valid = scratch if predicts_labels else out[mask], True
         for fold in range(n_folds):
             start, stop = np.uint64(bounds[fold]), np.uint64(bounds[fold + 1])
-            floor = 0.0
+            epsilon = 0.0
             for i in range(size):
-                floor = max(floor, smoothing * totals[chosen[i], fold] / units[chosen[i], fold])
+                epsilon = max(epsilon, smoothing * totals[chosen[i], fold] / squared_scales[chosen[i], fold])
             for label in range(n_classes):
                 logs, product = 0.0, 1.0
                 for i in range(size):
-                    unit = units[chosen[i], fold]
-                    variance = variances[chosen[i], fold, label] + floor * unit
-                    sound &= variance > 0
+                    squared_scale = squared_scales[chosen[i], fold]
+                    variance = variances[chosen[i], fold, label] + epsilon * squared_scale
+                    is_valid &= variance > 0
                     precisions[i] = 0.5 / variance
                     # One logarithm serves many columns, for as long as their product stays in range.
-                    product *= 2 * np.pi * variance / unit
+                    product *= 2 * np.pi * variance / squared_scale
                     if not 1e-100 < product < 1e100:
                         logs, product = logs + np.log(product), 1.0
                 constant = log_priors[fold, label] - 0.5 * (logs + np.log(product))
-                sound &= logs < np.inf
+                is_valid &= logs < np.inf
                 for row in range(start, stop):
                     scores[label, row] = constant
                 for i in range(0, size, 2):
@@ -175,8 +175,8 @@ def gaussian_log_likelihoods(
                     for row in range(start, stop):
                         a, b = table[first, row] - first_mean, table[second, row] - second_mean
                         scores[label, row] -= a * a * first_precision + b * b * second_precision
-        if picks:
+        if predicts_labels:
             pick_best(scores, best, out[mask, 0])
-        if not sound:
+        if not is_valid:
             out[mask, 0, 0] = np.nan
     return out

@@ -1,4 +1,4 @@
-"""Exact nearest neighbours for each subset of a batch, found mostly from rough distances.
+"""Exact nearest neighbours for each subset of a batch, found mostly from approximate distances.
 
 Distances are measured in int16 or, where that proves too coarse, in float32. They give each query a short
 list of candidates. Where rounding could change which k of those are nearest, float64 decides.
@@ -10,8 +10,23 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_empty
-from evofs.kernels.candidates import Lists, enlist, list_within, scan, set_bounds, widen_bounds
-from evofs.kernels.distances import SQUARE, Points, margin_of, measure, place, round_to_integers, widen
+from evofs.kernels.candidates import (
+    CandidateLists,
+    find_hits,
+    insert_hits,
+    list_within,
+    set_bounds,
+    widen_bounds,
+)
+from evofs.kernels.distances import (
+    SQUARE,
+    Points,
+    compute_distances,
+    error_margin,
+    gather_points,
+    quantize,
+    widen,
+)
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.simd import (
     INTS,
@@ -23,32 +38,32 @@ from evofs.kernels.simd import (
     store,
 )
 
-#: With fewer columns, int16 saves less than its doubts cost.
-_FEWEST_ROUNDED = 12
+#: With fewer columns, int16 saves less time than the exact checks of its near ties take.
+_MIN_QUANTIZED_COLUMNS = 12
 #: How many subsets go straight to float32 after one for which int16 was too coarse.
-_PAUSE = 15
+_BACKOFF = 15
 
 
 class Space(NamedTuple):
-    """The columns that a batch uses, exactly and roughly."""
+    """The columns that a batch uses, exactly and approximately."""
 
     table: Floats  # (n_columns, n_rows)
-    used: Ints  # (n_used,): lines of the table
+    used: Ints  # (n_used,): positions in the table
     scales: Floats  # (n_used,): the factor on a column's differences
-    lines: Floats  # (n_used, n_slots), from ``lay_out``
-    reach: Floats  # (n_used,): the factor on a line's differences
+    normalized: Floats  # (n_used, n_slots), from ``normalize_columns``
+    ranges: Floats  # (n_used,): the factor on a normalized column's differences
 
 
 class Search(NamedTuple):
     """Which rows look among which. The queries of tile ``t`` search the tiles from ``firsts[t]`` on.
 
-    If the search is ``mutual``, those tiles' rows also search tile ``t``. Every tile then holds queries, each
+    In a ``symmetric`` search, those tiles' rows also search tile ``t``. Every tile then holds queries, each
     distance serves twice, and all are held at once. Otherwise one tile's distances are held at a time.
     """
 
     slots: Ints  # (n_tiles * WIDTH,): the row in each slot, or -1
     firsts: Ints  # (n_query_tiles,)
-    mutual: bool
+    symmetric: bool
     places: Ints  # (n_query_tiles * WIDTH,): each query's position in the results
 
 
@@ -68,15 +83,16 @@ def find_neighbours(
         Receives their squared distances, if there is room. Both results then ascend.
     """
     optimize_for_size()
-    firsts, mutual, k, n_slots = search.firsts, search.mutual, nearest.shape[2], len(search.slots)
-    span = n_slots // WIDTH if mutual else 1
+    firsts, symmetric, k, n_slots = search.firsts, search.symmetric, nearest.shape[2], len(search.slots)
+    span = n_slots // WIDTH if symmetric else 1
     depth = (k + 7) // 8  # With twice as many sets as neighbours, the bound is close.
-    length = ((k + 1) // INTS + 1) * INTS  # Lists hold two more than k at least, to settle a close call.
-    widest = n_held = pause = slot_bits = 0
+    # A list holds at least two more than k, to resolve a near tie.
+    length = ((k + 1) // INTS + 1) * INTS
+    widest = n_stored = backoff = slot_bits = 0
     for subset in range(len(nearest)):
         widest = max(widest, starts[subset + 1] - starts[subset])
     for tile in range(len(firsts)):
-        n_held = n_held + n_slots - firsts[tile] * WIDTH if mutual else n_slots
+        n_stored = n_stored + n_slots - firsts[tile] * WIDTH if symmetric else n_slots
     while slot_bits < n_slots:
         slot_bits += slot_bits + 1
     points = Points(
@@ -84,32 +100,30 @@ def find_neighbours(
         aligned_empty(n_slots, np.float32),
         aligned_empty(n_slots, np.float32),
     )
-    distances, minima = (
-        aligned_empty(n_held * WIDTH, np.float32),
-        aligned_empty(2 * span * depth * SQUARE, np.float32),
-    )
+    distances = aligned_empty(n_stored * WIDTH, np.float32)
+    minima = aligned_empty(2 * span * depth * SQUARE, np.float32)
     bounds, keys = aligned_empty(n_slots, np.float32), aligned_empty(span * WIDTH * length, np.float32)
-    lists = Lists(keys, length, slot_bits)
+    lists = CandidateLists(keys, length, slot_bits)
     hits = np.empty(n_slots // 2, np.int64)
     rows, exact = np.empty(n_slots, np.int64), np.empty(n_slots)
 
     for subset in range(len(nearest)):
         chosen = columns[starts[subset] : starts[subset + 1]]
-        width, low, is_placed = len(chosen), np.int64(0), False
-        is_rounded, pause = width >= _FEWEST_ROUNDED and pause <= 0, pause - 1
+        width, low, is_gathered = len(chosen), np.int64(0), False
+        is_quantized, backoff = width >= _MIN_QUANTIZED_COLUMNS and backoff <= 0, backoff - 1
         while low < len(firsts):
-            if not is_placed:
-                place(space.lines, space.reach, chosen, points)
-                if is_rounded:
-                    round_to_integers(width, points)
-            held = measure(points, width, is_rounded, firsts, low, span, distances, minima)
-            margin = margin_of(width, is_rounded, 0.0)
+            if not is_gathered:
+                gather_points(space.normalized, space.ranges, chosen, points)
+                if is_quantized:
+                    quantize(width, points)
+            held = compute_distances(points, width, is_quantized, firsts, low, span, distances, minima)
+            margin = error_margin(width, is_quantized, 0.0)
             set_bounds(minima, low, span, k, bounds)
             begin, end = low * WIDTH, (low + span) * WIDTH
-            is_coarse = widen_bounds(bounds[begin:end], points.slack[begin:end], margin)
-            is_placed = not (is_rounded and is_coarse)
-            if not is_placed:
-                is_rounded, pause = is_placed, _PAUSE
+            is_coarse = widen_bounds(bounds[begin:end], points.tolerance[begin:end], margin)
+            is_gathered = not (is_quantized and is_coarse)
+            if not is_gathered:
+                is_quantized, backoff = is_gathered, _BACKOFF
                 continue
             for start in range(0, len(keys), WIDTH):
                 store(keys, start, broadcast(np.inf))
@@ -118,28 +132,30 @@ def find_neighbours(
                 first = firsts[tile] * WIDTH
                 held -= (n_slots - first) * WIDTH
                 origin = held - first * WIDTH
-                count = scan(distances, origin, first, bounds, tile, mutual, hits)
-                enlist(distances, origin, hits, count, tile - low, mutual, lists)
-            margin = margin_of(width, is_rounded, (slot_bits + 1) * 2.0**-23)
+                count = find_hits(distances, origin, first, bounds, tile, symmetric, hits)
+                insert_hits(distances, origin, hits, count, tile - low, symmetric, lists)
+            margin = error_margin(width, is_quantized, (slot_bits + 1) * 2.0**-23)
             results, scratch = (nearest[subset], squares[subset]), (rows, exact)
-            _settle(space, search, chosen, low, distances, points.slack, margin, lists, scratch, results)
+            _select_nearest(
+                space, search, chosen, low, distances, points.tolerance, margin, lists, scratch, results
+            )
             low += span
 
 
 @step
-def _settle(
+def _select_nearest(
     space: Space,
     search: Search,
     chosen: Ints,
     low: int,
     distances: Floats,
-    slack: Floats,
+    tolerance: Floats,
     margin: tuple,
-    lists: Lists,
+    lists: CandidateLists,
     scratch: tuple,
     results: tuple,
 ) -> None:
-    """Take the neighbours of the queries from tile ``low`` on from their lists, checking any in doubt."""
+    """Take the neighbours of the queries from tile ``low`` on from their lists, checking near ties."""
     optimize_for_size()
     (keys, length, slot_bits), (rows, exact), (nearest, squares) = lists, scratch, results
     slots, k, needs_squares = search.slots, nearest.shape[1], squares.shape[1] > 0
@@ -147,24 +163,24 @@ def _settle(
         slot, start = np.uintp(low * WIDTH + query), query * length
         if slots[slot] < 0:
             continue
-        at, rival = np.uintp(search.places[slot]), keys[np.uintp(start + k)]
-        limit = widen(keys[np.uintp(start + k - 1)], slack[slot], margin)
+        at, runner_up = np.uintp(search.places[slot]), keys[np.uintp(start + k)]
+        limit = widen(keys[np.uintp(start + k - 1)], tolerance[slot], margin)
         for i in range(k):
             nearest[at, i] = look_up(slots, 0, bits_at(keys, start + i) & slot_bits)
-        if rival > limit and not needs_squares:
+        if runner_up > limit and not needs_squares:
             continue
-        sure = count = 0
+        n_certain = count = 0
         if keys[start + length - 1] > limit:
-            while not needs_squares and widen(keys[start + sure], slack[slot], margin) < rival:
-                sure += 1
-            while keys[start + sure + count] <= limit:
-                rows[count] = slots[bits_at(keys, start + sure + count) & slot_bits]
+            while not needs_squares and widen(keys[start + n_certain], tolerance[slot], margin) < runner_up:
+                n_certain += 1
+            while keys[start + n_certain + count] <= limit:
+                rows[count] = slots[bits_at(keys, start + n_certain + count) & slot_bits]
                 count += 1
         else:
             count = list_within(distances, limit, search.firsts, low, query, slots, rows)
-        _rank(space, chosen, slots[slot], rows[:count], k - sure, exact)
-        for i in range(k - sure):
-            nearest[at, sure + i] = rows[i]
+        _rank(space, chosen, slots[slot], rows[:count], k - n_certain, exact)
+        for i in range(k - n_certain):
+            nearest[at, n_certain + i] = rows[i]
         for i in range(squares.shape[1]):
             squares[at, i] = exact[i]
 

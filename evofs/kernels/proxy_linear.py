@@ -37,9 +37,9 @@ class Linear(NamedTuple):
     shares: Floats  # (n_rows,): each row's share of the loss; 0 for padding
     residuals: Floats  # (n_columns, n): their products are the covariances
     covariance: Floats  # (n_columns, n_columns), or empty where that would be too large
-    sides: Floats  # (n_outputs, n_columns): class means, or covariances with the targets
+    sides: Floats  # (n_outputs, n_columns): right-hand sides; class means, or covariances with the targets
     log_priors: Floats  # (n_classes,)
-    shrinkage: float  # The share of the covariance that gives way to the mean variance.
+    shrinkage: float  # The share of the covariance that is replaced by the mean variance.
     ridge: float  # What is added to each variance.
 
 
@@ -47,7 +47,7 @@ class Linear(NamedTuple):
 def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) -> None:
     """The Brier score, or penalised squared error, of each subset ``columns[starts[s]:starts[s + 1]]``.
 
-    The subsets come smallest first, so that those which share a vector are of a size.
+    The subsets come smallest first, so that those which share a vector are of similar size.
     """
     optimize_for_size()
     n_outputs, n_rows = len(model.sides), model.table.shape[1]
@@ -67,7 +67,7 @@ def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) ->
             for output in range(n_outputs):
                 loss -= explained[output, lane]
             if n_rows:
-                _respond(
+                _discriminants(
                     model, columns[starts[subset] : starts[subset + 1]], systems, explained, lane, logits
                 )
                 loss = _brier(logits, model.truth, model.shares)
@@ -76,7 +76,7 @@ def linear_losses(model: Linear, starts: Ints, columns: Ints, losses: Floats) ->
 
 @step(fastmath=True)
 def _fill(model: Linear, chosen: Ints, systems: Floats, lane: int) -> None:
-    """Write one lane's lower triangle, and its sides as further rows. Spare places stay 0."""
+    """Write one lane's lower triangle, and its right-hand sides as further rows. Padding stays 0."""
     residuals, covariance, size, trace = model.residuals, model.covariance, len(chosen), 0.0
     for i in range(size):
         first, value = np.uintp(chosen[i]), np.float32(0)
@@ -97,7 +97,7 @@ def _fill(model: Linear, chosen: Ints, systems: Floats, lane: int) -> None:
 
 @step
 def _eliminate(systems: Floats, explained: Floats, column: Floats) -> None:
-    """Factorise as L D L', leaving L below the diagonal. ``explained`` gets each side's s' A⁻¹ s."""
+    """Factorise as L D L', leaving L below the diagonal. ``explained`` gets b' A⁻¹ b for each b."""
     optimize_for_size()
     height, size = systems.shape[0], systems.shape[1]
     for output in range(height - size):
@@ -121,7 +121,7 @@ def _eliminate(systems: Floats, explained: Floats, column: Floats) -> None:
 
 @step
 def _substitute_back(systems: Floats) -> None:
-    """Turn the sides of factorised systems into their solutions."""
+    """Turn the right-hand sides of factorised systems into their solutions."""
     optimize_for_size()
     height, size = systems.shape[0], systems.shape[1]
     for side in range(size * size * WIDTH, height * size * WIDTH, size * WIDTH):
@@ -133,7 +133,7 @@ def _substitute_back(systems: Floats) -> None:
 
 
 @step
-def _respond(
+def _discriminants(
     model: Linear, chosen: Ints, systems: Floats, explained: Floats, lane: int, logits: Floats
 ) -> None:
     """One lane's discriminants on every row, two classes and two tiles of rows at a time."""

@@ -1,4 +1,4 @@
-"""The proxy's second loss: that of a soft vote among neighbours."""
+"""The proxy's second loss: that of a distance-weighted vote among neighbours."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Vote(NamedTuple):
     truth: Floats  # (n_queries, n_outputs)
     average: Floats  # (n_outputs,): the prediction without any voter
     radius: float  # Where weights reach 0, on the way from the nearest to the mean squared distance.
-    doubt: float  # The weight of ``average``, beside 1 for the nearest voter.
+    doubt: float  # The prior weight of ``average``; the nearest voter has weight 1.
 
 
 @step
@@ -105,9 +105,9 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
             store(limits, 0, nearest)
             for lane in range(WIDTH):
                 mean = tile[size, lane] + mean_norm
-                reach = vote.radius * max(mean - limits[0, lane], 0.05 * mean + 1e-3)
-                limits[0, lane] += reach
-                limits[1, lane] = 1 / reach
+                bandwidth = vote.radius * max(mean - limits[0, lane], 0.05 * mean + 1e-3)
+                limits[0, lane] += bandwidth
+                limits[1, lane] = 1 / bandwidth
 
             sums[:] = 0
             edge, scale, total = load(limits, 0), load(limits, WIDTH), broadcast(np.float32(0))

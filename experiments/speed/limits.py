@@ -49,13 +49,13 @@ def draw_masks(count: int, n_columns: int, size: int = SIZE) -> np.ndarray:
     return np.random.default_rng(0).random((count, n_columns)).argsort(axis=1) < size
 
 
-def solving(n_sides: int) -> float:
+def solving(n_rhs: int) -> float:
     """The multiply-adds of one Cholesky factorisation, and of both substitutions for each side."""
-    return SIZE**3 / 6 + n_sides * SIZE**2
+    return SIZE**3 / 6 + n_rhs * SIZE**2
 
 
 def wrapper_jobs(table: np.ndarray, classes: np.ndarray, count: int) -> Iterator[Job]:
-    """The recognised models, once the columns are studied and the covariances tabulated."""
+    """The recognised models, once the columns' statistics and covariances are cached."""
     n_rows, n_classes = len(table), classes.max() + 1
     folds = list(StratifiedKFold(N_FOLDS, shuffle=True, random_state=0).split(table, classes))
     n_pairs = sum(len(train) * len(test) for train, test in folds) / 2  # Each distance serves two folds.

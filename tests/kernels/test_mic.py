@@ -49,7 +49,7 @@ def test_classes_are_the_rows(n_classes, estimator):
     assert mic(x, codes.astype(str), estimator=estimator) == pytest.approx(expected, abs=1e-7)
 
 
-def test_a_bar_is_reached_exactly_when_the_mic_reaches_it():
+def test_a_threshold_is_reached_exactly_when_the_mic_reaches_it():
     rng = np.random.default_rng(2)
     values = np.column_stack([column for _ in range(100) for column in random_pair(rng, 200)])
     ranks, firsts = Ranks.of(values, np.zeros(200, bool)), np.arange(0, 200, 2)

@@ -179,11 +179,11 @@ def test_a_score_depends_on_neither_the_batch_nor_the_threads(model):
 def test_tabulating_all_covariances_changes_no_score(model):
     X, y, scoring = problem(model, n_rows=900, n_columns=61)
     wrapper, masks = wrap(model, X, y, scoring), masks_of(61, 3, 9, 21)
-    scores, n_remembered = [], []
+    scores, n_cached = [], []
     for _ in range(6):
         scores.append(wrapper.fold_scores(masks))
-        n_remembered.append(len(wrapper._kernel._model.known.memo))
-    assert n_remembered[0] == 0 < n_remembered[-1]
+        n_cached.append(len(wrapper._kernel._model.statistics.covariances))
+    assert n_cached[0] == 0 < n_cached[-1]
     np.testing.assert_array_equal(scores[0], scores[-1])
 
 

@@ -1,1 +1,1 @@
-"""Compiled twins of scikit-learn models, which predict for many subsets at once."""
+"""Compiled equivalents of scikit-learn models, which predict for many subsets at once."""

@@ -20,8 +20,8 @@ class Design:
     Attributes
     ----------
     values : (n_rows, n_columns)
-        Dense, finite, unscaled float64 in any memory order; not to be written to. A column with text
-        or missing cells holds zeros, and no mask selects it.
+        Dense, finite, unscaled float64 in any memory order; not to be written to. A categorical column,
+        or one with missing values, holds zeros, and no mask selects it.
     target
         int64 class codes (n_rows,), or float64 (n_rows, n_targets) when ``n_classes`` is 0.
     folds
@@ -60,12 +60,12 @@ def scaler_divisor(mean: Floats, variance: Floats, n_rows: Any) -> Floats:
     return np.where(variance <= rounding * variance + (rounding * mean) ** 2, 1.0, np.sqrt(variance))
 
 
-def typical_values(lines: Floats) -> Floats:
-    """A value to measure each of ``lines`` (n_lines, n_rows) from: the median of a few of its cells.
+def typical_values(columns: Floats) -> Floats:
+    """A value to measure each of ``columns`` (n_columns, n_rows) from: the median of a few of its cells.
 
     It keeps the digits of a column near 1e9, ignores outliers, and leaves a constant at exactly 0.
     """
-    sample = np.sort(lines[:, :: max(lines.shape[1] // 15, 1)], axis=1)
+    sample = np.sort(columns[:, :: max(columns.shape[1] // 15, 1)], axis=1)
     return sample[:, sample.shape[1] // 2].copy()
 
 
@@ -75,7 +75,7 @@ class Model(ABC):
     Building one is paid in every search, so it must be cheap.
     """
 
-    #: The constructor parameters that may differ from their defaults. :meth:`reproduces` judges their values.
+    #: The constructor parameters that may differ from their defaults. :meth:`reproduces` checks their values.
     settings: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
@@ -91,7 +91,7 @@ class Model(ABC):
     def predict(self, masks: Bools) -> Floats:
         """What ``response`` gives on the test rows: C-ordered float64 (n_masks, n_outputs, n_tests).
 
-        - ``"predict"``: one output with the class code, or one output for each numeric target.
+        - ``"predict"``: one output with the class code, or one output for each regression target.
         - ``"predict_proba"``: one output for each class.
         - ``"decision_function"``: one output. Asked only with two classes, of estimators that have it.
 

@@ -1,4 +1,4 @@
-"""The compiled twin of ``GaussianNB``."""
+"""A compiled equivalent of ``GaussianNB``."""
 
 from typing import Any
 
@@ -25,13 +25,13 @@ class NaiveBayes(MomentModel):
     def reproduces(cls, estimator: Any, design: Design) -> bool:
         return is_within(estimator.var_smoothing, 0) and super().reproduces(estimator, design)
 
-    def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
+    def record(self, columns: Ints, values: Floats, moments: Moments) -> None:
         self._means[columns] = moments.means
         self._variances[columns] = moments.variances
         self._totals[columns] = moments.variance
 
     def predict(self, masks: Bools) -> Floats:
-        self.study(masks)
+        self.prepare_columns(masks)
         scores = gaussian_log_likelihoods(
             masks,
             self.table,
@@ -39,7 +39,7 @@ class NaiveBayes(MomentModel):
             self._means,
             self._variances,
             self._totals,
-            self.units,
+            self.squared_scales,
             self.log_priors,
             self._smoothing,
             self.response == "predict",

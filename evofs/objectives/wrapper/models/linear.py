@@ -1,4 +1,4 @@
-"""The compiled twins of linear discriminant analysis, ridge and least squares.
+"""Compiled equivalents of linear discriminant analysis, ridge and least squares.
 
 Class scores are measured against the first class's, which saves one output and changes no prediction.
 """
@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.covariances import Training, tabulate
+from evofs.kernels.covariances import Training, covariance_table
 from evofs.kernels.filters import list_columns
 from evofs.kernels.linear import Solver, Statistics, fit_and_predict
 from evofs.kernels.metrics import softmax
@@ -21,7 +21,7 @@ from evofs.objectives.wrapper.models.base import Design, Response
 from evofs.objectives.wrapper.models.moments import MomentModel, Moments, is_within
 
 _EPSILON = float(np.finfo(float).eps)
-#: The most covariances that are remembered, or held for one subset: 128 MB.
+#: The most covariances that are cached, or held for one subset: 128 MB.
 _MAX_CELLS = 1 << 24
 #: Past this many columns the kernel's system outgrows the cache, and BLAS takes over.
 _MAX_COLUMNS = 500
@@ -32,24 +32,24 @@ class LinearModel(MomentModel):
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
         super().__init__(estimator, design, response)
-        n_columns, n_folds = self.units.shape
+        n_columns, n_folds = self.squared_scales.shape
         n_outputs = design.n_classes - 1 if design.n_classes else design.target.shape[1]
         n_pairs = n_columns * (n_columns + 1) // 2
         self.solver = self.solver_of(estimator)
-        shares = self.repeats / self.n_train[:, None]
-        self.training = Training(self.table, self.segments, shares, self.by_column(self.n_centres()))
-        self.known = Statistics(
+        row_weights = self.repeats / self.n_train[:, None]
+        self.training = Training(self.table, self.segments, row_weights, self.by_column(self.n_centres()))
+        self.statistics = Statistics(
             training=self.training,
             bounds=design.bounds,
             offsets=self.by_column(),
-            sides=self.by_column(n_outputs),
-            anchors=self.by_column(n_outputs),
+            rhs=self.by_column(n_outputs),
+            origins=self.by_column(n_outputs),
             intercepts=np.empty((n_folds, n_outputs)),
             priors=self.priors,
-            units=self.units,
-            memo=np.zeros(0),
+            squared_scales=self.squared_scales,
+            covariances=np.zeros(0),
         )
-        self._pairs_to_go = n_pairs if n_pairs * n_folds <= _MAX_CELLS else np.inf
+        self._pairs_until_caching = n_pairs if n_pairs * n_folds <= _MAX_CELLS else np.inf
         self._penalised = self.solver.shrinkage > 0 or self.solver.ridge.any()
         rank = int(self.n_train.min()) - self.n_centres()
         self._largest = min(
@@ -66,14 +66,14 @@ class LinearModel(MomentModel):
         return 1
 
     def predict(self, masks: Bools) -> Floats:
-        self.study(masks)
-        self._remember(masks)
-        n_outputs, n_tests = self.known.sides.shape[2], len(self.design.tests)
+        self.prepare_columns(masks)
+        self._cache_covariances(masks)
+        n_outputs, n_tests = self.statistics.rhs.shape[2], len(self.design.tests)
         every_class = bool(self.design.n_classes) and self.response != "decision_function"
         scores = np.empty((every_class + n_outputs, n_tests))
         scores[0] = self._first_class
         out = np.empty((len(masks), self.design.n_outputs(self.response), n_tests))
-        fit_and_predict(*list_columns(masks), self._largest, self.known, self.solver, scores, out)
+        fit_and_predict(*list_columns(masks), self._largest, self.statistics, self.solver, scores, out)
         if self._penalised:
             for index in np.flatnonzero(np.isnan(out[:, 0, 0])):
                 columns = np.flatnonzero(masks[index])
@@ -82,34 +82,38 @@ class LinearModel(MomentModel):
                     out[index] = scores if len(scores) == out.shape[1] else scores.argmax(axis=0)
         return softmax(out, False) if self.response == "predict_proba" else out
 
-    def _remember(self, masks: Bools) -> None:
+    def _cache_covariances(self, masks: Bools) -> None:
         """Tabulate all covariances, once the subsets' own have cost about as much. No value changes."""
         with self.lock:
-            if not len(self.known.memo):
-                self._pairs_to_go -= int(np.count_nonzero(masks)) ** 2 // len(masks)
-                if self._pairs_to_go <= 0:
-                    self.study(np.ones_like(masks[:1]))
-                    self.known = self.known._replace(memo=tabulate(self.training, np.arange(masks.shape[1])))
+            if not len(self.statistics.covariances):
+                self._pairs_until_caching -= int(np.count_nonzero(masks)) ** 2 // len(masks)
+                if self._pairs_until_caching <= 0:
+                    self.prepare_columns(np.ones_like(masks[:1]))
+                    self.statistics = self.statistics._replace(
+                        covariances=covariance_table(self.training, np.arange(masks.shape[1]))
+                    )
 
     def _by_blas(self, columns: Ints) -> Floats | None:
-        """Outputs (n_outputs, n_tests) for one large subset, or ``None`` if the penalty is too faint."""
-        known, solver = self.known, self.solver
-        outputs = np.empty((known.sides.shape[2], known.bounds[-1]))
-        for fold, (start, stop) in enumerate(pairwise(known.bounds)):
-            shares = np.repeat(self.training.shares[fold], np.diff(self.segments))
-            rows = self.segments[0] + np.flatnonzero(shares)
-            scales = known.units[columns, fold, None] ** -0.5
+        """Outputs (n_outputs, n_tests) for one large subset, or ``None`` if the penalty is too small."""
+        statistics, solver = self.statistics, self.solver
+        outputs = np.empty((statistics.rhs.shape[2], statistics.bounds[-1]))
+        for fold, (start, stop) in enumerate(pairwise(statistics.bounds)):
+            row_weights = np.repeat(self.training.row_weights[fold], np.diff(self.segments))
+            rows = self.segments[0] + np.flatnonzero(row_weights)
+            scales = statistics.squared_scales[columns, fold, None] ** -0.5
             residuals = self.table[np.ix_(columns, rows)]
             residuals -= self.training_means(columns, fold, rows)
             residuals *= scales
-            residuals *= np.sqrt(shares[shares > 0])
+            residuals *= np.sqrt(row_weights[row_weights > 0])
             trace = np.vdot(residuals, residuals)
             penalty = solver.ridge[fold] + solver.shrinkage * trace / len(columns)
             if not penalty > 1e-9 * trace:
                 return None
-            sides = known.sides[columns, fold] * scales
-            weights = scales * _solve(residuals, 1 - solver.shrinkage, penalty, sides)
-            constants = known.intercepts[fold] - (weights * known.anchors[columns, fold]).sum(axis=0)
+            rhs = statistics.rhs[columns, fold] * scales
+            weights = scales * _solve(residuals, 1 - solver.shrinkage, penalty, rhs)
+            constants = statistics.intercepts[fold] - (weights * statistics.origins[columns, fold]).sum(
+                axis=0
+            )
             outputs[:, start:stop] = weights.T @ self.table[columns, start:stop] + constants[:, None]
         return outputs
 
@@ -118,18 +122,18 @@ class LinearModel(MomentModel):
         return self.training.centres[columns, fold]
 
 
-def _solve(residuals: Floats, share: float, penalty: float, sides: Floats) -> Floats:
-    """Solve (share · R Rᵀ + penalty · I) weights = sides, through the smaller of R Rᵀ and Rᵀ R."""
+def _solve(residuals: Floats, share: float, penalty: float, rhs: Floats) -> Floats:
+    """Solve (share · R Rᵀ + penalty · I) weights = rhs, through the smaller of R Rᵀ and Rᵀ R."""
     wide = residuals.shape[0] > residuals.shape[1]
     gram = share * (residuals.T @ residuals if wide else residuals @ residuals.T)
     gram[np.diag_indices_from(gram)] += penalty
     factor = linalg.cho_factor(gram, overwrite_a=True)
     if not wide:
-        return linalg.cho_solve(factor, sides)
-    weights = np.zeros_like(sides)
+        return linalg.cho_solve(factor, rhs)
+    weights = np.zeros_like(rhs)
     # Woodbury's identity subtracts nearly equal terms when the penalty is small; refining repairs that.
     for _ in range(3):
-        left = sides - share * residuals @ (residuals.T @ weights) - penalty * weights
+        left = rhs - share * residuals @ (residuals.T @ weights) - penalty * weights
         weights += (left - share * residuals @ linalg.cho_solve(factor, residuals.T @ left)) / penalty
     return weights
 
@@ -142,7 +146,7 @@ class Discriminant(LinearModel):
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
         super().__init__(estimator, design, response)
         first = np.where(self.priors[:, :1] > 0, self.log_priors[:, :1], 0)
-        self.known.intercepts[:] = self.log_priors[:, 1:] - first
+        self.statistics.intercepts[:] = self.log_priors[:, 1:] - first
         self._correction = np.ones((len(self.priors), 1))
         if self.solver.whitens and _svd_is_unbiased():
             self._correction[:, 0] -= np.count_nonzero(self.priors, axis=1) / self.n_train
@@ -161,12 +165,12 @@ class Discriminant(LinearModel):
     def n_centres(self) -> int:
         return self.design.n_classes
 
-    def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
+    def record(self, columns: Ints, values: Floats, moments: Moments) -> None:
         means = np.where(self.priors > 0, moments.means, moments.mean[..., None])
         self.training.centres[columns] = centres = means * np.sqrt(self.priors)
-        self.known.offsets[columns] = np.einsum("jfc,jfc->jf", centres, centres)
-        self.known.sides[columns] = (means[..., 1:] - means[..., :1]) * self._correction
-        self.known.anchors[columns] = (means[..., 1:] + means[..., :1]) / 2
+        self.statistics.offsets[columns] = np.einsum("jfc,jfc->jf", centres, centres)
+        self.statistics.rhs[columns] = (means[..., 1:] - means[..., :1]) * self._correction
+        self.statistics.origins[columns] = (means[..., 1:] + means[..., :1]) / 2
 
     def training_means(self, columns: Ints, fold: int, rows: Ints) -> Floats:
         labels = self.design.target[self.order[rows]]
@@ -182,27 +186,27 @@ class LeastSquares(LinearModel):
         super().__init__(estimator, design, response)
         if design.n_classes:
             gaps = self.priors[:, 1:] - self.priors[:, :1]
-            self.known.intercepts[:] = np.where(self.priors[:, 1:] > 0, gaps, -np.inf)
+            self.statistics.intercepts[:] = np.where(self.priors[:, 1:] > 0, gaps, -np.inf)
         else:
             self._targets, origins = self.centre(design.target.T)
             self._target_means = self.moments(self._targets).mean
-            self.known.intercepts[:] = (self._target_means + origins).T
+            self.statistics.intercepts[:] = (self._target_means + origins).T
 
     def solver_of(self, estimator: Any) -> Solver:
         cutoff = estimator.tol if _least_squares_truncates() else self.n_train.max() * _EPSILON
         return Solver(np.zeros_like(self.n_train), 0.0, float(cutoff**2), False)
 
-    def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
-        self.training.centres[columns] = self.known.anchors[columns] = mean = moments.mean[..., None]
-        self.known.offsets[columns] = moments.mean**2
+    def record(self, columns: Ints, values: Floats, moments: Moments) -> None:
+        self.training.centres[columns] = self.statistics.origins[columns] = mean = moments.mean[..., None]
+        self.statistics.offsets[columns] = moments.mean**2
         if self.design.n_classes:
             covariances = self.priors * (moments.means - mean)
-            self.known.sides[columns] = covariances[..., 1:] - covariances[..., :1]
+            self.statistics.rhs[columns] = covariances[..., 1:] - covariances[..., :1]
             return
         for index, (target, means) in enumerate(zip(self._targets, self._target_means, strict=True)):
-            sums = np.add.reduceat((lines * target)[:, : self.segments[-1]], self.segments[:-1], axis=1)
-            products = np.einsum("js,fs->jf", sums, self.training.shares)
-            self.known.sides[columns, :, index] = products - moments.mean * means
+            sums = np.add.reduceat((values * target)[:, : self.segments[-1]], self.segments[:-1], axis=1)
+            products = np.einsum("js,fs->jf", sums, self.training.row_weights)
+            self.statistics.rhs[columns, :, index] = products - moments.mean * means
 
 
 class PenalisedLeastSquares(LeastSquares):

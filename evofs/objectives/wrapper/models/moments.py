@@ -26,7 +26,7 @@ class Moments(NamedTuple):
 
 
 class MomentModel(Model):
-    """Keeps the columns as rows of ``table``, and studies each the first time that a mask selects it.
+    """Keeps the columns as rows of ``table``, and prepares each the first time that a mask selects it.
 
     So set-up is paid only for the columns that a search visits, which in a wide table are few.
 
@@ -38,7 +38,7 @@ class MomentModel(Model):
     segments : (n_segments + 1,), repeats : (n_folds, n_segments)
         Training set ``f`` holds rows ``segments[s]:segments[s + 1]`` of the table ``repeats[f, s]`` times.
     n_train : (n_folds,), priors : (n_folds, n_classes)
-    units : (n_columns, n_folds)
+    squared_scales : (n_columns, n_folds)
         The square of what the scaler, if there is one, divides by.
     """
 
@@ -55,8 +55,8 @@ class MomentModel(Model):
         self.priors = counts / self.n_train[:, None]
         self.log_priors = np.log(self.priors, out=np.full_like(counts, -np.inf), where=counts > 0)
         self.table = np.empty((n_columns, len(self.order)))
-        self.units = self.by_column()
-        self._studied = np.zeros(n_columns, bool)
+        self.squared_scales = self.by_column()
+        self._prepared = np.zeros(n_columns, bool)
         self.lock = threading.RLock()
 
     @classmethod
@@ -67,40 +67,40 @@ class MomentModel(Model):
         return all(1 < np.count_nonzero(np.bincount(design.target[t])) < len(t) for t, _ in design.folds)
 
     def by_column(self, *shape: int) -> Floats:
-        """Room for an array of this shape for each column and fold."""
+        """An empty array of this shape for each column and fold."""
         return np.empty((len(self.table), len(self.repeats), *shape))
 
-    def centre(self, lines: Floats) -> tuple[Floats, Floats]:
-        """Lines (n_lines, n_rows) in the table's order, each less a typical value; and those values."""
-        origins = typical_values(lines)[:, None]
-        ordered = np.ascontiguousarray(lines.take(self.order, axis=1))
+    def centre(self, values: Floats) -> tuple[Floats, Floats]:
+        """Columns (n_columns, n_rows) in the table's order, each less a typical value; and those values."""
+        origins = typical_values(values)[:, None]
+        ordered = np.ascontiguousarray(values.take(self.order, axis=1))
         ordered -= origins
         return ordered, origins
 
-    def moments(self, lines: Floats) -> Moments:
-        """The moments of lines (n_lines, n_ordered)."""
-        return Moments(*class_moments(lines, self._labels, self.segments, self.repeats, self._sizes))
+    def moments(self, values: Floats) -> Moments:
+        """The moments of columns (n_columns, n_ordered)."""
+        return Moments(*class_moments(values, self._labels, self.segments, self.repeats, self._sizes))
 
-    def study(self, masks: Bools) -> None:
-        """Make ready every column that ``masks`` select."""
+    def prepare_columns(self, masks: Bools) -> None:
+        """Compute the statistics of every new column that ``masks`` select."""
         with self.lock:
-            new = np.flatnonzero(masks.any(axis=0) > self._studied)
+            new = np.flatnonzero(masks.any(axis=0) > self._prepared)
             step = max(_CHUNK_CELLS // len(self.order), 8)
             for start in range(0, len(new), step):
                 columns = new[start : start + step]
-                lines, origins = self.centre(self.design.values.T[columns])
-                moments = self.moments(lines)
-                self.table[columns] = lines
-                self.units[columns] = 1.0
+                values, origins = self.centre(self.design.values.T[columns])
+                moments = self.moments(values)
+                self.table[columns] = values
+                self.squared_scales[columns] = 1.0
                 if self.design.scaled:
                     divisors = scaler_divisor(moments.mean + origins, moments.variance, self.n_train)
-                    self.units[columns] = divisors**2
-                self.record(columns, lines, moments)
-                self._studied[columns] = True
+                    self.squared_scales[columns] = divisors**2
+                self.record(columns, values, moments)
+                self._prepared[columns] = True
 
     @abstractmethod
-    def record(self, columns: Ints, lines: Floats, moments: Moments) -> None:
-        """Keep what the model needs of these new columns, which ``lines`` holds as the table does."""
+    def record(self, columns: Ints, values: Floats, moments: Moments) -> None:
+        """Keep what the model needs of these new columns, which ``values`` holds as the table does."""
 
 
 def is_within(value: Any, low: float, high: float = np.finfo(float).max) -> bool:

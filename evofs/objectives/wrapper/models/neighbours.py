@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.distances import lay_out
+from evofs.kernels.distances import normalize_columns
 from evofs.kernels.filters import list_columns
 from evofs.kernels.neighbours import Search, Space, find_neighbours
 from evofs.kernels.simd import WIDTH
@@ -15,7 +15,7 @@ from evofs.kernels.votes import average, vote, weigh_by_distance
 from evofs.objectives.wrapper.models.base import Design, Model, Response, scaler_divisor, typical_values
 
 #: A search that uses each distance twice holds them all, so it takes no more slots than this.
-_MAX_MUTUAL_SLOTS = 2048
+_MAX_SYMMETRIC_SLOTS = 2048
 #: Neighbours held at once, unless a single mask has more.
 _MAX_NEIGHBOURS = 1_000_000
 #: Larger values could overflow when they are scaled.
@@ -34,10 +34,12 @@ class Neighbours(Model):
         self._table = table = np.array(design.values.T, order="C")
         self._target = np.array(design.target, order="C")
         self._centres = typical_values(table)
-        reach = np.maximum(table.max(axis=1) - self._centres, self._centres - table.min(axis=1))
-        self._reach = np.maximum(reach, 1e-300)
+        ranges = np.maximum(table.max(axis=1) - self._centres, self._centres - table.min(axis=1))
+        self._ranges = np.maximum(ranges, 1e-300)
         self._searches = (
-            [(np.ones(len(table)), _mutual_search(design))] if _is_mutual(design) else _fold_searches(design)
+            [(np.ones(len(table)), _symmetric_search(design))]
+            if _is_symmetric(design)
+            else _fold_searches(design)
         )
 
     @classmethod
@@ -70,18 +72,18 @@ class Neighbours(Model):
         is_used = masks.any(axis=0)
         used, columns = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[columns]
         for scales, search in self._searches:
-            lines = lay_out(self._table, used, self._centres, self._reach, search.slots)
-            space = Space(self._table, used, scales[used], lines, self._reach[used] * scales[used])
+            normalized = normalize_columns(self._table, used, self._centres, self._ranges, search.slots)
+            space = Space(self._table, used, scales[used], normalized, self._ranges[used] * scales[used])
             find_neighbours(space, search, starts, columns, nearest, weights)
         if self._is_weighted:
             weigh_by_distance(weights)
         return nearest, weights
 
 
-def _is_mutual(design: Design) -> bool:
+def _is_symmetric(design: Design) -> bool:
     """Whether the folds share one scale and each trains on just the others' test rows, and it pays."""
     n_slots = sum(len(_pad(test)) for _, test in design.folds)
-    if design.scaled or n_slots > min(_MAX_MUTUAL_SLOTS, 2 * len(design.tests)):
+    if design.scaled or n_slots > min(_MAX_SYMMETRIC_SLOTS, 2 * len(design.tests)):
         return False
     rows = np.unique(design.tests)
     return len(rows) == len(design.tests) and all(
@@ -89,9 +91,9 @@ def _is_mutual(design: Design) -> bool:
     )
 
 
-def _mutual_search(design: Design) -> Search:
+def _symmetric_search(design: Design) -> Search:
     """One search for all folds, in which each fold's test rows meet those of the later folds."""
-    parts = [_pad(_scatter(np.arange(start, stop))) for start, stop in pairwise(design.bounds)]
+    parts = [_pad(_interleave(np.arange(start, stop))) for start, stop in pairwise(design.bounds)]
     n_tiles = [len(part) // WIDTH for part in parts]
     places = np.concatenate(parts)
     slots = np.where(places < 0, -1, design.tests[places])
@@ -108,7 +110,7 @@ def _fold_searches(design: Design) -> list[tuple[Floats, Search]]:
             scales = 1 / _divisors(design.values[train])
         queries = _pad(test)
         n_tiles = len(queries) // WIDTH
-        slots, places = np.concatenate([queries, _pad(_scatter(train))]), start + np.arange(len(queries))
+        slots, places = np.concatenate([queries, _pad(_interleave(train))]), start + np.arange(len(queries))
         searches.append((scales, Search(slots, np.full(n_tiles, n_tiles), False, places)))
     return searches
 
@@ -124,7 +126,7 @@ def _divisors(training: Floats) -> Floats:
     return scaler_divisor(origin + offset, variance, len(training))
 
 
-def _scatter(rows: Ints) -> Ints:
+def _interleave(rows: Ints) -> Ints:
     """``rows`` with every eighth next to each other. The kernel is slower when adjacent slots are alike."""
     return rows[np.argsort(np.arange(len(rows)) % 8, kind="stable")]
 
