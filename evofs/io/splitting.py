@@ -66,7 +66,8 @@ def _read(
         # With threads, Arrow does not know a row's number.
         csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
         csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_other_width),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        # Arrow would build a table of its spellings of null for each column, which is slow in a wide file.
+        csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), null_values=[], check_utf8=False),
     )
     return [chunk for column in table.itercolumns() for chunk in column.chunks]
 
