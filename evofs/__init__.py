@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from evofs.evaluation.compare import compare as compare
     from evofs.evaluation.comparison import Comparison as Comparison
     from evofs.front.pareto import ParetoFront as ParetoFront
-    from evofs.io.runs import Run as Run
-    from evofs.io.tables import read_table as read_table
+    from evofs.io.loading import read_table as read_table
+    from evofs.io.run_folder import Run as Run
     from evofs.models.anfis import ANFISRegressor as ANFISRegressor
     from evofs.models.collective import CollectiveClassifier as CollectiveClassifier
     from evofs.models.paper_classifiers import paper_classifiers as paper_classifiers
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evofs.selectors.pearson import PearsonSelector as PearsonSelector
     from evofs.selectors.sffs import SFFSSelector as SFFSSelector
     from evofs.selectors.validated import ValidatedSelector as ValidatedSelector
-    from evofs.speech.extraction import extract_features as extract_features
+    from evofs.speech.acoustic_features import extract_features as extract_features
     from evofs.speech.speakers import normalize_speakers as normalize_speakers
     from evofs.speech.three_layer import ThreeLayerRegressor as ThreeLayerRegressor
     from evofs.stats.mic import mic as mic
@@ -39,18 +39,18 @@ _HOMES = {
     "MICPCFSSelector": "evofs.selectors.mic_pcfs",
     "ParetoFront": "evofs.front.pareto",
     "PearsonSelector": "evofs.selectors.pearson",
-    "Run": "evofs.io.runs",
+    "Run": "evofs.io.run_folder",
     "SFFSSelector": "evofs.selectors.sffs",
     "SpeaSettings": "evofs.search.settings",
     "SubsetProblem": "evofs.objectives.problem",
     "ThreeLayerRegressor": "evofs.speech.three_layer",
     "ValidatedSelector": "evofs.selectors.validated",
     "compare": "evofs.evaluation.compare",
-    "extract_features": "evofs.speech.extraction",
+    "extract_features": "evofs.speech.acoustic_features",
     "mic": "evofs.stats.mic",
     "normalize_speakers": "evofs.speech.speakers",
     "paper_classifiers": "evofs.models.paper_classifiers",
-    "read_table": "evofs.io.tables",
+    "read_table": "evofs.io.loading",
 }
 
 __all__ = list(_HOMES)

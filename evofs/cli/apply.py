@@ -28,8 +28,8 @@ from evofs.report.notes import note
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def apply(run: Path, out: Path, max_features: int | None, force: bool, **options: Any) -> None:
     """Write the columns of DATA that a saved RUN chose, with its identifiers, group and target."""
-    from evofs.io.applying import chosen_columns
-    from evofs.io.runs import Run
+    from evofs.io.chosen_columns import chosen_columns
+    from evofs.io.run_folder import Run
     from evofs.io.streams import table_suffix
     from evofs.io.writers import check_format, is_text, write_table
     from evofs.runtime.storage import check_replaceable

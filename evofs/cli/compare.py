@@ -43,7 +43,7 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
 @options.results
 def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
     """Score selectors and models on the same held-out folds, beside all columns."""
-    from evofs.io.comparisons import about_comparison, save_comparison, summarise
+    from evofs.io.comparison_folder import about_comparison, save_comparison, summarise
     from evofs.report.comparison_table import show_comparison
 
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)

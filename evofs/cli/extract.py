@@ -64,7 +64,7 @@ def extract(
     This needs the audio extra. openSMILE's licence is for research and other non-commercial use.
     """
     from evofs.io.writers import write_table
-    from evofs.speech.extraction import extract_features
+    from evofs.speech.acoustic_features import extract_features
 
     if feature_set is not None and settings["config"] is not None:
         raise InputError("Give --set or --config, not both.")

@@ -98,14 +98,14 @@ class TableFile:
 
     def load(self) -> "Reading":
         """The table, with its columns' problems still to be checked."""
+        from evofs.io.loading import load_table
         from evofs.io.reading import Layout
-        from evofs.io.tables import load_table
 
         return load_table(self.data, Layout(**self.layout))
 
     def read(self, ignore: Sequence[str] = ()) -> "pd.DataFrame":
         """The table without the columns to ``ignore``, whose problems then stop nothing."""
-        from evofs.io.tables import checked_frame
+        from evofs.io.loading import checked_frame
 
         return checked_frame(self.load(), ignore)
 
@@ -147,7 +147,7 @@ class Inputs:
         table = self._example_table() if self.data is None else self.file.load()
         targets = self.target or (("target",) if self.example else ())
         roles = assign_roles(table, targets, self.group, self.ignore, self.feature, self.file.layout["text"])
-        task = infer_task(roles.y, self.task)
+        task = infer_task(roles.y, self.task, X=roles.X)
         show_understanding(self.source, roles, task)
         return roles, task
 

@@ -29,7 +29,7 @@ class Results:
     def prepare(self) -> None:
         """Refuse a folder that cannot or may not be written."""
         if self.out is not None:
-            from evofs.io.runs import prepare_folder
+            from evofs.io.run_folder import prepare_folder
 
             prepare_folder(self.out, self.force)
 

@@ -26,7 +26,7 @@ from evofs.evaluation.methods import METHODS
 @options.results
 def select(method: str, out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
     """Search for good subsets of many sizes, and recommend one by held-out score."""
-    from evofs.io.runs import Run
+    from evofs.io.run_folder import Run
     from evofs.report.terminal import show_run
 
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)

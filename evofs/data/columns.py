@@ -1,6 +1,7 @@
 """RunContext a table's columns into numbers, and numbers into z-scores."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.target import NUMBERS
 from evofs.errors import InputError
 
-#: A text column gets one indicator for each of its commonest levels, up to this many.
+#: A categorical column gets one indicator for each of its commonest levels, up to this many.
 MAX_LEVELS = 50
 
 
@@ -47,24 +48,47 @@ def column_names(X: Table) -> np.ndarray:
     return np.array([f"x{i}" for i in range(X.shape[1])], dtype=object)
 
 
-def encode_columns(X: Table) -> tuple[Table, Ints, Bools]:
-    """Return ``values``, ``starts`` and ``numeric`` as :class:`~evofs.data.dataset.Dataset` holds them."""
-    width = X.shape[1]
-    starts, numeric = np.arange(width + 1), np.ones(width, bool)
+def encode_columns(X: Table) -> tuple[Table, dict[int, Ints], Bools]:
+    """Return ``compact``, ``levels`` and ``numeric`` as :class:`~evofs.data.dataset.Dataset` holds them."""
+    numeric = np.ones(X.shape[1], bool)
     if sparse.issparse(X):
-        return sparse.csc_array(X, dtype=float), starts, numeric
+        return sparse.csc_array(X, dtype=float), {}, numeric
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
-        return np.asarray(X, dtype=float), starts, numeric
+        return np.asarray(X, dtype=float), {}, numeric
     frame = pd.DataFrame(X)
     kinds = set(frame.dtypes.tolist())
     if any(kind.kind == "c" for kind in kinds):
         raise InputError("Complex data not supported: split such a column into its two parts.")
-    if any(map(_is_sparse, kinds)):
-        return _encode_sparse_frame(frame)
-    if all(is_numeric_dtype(kind) for kind in kinds):
-        return frame.to_numpy(float, na_value=np.nan), starts, numeric
-    blocks, flags = zip(*(_encode_column(column) for _, column in frame.items()), strict=True)
-    return np.vstack(blocks).T, np.cumsum([0, *map(len, blocks)]), np.array(flags)
+    is_sparse = any(map(_is_sparse, kinds))
+    if not is_sparse and all(is_numeric_dtype(kind) for kind in kinds):
+        return frame.to_numpy(float, na_value=np.nan), {}, numeric
+    lines: list[Any] = []
+    levels = {}
+    for position, (_, column) in enumerate(frame.items()):
+        if _is_sparse(column.dtype):
+            lines.append((column.array.sp_index.indices, column.array.sp_values))
+            continue
+        values, numeric[position], indicated = _encode_column(column)
+        lines.append(_nonzero(values) if is_sparse else values)
+        if indicated is not None:
+            levels[position] = indicated
+    return _sparse_table(lines, len(frame)) if is_sparse else np.vstack(lines).T, levels, numeric
+
+
+def with_indicators(compact: Table, levels: list[Ints | None]) -> Table:
+    """``compact`` with each column that has ``levels`` as an indicator for each of them."""
+    is_sparse = sparse.issparse(compact)
+    lines: list[Any] = []
+    for position, indicated in enumerate(levels):
+        if is_sparse and indicated is None:
+            stored = slice(*compact.indptr[position : position + 2])
+            lines.append((compact.indices[stored], compact.data[stored]))
+            continue
+        block = dense(compact[:, [position]]).T
+        if indicated is not None:
+            block = np.where(np.isnan(block), np.nan, block == indicated[:, None])
+        lines += map(_nonzero, block) if is_sparse else [block]
+    return _sparse_table(lines, compact.shape[0]) if is_sparse else np.vstack(lines).T
 
 
 def is_sparse_table(X: Table) -> bool:
@@ -78,41 +102,29 @@ def _is_sparse(kind: object) -> bool:
     return isinstance(kind, pd.SparseDtype) and kind.kind in "biuf" and kind.fill_value == 0
 
 
-def _encode_sparse_frame(frame: pd.DataFrame) -> tuple[Table, Ints, Bools]:
-    """A CSC matrix, built without a dense copy of any sparse column."""
-    stored, widths, numeric = [], [], []
-    for _, column in frame.items():
-        if _is_sparse(column.dtype):
-            parts, flag = [(column.array.sp_index.indices, column.array.sp_values)], True
-        else:
-            block, flag = _encode_column(column)
-            parts = [(np.flatnonzero(values), values[values != 0]) for values in block]
-        stored += parts
-        widths.append(len(parts))
-        numeric.append(flag)
-    rows, cells = zip(*stored, strict=True)
+def _nonzero(values: Floats) -> tuple[Ints, Floats]:
+    return np.flatnonzero(values), values[values != 0]
+
+
+def _sparse_table(lines: list[Any], n_rows: int) -> Table:
+    """A CSC matrix from each column's rows and values, without a dense copy of any."""
+    rows, cells = zip(*lines, strict=True)
     content = np.concatenate(cells, dtype=float), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-    return (
-        sparse.csc_array(content, shape=(len(frame), len(rows))),
-        np.cumsum([0, *widths]),
-        np.array(numeric),
-    )
+    return sparse.csc_array(content, shape=(n_rows, len(rows)))
 
 
-def _encode_column(column: pd.Series) -> tuple[Floats, bool]:
-    """The column as rows of numbers, and whether it held numbers already."""
+def _encode_column(column: pd.Series) -> tuple[Floats, bool, Ints | None]:
+    """The column as numbers, whether it held numbers already, and any levels that get an indicator."""
     if is_numeric_dtype(column.dtype) or infer_dtype(column) in {*NUMBERS, "boolean", "empty"}:
-        return column.to_numpy(float, na_value=np.nan)[None], True
+        return column.to_numpy(float, na_value=np.nan), True, None
     if column.dtype.kind in "mM":
-        return (column - column.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)[None], False
+        return (column - column.min()).dt.total_seconds().to_numpy(float, na_value=np.nan), False, None
     codes, _ = pd.factorize(column.astype(str), sort=True)
     codes[column.isna().to_numpy()] = -1
     counts = np.bincount(codes[codes >= 0], minlength=1)
     levels = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
     # Of two levels, either indicator says it all.
-    indicators = (codes == (levels[-1:] if len(levels) == 2 else levels)[:, None]).astype(float)
-    indicators[:, codes < 0] = np.nan
-    return indicators, False
+    return np.where(codes < 0, np.nan, codes), False, levels[-1:] if len(levels) == 2 else levels
 
 
 def dense(values: Table) -> Floats:

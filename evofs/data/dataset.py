@@ -10,12 +10,22 @@ import pandas as pd
 from scipy import sparse
 
 from evofs.arrays import Bools, Floats, Ints, Table
-from evofs.data.columns import check_table, column_names, dense, encode_columns, is_sparse_table, standardize
+from evofs.data.columns import (
+    check_table,
+    column_names,
+    dense,
+    encode_columns,
+    is_sparse_table,
+    standardize,
+    with_indicators,
+)
 from evofs.data.limits import check_dense_size, check_shape
 from evofs.data.target import encode_target, infer_task
 from evofs.errors import InputError
 
 _BLOCK_CELLS = 2_000_000
+_BY_COLUMN = ("columns", "names", "numeric")
+_BY_ROW = ("rows", "y", "target", "groups", "weights", "time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +37,12 @@ class Dataset:
     source, rows, columns
         The user's whole table, and the positions in it that this dataset holds.
     names : (n_columns,)
-    values : (n_rows, n_encoded)
-        Floats, dense or CSC, with NaN where a cell is missing. A text column is several indicators.
-    starts : (n_columns + 1,)
-        Column ``j`` is ``values[:, starts[j]:starts[j + 1]]``.
+    compact : (n_rows, n_columns)
+        Floats, dense or CSC, with NaN where a cell is missing. A categorical column holds level numbers.
+    levels
+        For each categorical column, by its position in ``source``, the levels that get an indicator.
     numeric : (n_columns,)
-        Whether the user's column holds numbers, so that ``values`` has it unchanged.
+        Whether the user's column holds numbers, so that ``compact`` has it unchanged.
     y
         The target as scikit-learn estimators take it.
     target
@@ -40,19 +50,25 @@ class Dataset:
         some of the ``n_classes`` codes may be absent. ``n_classes`` is 0 for regression.
     groups : (n_rows,) or None
         Integer codes.
+    weights : (n_rows,) or None
+        Positive, with a mean of 1 over the whole table.
+    time : (n_rows,) or None
+        Integer ranks, equal for equal times. With them, folds test on rows later than they train on.
     """
 
     source: Table
     rows: Ints
     columns: Ints
     names: np.ndarray
-    values: Table
-    starts: Ints
+    compact: Table
+    levels: dict[int, Ints]
     numeric: Bools
     y: np.ndarray
     target: np.ndarray
     n_classes: int
     groups: Ints | None
+    weights: Floats | None = None
+    time: Ints | None = None
 
     @classmethod
     def build(
@@ -63,21 +79,19 @@ class Dataset:
             raise InputError("Feature selection requires y to be passed, but the target y is None.")
         X = check_table(X)
         check_shape(X.shape, is_sparse=is_sparse_table(X))
-        task = infer_task(y, task, estimator)
+        task = infer_task(y, task, estimator, X)
         labels, target = encode_target(y, task)
         _check_length("y", labels, X)
         names = column_names(X)
-        values, starts, numeric = encode_columns(X)
-        if not sparse.issparse(values):
-            check_dense_size(values.shape)
-        _check_finite(values, names, starts)
+        compact, levels, numeric = encode_columns(X)
+        _check_finite(compact, names)
         return cls(
             source=X,
             rows=np.arange(X.shape[0]),
             columns=np.arange(X.shape[1]),
             names=names,
-            values=values,
-            starts=starts,
+            compact=compact,
+            levels=levels,
             numeric=numeric,
             y=labels,
             target=target,
@@ -97,10 +111,34 @@ class Dataset:
     def n_columns(self) -> int:
         return len(self.columns)
 
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.compact)
+
     @cached_property
     def X(self) -> Table:
         """These rows and columns in the user's own form, for the user's own code."""
         return slice_table(self.source, self.rows, self.columns)
+
+    @cached_property
+    def categorical(self) -> Bools:
+        return np.isin(self.columns, list(self.levels))
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Column ``j`` is ``values[:, starts[j]:starts[j + 1]]``."""
+        widths = np.ones(self.n_columns, int)
+        widths[self.categorical] = [len(self.levels[column]) for column in self.columns[self.categorical]]
+        return np.concatenate([[0], np.cumsum(widths)])
+
+    @cached_property
+    def values(self) -> Table:
+        """``compact`` with categorical columns as indicators: (n_rows, n_encoded)."""
+        if not self.categorical.any():
+            return self.compact
+        if not self.is_sparse:
+            check_dense_size((self.n_rows, int(self.starts[-1])))
+        return with_indicators(self.compact, [self.levels.get(column) for column in self.columns.tolist()])
 
     @cached_property
     def standardized(self) -> Floats:
@@ -113,17 +151,17 @@ class Dataset:
         """For each encoded column, the column that it comes from."""
         return np.repeat(np.arange(self.n_columns), np.diff(self.starts))
 
-    @cached_property
-    def encoded(self) -> "Dataset":
-        """The same rows with ``values`` as the table, for models that take nothing but numbers."""
-        width = self.values.shape[1]
+    def with_table(self, table: Table) -> "Dataset":
+        """The same rows with a numeric ``table`` in place of the user's, for models that need one."""
+        width = table.shape[1]
         return replace(
             self,
-            source=self.values,
+            source=table,
             rows=np.arange(self.n_rows),
             columns=np.arange(width),
-            names=self.names[self.owners],
-            starts=np.arange(width + 1),
+            names=self.names if width == self.n_columns else self.names[self.owners],
+            compact=table,
+            levels={},
             numeric=np.ones(width, bool),
         )
 
@@ -153,22 +191,12 @@ class Dataset:
 
     def take(self, rows: Ints | None = None, columns: Ints | None = None) -> "Dataset":
         """A dataset of some of these rows, and of some columns in ascending order."""
-        part, encoded = self, None
-        if columns is not None:
-            encoded = np.flatnonzero(np.isin(self.owners, columns))
-            part = replace(
-                part,
-                columns=self.columns[columns],
-                names=self.names[columns],
-                numeric=self.numeric[columns],
-                starts=np.concatenate([[0], np.cumsum(np.diff(self.starts)[columns])]),
-            )
-        if rows is not None:
-            groups = None if self.groups is None else self.groups[rows]
-            part = replace(
-                part, rows=self.rows[rows], y=self.y[rows], target=self.target[rows], groups=groups
-            )
-        return replace(part, values=slice_table(self.values, rows, encoded))
+        changes: dict[str, Any] = {"compact": slice_table(self.compact, rows, columns)}
+        for index, names in (columns, _BY_COLUMN), (rows, _BY_ROW):
+            for name in names:
+                if index is not None and (vector := getattr(self, name)) is not None:
+                    changes[name] = vector[index]
+        return replace(self, **changes)
 
 
 def slice_table(table: Table, rows: Ints | None = None, columns: Ints | None = None) -> Table:
@@ -193,10 +221,9 @@ def _check_length(name: str, vector: np.ndarray, X: Table) -> None:
         )
 
 
-def _check_finite(values: Table, names: np.ndarray, starts: Ints) -> None:
+def _check_finite(values: Table, names: np.ndarray) -> None:
     if np.isinf(values.data if sparse.issparse(values) else values).any():
-        encoded = (abs(values) == np.inf).nonzero()[1].min()
-        name = names[np.searchsorted(starts, encoded, side="right") - 1]
+        name = names[(abs(values) == np.inf).nonzero()[1].min()]
         raise InputError(
             f"Column {name!r} contains infinity. Replace it with a number or leave the cell empty."
         )

@@ -16,10 +16,10 @@ _PROBE_ROWS = 12
 def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bools:
     """Mark the columns that vary in these rows and, among exact copies, only one.
 
-    Of copies the one with the lowest ``preference`` stays, and then the first.
+    Being missing counts as a value. Of copies, the first with the lowest ``preference`` stays.
     """
     usable, doubtful = np.ones(data.n_columns, bool), np.arange(data.n_columns)
-    if data.n_rows > _PROBE_ROWS and not sparse.issparse(data.values):
+    if data.n_rows > _PROBE_ROWS and not sparse.issparse(data.compact):
         # A column that varies in a few rows, and is like no other there, needs no closer look.
         varies, digests = _fingerprints(data.take(np.arange(_PROBE_ROWS) * data.n_rows // _PROBE_ROWS))
         suspects = np.flatnonzero(~varies | pd.Index(digests).duplicated(keep=False))
@@ -40,12 +40,7 @@ def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bo
 def _fingerprints(data: Dataset) -> tuple[Bools, Ints]:
     """Whether each column varies, and a number that only its copies share."""
     weights = np.random.PCG64(0).random_raw(data.n_rows) | np.uint64(1)
-    varies, digests = (_summarise_sparse if sparse.issparse(data.values) else _summarise)(
-        data.values, weights
-    )
-    firsts = data.starts[:-1]
-    # Mixing again keeps a text column's digest from being that of its indicators' constant sum.
-    return np.logical_or.reduceat(varies, firsts), np.add.reduceat(_mix(digests), firsts)
+    return (_summarise_sparse if sparse.issparse(data.compact) else _summarise)(data.compact, weights)
 
 
 def _summarise(values: Floats, weights: Ints) -> tuple[Bools, Ints]:
@@ -58,11 +53,14 @@ def _summarise(values: Floats, weights: Ints) -> tuple[Bools, Ints]:
     for top, left in product(range(0, n_rows, high), range(0, width, wide)):
         rows, columns = slice(top, top + high), slice(left, left + wide)
         digests[columns] += np.einsum("i,ij->j", weights[rows], _bits(values[rows, columns]))
-    return np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0), digests
+    highest = np.fmax.reduce(values, axis=0)
+    # The minimum of a column with a missing value is NaN, which equals nothing.
+    return (highest != values.min(axis=0)) & ~np.isnan(highest), digests
 
 
 def _summarise_sparse(values: sparse.csc_array, weights: Ints) -> tuple[Bools, Ints]:
-    varies = values.nanmax(axis=0).toarray().ravel() > values.nanmin(axis=0).toarray().ravel()
+    highest = values.nanmax(axis=0).toarray().ravel()
+    varies = (highest != values.min(axis=0).toarray().ravel()) & ~np.isnan(highest)
     bits = sparse.csc_array((_bits(values.data), values.indices, values.indptr), shape=values.shape)
     return varies, bits.T @ weights
 

@@ -1,4 +1,4 @@
-"""Decide whether a target holds classes or numbers, and encode it."""
+"""Decide whether a target is for classification or regression, and encode it."""
 
 from typing import Any
 
@@ -6,16 +6,23 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from evofs.arrays import Table
 from evofs.errors import InputError, unknown
 
 TASKS = ("auto", "classification", "regression")
 #: What ``infer_dtype`` calls numbers.
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _FEW_VALUES = 10
+_TREND_ROWS, _TREND_COLUMNS = 2000, 500
+#: In standard deviations of a sum of squares under chance.
+_CLEAR_SIGNAL = 5
 
 
-def infer_task(y: Any, task: str = "auto", estimator: Any = None) -> str:
-    """``"classification"`` or ``"regression"``: as asked, else by the estimator, else by the values."""
+def infer_task(y: Any, task: str = "auto", estimator: Any = None, X: Table = None) -> str:
+    """``"classification"`` or ``"regression"``: as asked, else by the estimator, else by the values.
+
+    Many different integers are classes unless the columns of ``X`` rise and fall with them.
+    """
     if task not in TASKS:
         raise unknown("task", task, TASKS)
     if task != "auto":
@@ -31,9 +38,31 @@ def infer_task(y: Any, task: str = "auto", estimator: Any = None) -> str:
     ):
         return "classification"
     present = given[~np.asarray(pd.isna(given))]
-    if infer_dtype(present) in NUMBERS and not _looks_like_labels(present.astype(float)):
-        return "regression"
-    return "classification"
+    if infer_dtype(present) not in NUMBERS:
+        return "classification"
+    numbers = present.astype(float)
+    return "classification" if _looks_like_labels(numbers) and not _is_ordered(numbers, X) else "regression"
+
+
+def _is_ordered(numbers: np.ndarray, X: Table) -> bool:
+    """Whether a linear trend in the target explains most of the differences between its values' rows."""
+    if (
+        not isinstance(X, pd.DataFrame | np.ndarray)
+        or len(X) != len(numbers)
+        or len(np.unique(numbers)) <= _FEW_VALUES
+    ):
+        return False
+    rows, step = slice(None, None, 1 + len(X) // _TREND_ROWS), 1 + X.shape[1] // _TREND_COLUMNS
+    frame, target = pd.DataFrame(X).iloc[rows, ::step].select_dtypes("number").astype(float), numbers[rows]
+    # A row number follows the classes of a sorted file.
+    frame = frame.loc[:, ~(frame.diff().iloc[1:] > 0).all()]
+    z = ((frame - frame.mean()) / frame.std()).fillna(0).reset_index(drop=True)
+    by_value = z.groupby(target)
+    # Sums of squares, less what chance gives.
+    between = by_value.size() @ by_value.mean() ** 2 - (by_value.ngroups - 1)
+    trend = ((target - target.mean()) @ z) ** 2 / (len(target) * target.var()) - 1
+    related = np.maximum(between, trend) > _CLEAR_SIGNAL * np.sqrt(2 * by_value.ngroups)
+    return bool(trend[related].sum() > between[related].sum() / 2)
 
 
 def _looks_like_labels(numbers: np.ndarray) -> bool:

@@ -91,7 +91,7 @@ def compare(
         check_count("max_features", max_features)
     data = Dataset.build(X, y, groups, task, first_estimator(estimators))
     methods, models = check_selectors(selectors, scoring, max_features), check_models(estimators, data)
-    scoring, cv = check_scoring(scoring, data), check_splits(cv, data.n_rows)
+    scoring, cv = check_scoring(scoring, data, *models.values()), check_splits(cv, data.n_rows)
     settings = {
         "selectors": list(methods.items()),
         "estimators": list(models.items()),

@@ -14,9 +14,9 @@ _CLEAR_LOSS = 0.03
 
 
 def ladder(largest: int) -> Ints:
-    """The sizes at which fronts are scored: each up to 10, then about a quarter apart, to ``largest``."""
+    """The sizes to score, up to ``largest``: each to 10, about a quarter apart to 1,000, then doubling."""
     decade = np.array([10, 12, 16, 20, 25, 32, 40, 50, 64, 80])
-    sizes = np.concatenate([np.arange(1, 10), *(decade * 10**power for power in range(6))])
+    sizes = np.concatenate([np.arange(1, 10), decade, 10 * decade, 1000 * 2 ** np.arange(12)])
     return np.append(sizes[sizes < largest], largest)
 
 
@@ -38,6 +38,8 @@ class Curve:
         The scores with all ``n_features`` columns; NaN where they were not or could not be had.
     metric, model
         The names of the score and of the model that was scored.
+    largest_searched : int or None
+        Larger sizes than this were not found by a search, but filled up from a ranking.
     """
 
     sizes: Ints
@@ -46,6 +48,7 @@ class Curve:
     n_features: int
     metric: str
     model: str
+    largest_searched: int | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """``size``, ``score`` and its standard error ``se``, with all columns as the last row."""
@@ -65,7 +68,7 @@ class Curve:
 
     def choose(self, rule: str) -> int:
         """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses."""
-        best = int(self.scores.mean(axis=0).argmax())
+        best = self._best()
         if rule == "best":
             return best
         # All columns are the curve's last point. If they lead and no size comes near, the best size stands.
@@ -73,6 +76,16 @@ class Curve:
         losses = leader[:, None] - self.scores
         near = losses.mean(axis=0) <= np.minimum(standard_error(losses), _TOLERANCE * abs(leader.mean()))
         return int(np.argmax(near | (np.arange(len(near)) == best)))
+
+    def _best(self) -> int:
+        """The best size. One that a search found no use for must lead clearly, as some lead by chance."""
+        means = self.scores.mean(axis=0)
+        n_searched = (
+            len(means) if self.largest_searched is None else np.sum(self.sizes <= self.largest_searched)
+        )
+        best, own = int(means.argmax()), int(means[: max(n_searched, 1)].argmax())
+        leads = self.scores[:, best] - self.scores[:, own]
+        return best if leads.mean() > 2 * standard_error(leads) else own
 
     def holds_up(self) -> bool:
         """Whether the best size is not clearly worse than all columns."""

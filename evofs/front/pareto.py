@@ -35,7 +35,8 @@ class ParetoFront:
     masks : bool (n_subsets, n_features)
         Unique and never empty; a selector gives them smallest first.
     values : float (n_subsets, n_objectives)
-        The search's own scores, all minimised. They flatter: use ``curve`` to judge a subset.
+        The search's own scores, all minimised. They flatter: use ``curve`` to judge a subset. A large
+        subset that joined by its held-out score alone has NaN for the objectives that were not computed.
     objectives, feature_names
         The names of the columns of ``values`` and of ``masks``.
     merit : float (n_subsets,) or None
@@ -179,7 +180,7 @@ class ParetoFront:
 
     def _knee(self, limit: int) -> int:
         """The subset farthest from the line through the extremes, with each objective scaled to 0..1."""
-        rows = np.flatnonzero(self.sizes <= limit)
+        rows = np.flatnonzero((self.sizes <= limit) & np.isfinite(self.values).all(axis=1))
         values = self.values[rows]
         span = np.ptp(values, axis=0)
         scaled = (values - values.min(axis=0)) / np.where(span > 0, span, 1)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from evofs.data.patterns import find_names, group_columns
 from evofs.errors import InputError
+from evofs.io.loading import read_table
 from evofs.io.roles import Roles
-from evofs.io.tables import read_table
 
 
 def check_candidates(roles: Roles, wanted: Sequence[str], option: str) -> None:

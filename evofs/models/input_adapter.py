@@ -21,7 +21,7 @@ from evofs.data.dataset import Dataset
 from evofs.data.folds import make_folds
 from evofs.data.limits import check_dense_size
 from evofs.errors import InputError
-from evofs.models.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
+from evofs.models.response import ResponseModel
 
 _ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _IMPUTERS = (SimpleImputer, KNNImputer)
@@ -41,7 +41,7 @@ class InputAdapter:
 
     @classmethod
     def learn(cls, estimator: Any, train: Dataset, test: Dataset) -> "InputAdapter":
-        if isinstance(estimator, KernelRidgeClassifier | KernelRidgeRegressor):
+        if isinstance(estimator, ResponseModel):
             return cls(False, True, None)
         tags, parts = get_tags(estimator).input_tags, estimator.get_params().values()
         if any(isinstance(part, _ENCODERS) for part in parts):

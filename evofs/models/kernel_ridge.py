@@ -1,47 +1,49 @@
-"""The model that gives held-out scores when the user names none."""
-
-from typing import Any, Self
+"""Kernel ridge regression with a linear and a radial part."""
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from evofs.arrays import Floats, Table
 from evofs.data.columns import Scaler, dense
+from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor
 
 #: Up to this many rows the kernel is exact. Beyond, it is spanned by landmarks, on a sample of the rows.
 _EXACT_ROWS, _MOST_ROWS, _LANDMARKS = 2500, 30_000, 256
 #: With more columns than this, the linear part too goes through the landmarks, which are then more.
 _EXPLICIT_COLUMNS = 2000
 _BLOCK_ROWS = 4096
-_DENSE_CELLS = 20_000_000
+#: A sparse table of more cells is not made dense.
+DENSE_CELLS = 20_000_000
 PENALTY, LINEAR_WEIGHT = 0.5, 1.5
 
 
-class _KernelRidge(BaseEstimator):
+class _KernelRidge(ResponseModel):
     """Ridge regression on a linear plus a radial kernel, over imputed z-scores.
 
     The linear part captures additive effects among many columns, and the radial one interactions among
     few. It has nothing to tune, and takes NaN and sparse input.
     """
 
-    def _fit(self, X: Table, targets: Floats, penalty: float = PENALTY) -> Self:
+    def _penalty(self) -> float:
+        return PENALTY
+
+    def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
         order = np.random.default_rng(0).permutation(X.shape[0])[:_MOST_ROWS]
         X, targets = (sparse.csr_array(X) if sparse.issparse(X) else X)[order], targets[order]
-        self.sparse_ = sparse.issparse(X) and X.shape[0] * X.shape[1] > _DENSE_CELLS
+        weights, penalty = weights[order], self._penalty()
+        self.sparse_ = sparse.issparse(X) and X.shape[0] * X.shape[1] > DENSE_CELLS
         self.scaler_ = _sparse_scaler(X) if self.sparse_ else Scaler.fit(dense(X))
         z = self._scale(X)
-        self.offset_ = targets.mean(axis=0)
+        self.offset_ = np.average(targets, axis=0, weights=weights)
         targets = targets - self.offset_
 
         self.explicit_ = len(order) > _EXACT_ROWS and z.shape[1] <= _EXPLICIT_COLUMNS
         self.landmarks_ = z[: _LANDMARKS if self.explicit_ else _EXACT_ROWS]
         kernel = self._kernel(self.landmarks_)
         if len(order) <= _EXACT_ROWS:
-            self.weights_ = _ridge(kernel, targets.astype(np.float32), penalty)
-            return self
+            self.weights_ = _ridge(kernel, targets.astype(np.float32), penalty / weights)
+            return
         # In this basis the kernel's penalty is the plain sum of squares.
         root = np.linalg.cholesky(kernel + 1e-3 * np.eye(len(kernel)))
         basis = np.eye(len(root) + (z.shape[1] + 1 if self.explicit_ else 0))
@@ -49,10 +51,11 @@ class _KernelRidge(BaseEstimator):
         gram, sums = np.zeros_like(basis), np.zeros((len(basis), targets.shape[1]))
         for start in range(0, len(order), _BLOCK_ROWS):
             features = self._features(z[start : start + _BLOCK_ROWS]).astype(float)
+            roots = np.sqrt(weights[start : start + _BLOCK_ROWS, None])
+            features *= roots
             gram += features.T @ features
-            sums += features.T @ targets[start : start + _BLOCK_ROWS]
+            sums += features.T @ (roots * targets[start : start + _BLOCK_ROWS])
         self.weights_ = basis @ _ridge(basis.T @ gram @ basis, basis.T @ sums, penalty)
-        return self
 
     def _respond(self, X: Table) -> Floats:
         X = sparse.csr_array(X) if sparse.issparse(X) else X
@@ -89,42 +92,17 @@ class _KernelRidge(BaseEstimator):
         return np.hstack([self._kernel(z), dense(z), np.ones((z.shape[0], 1), np.float32)])
 
 
-class KernelRidgeClassifier(ClassifierMixin, _KernelRidge):
-    """The kernel blend on an indicator for each class."""
-
-    def fit(self, X: Table, y: Any) -> Self:
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        members = (codes[:, None] == np.arange(len(self.classes_))).astype(np.float32)
-        # Below a third of an even share, a class is rare. Its few rows need a smoother fit, and its
-        # responses a lift, or it would never be predicted and macro-F1 could not tell subsets apart.
-        rarity = np.minimum(3 * len(self.classes_) * members.mean(axis=0), 1)
-        self.lift_ = rarity**-0.75
-        return self._fit(X, members, PENALTY * min(float(np.median(rarity**-2.0)), 30))
-
-    def predict(self, X: Table) -> np.ndarray:
-        return self.classes_[(self._respond(X) * self.lift_).argmax(axis=1)]
-
-    def predict_proba(self, X: Table) -> Floats:
-        """A softmax whose slope matches the fitted indicators' where the classes are equally likely."""
-        return softmax(self._respond(X).astype(float) * min(len(self.classes_), 8), axis=1)
+class KernelRidgeClassifier(ResponseClassifier, _KernelRidge):
+    def _penalty(self) -> float:
+        """The few rows of a rare class need a smoother fit."""
+        return PENALTY * min(float(np.median(self.rarity_**-2.0)), 30)
 
 
-class KernelRidgeRegressor(RegressorMixin, _KernelRidge):
-    """The kernel blend on one or several numbers."""
-
-    def fit(self, X: Table, y: Any) -> Self:
-        self.shape_ = np.shape(y)[1:]
-        return self._fit(X, np.reshape(y, (len(y), -1)).astype(float))
-
-    def predict(self, X: Table) -> Floats:
-        return self._respond(X).reshape(-1, *self.shape_)
+class KernelRidgeRegressor(ResponseRegressor, _KernelRidge):
+    pass
 
 
-def default_model(task: str) -> _KernelRidge:
-    return KernelRidgeClassifier() if task == "classification" else KernelRidgeRegressor()
-
-
-def _ridge(gram: Floats, sides: Floats, penalty: float) -> Floats:
+def _ridge(gram: Floats, sides: Floats, penalty: float | Floats) -> Floats:
     gram.flat[:: len(gram) + 1] += penalty
     return cho_solve(
         cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False

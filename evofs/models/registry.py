@@ -23,7 +23,7 @@ from sklearn.svm import SVC, SVR
 from evofs.data.columns import MAX_LEVELS
 from evofs.errors import InputError, unknown
 from evofs.models.collective import SCHEMES, CollectiveClassifier
-from evofs.models.kernel_ridge import default_model
+from evofs.models.families import default_model
 from evofs.models.paper_classifiers import paper_classifiers, scaled
 
 DEFAULT_MODEL = "kernel-ridge"
@@ -42,7 +42,7 @@ class NamedModel(NamedTuple):
 
 def named_models(task: str, several_targets: bool = False) -> dict[str, NamedModel]:
     """The table of new, unfitted models for a task."""
-    table = {DEFAULT_MODEL: NamedModel(default_model(task))}
+    table = {DEFAULT_MODEL: NamedModel(default_model("kernel", task))}
     return table | (_classifiers() if task == "classification" else _regressors(several_targets))
 
 

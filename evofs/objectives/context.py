@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from evofs.arrays import Bools, Floats, Folds
 from evofs.data.dataset import Dataset
+from evofs.models.families import Family
 
 #: Maps non-empty masks (n_masks, data.n_columns) to values (n_masks,) to minimise, NaN where it fails.
 #: A mask's value does not depend on the batch that it comes in, nor on ``n_jobs``.
@@ -29,6 +30,8 @@ class Context:
         The same rows with every column, where ``data`` holds only some.
     group_size
         The mean number of columns that are chosen together.
+    family
+        The kind of model that the proxy stands in for and, without an estimator, the default model's.
     check_stop
         Slow objectives call this between fits. It raises when the search must end.
     """
@@ -43,4 +46,5 @@ class Context:
     seed: int = 0
     whole: Dataset | None = None
     group_size: float = 1.0
+    family: Family = "kernel"
     check_stop: Callable[[], None] = lambda: None

@@ -70,7 +70,7 @@ class SubsetProblem:
             data,
             make_folds(check_splits(cv, data.n_rows), data, random_state),
             estimator,
-            check_scoring(scoring, data),
+            check_scoring(scoring, data, estimator),
             column_costs(costs, data.names),
             beside_size="size" in named or "cost" in named,
             n_jobs=n_jobs,

@@ -9,15 +9,30 @@ from sklearn.metrics import get_scorer_names
 
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
+from evofs.models.response import RARE
 
 _FOR_NUMBERS = re.compile("r2|error|deviance|variance|pinball|tweedie")
 _OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
 
 
-def check_scoring(scoring: Any, data: Dataset) -> Any:
-    """A scorer or its name; by default macro-F1 for classes and R² for numbers."""
+def default_scoring(data: Dataset, *estimators: Any) -> str:
+    """R² for regression and macro-F1 for classes, but ROC AUC for two classes of which one is rare.
+
+    Most models seldom predict a rare class, and macro-F1 then cannot tell a good subset from noise.
+    """
+    if not data.n_classes:
+        return "r2"
+    ranks = all(
+        e is None or hasattr(e, "predict_proba") or hasattr(e, "decision_function") for e in estimators
+    )
+    is_rare = data.n_classes == 2 and np.bincount(data.target, minlength=2).min() < RARE * data.n_rows / 2
+    return "roc_auc" if is_rare and ranks else "f1_macro"
+
+
+def check_scoring(scoring: Any, data: Dataset, *estimators: Any) -> Any:
+    """A scorer or its name; by default one that suits the target and all of the ``estimators``."""
     if scoring is None:
-        return "f1_macro" if data.n_classes else "r2"
+        return default_scoring(data, *estimators)
     if not callable(scoring) and scoring not in get_scorer_names():
         raise unknown("scoring", scoring, get_scorer_names())
     if callable(scoring):

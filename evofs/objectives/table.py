@@ -10,6 +10,7 @@ from evofs.errors import InputError, unknown
 from evofs.objectives.context import Context, Objective
 from evofs.objectives.filters import FILTERS
 from evofs.objectives.proxy.loss import Proxy
+from evofs.objectives.proxy.trees import TreeProxy
 from evofs.objectives.wrapper.objective import Wrapper
 from evofs.runtime.stopping import abortable
 
@@ -24,9 +25,14 @@ def _cost(context: Context) -> Objective:
     return lambda masks: np.einsum("ij,j->i", masks, costs)
 
 
+def _proxy(context: Context) -> Objective:
+    return TreeProxy(context) if context.family == "trees" else Proxy(context)
+
+
 OBJECTIVES: dict[str, Callable[[Context], Objective]] = {
     "wrapper": Wrapper,
-    "proxy": Proxy,
+    "proxy": _proxy,
+    "trees": TreeProxy,
     "size": _size,
     "cost": _cost,
     **FILTERS,

@@ -6,8 +6,8 @@ from jinja2 import UndefinedError
 from plotly.offline import get_plotlyjs
 
 from evofs.errors import InputError
-from evofs.io.comparisons import load_comparison
-from evofs.io.runs import Run
+from evofs.io.comparison_folder import load_comparison
+from evofs.io.run_folder import Run
 from evofs.report.comparison_page import comparison_content
 from evofs.report.rendering import render
 from evofs.report.run_page import run_content

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools
-from evofs.io.runs import Run
+from evofs.io.run_folder import Run
 from evofs.report import series
 from evofs.report.words import answer, counted, objective_label, objective_name, score_text
 from evofs.runtime.storage import plain

@@ -10,7 +10,7 @@ from rich.table import Table
 from evofs.report.words import answer, metric_label, printable
 
 if TYPE_CHECKING:
-    from evofs.io.runs import Run
+    from evofs.io.run_folder import Run
 
 _BAR_WIDTH = 24
 

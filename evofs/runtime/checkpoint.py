@@ -54,7 +54,7 @@ class CheckpointFolder:
                         f"The checkpoint {self.folder} is in use by another {self.WORK}. "
                         "Wait for that to end, or name a new checkpoint."
                     ) from error
-                self._open(self.folder, describe(self._identity, depth=13))
+                self._open(self.folder, describe(self._identity))
                 self._lock = stack.pop_all()
         return self
 

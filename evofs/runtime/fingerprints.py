@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 
+#: Checkpoints of format version 1 record these classes under their former names.
+_RECORDED_AS = {"KernelRidgeClassifier": "BlendClassifier", "KernelRidgeRegressor": "BlendRegressor"}
+
 
 def digest(*arrays: np.ndarray) -> str:
     """A short fingerprint of numeric arrays' values."""
@@ -49,7 +52,8 @@ def describe(value: Any, depth: int = 12) -> Any:
     if isinstance(value, partial):
         return inner([value.func, value.args, value.keywords])
     if hasattr(value, "get_params"):
-        return {"class": type(value).__name__} | inner(_changed_parameters(value))
+        name = type(value).__name__
+        return {"class": _RECORDED_AS.get(name, name)} | inner(_changed_parameters(value))
     if is_dataclass(value):
         return {"class": type(value).__name__} | {
             f.name: inner(getattr(value, f.name)) for f in fields(value)

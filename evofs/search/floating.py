@@ -19,15 +19,15 @@ class FloatingSearch:
         Maps masks (n_masks, n_bits) to values (n_masks,) to minimise; NaN never wins. The search ends,
         with the best so far, at a step whose values are all NaN.
     weights : (n_bits,)
-        What each bit adds to a subset's size, which never exceeds ``room``.
+        What each bit adds to a subset's size, which never exceeds ``max_added``.
     allow_empty
         Whether the mask with no bits is a subset too.
     """
 
     def __init__(
-        self, loss: Callable[[Bools], Floats], weights: Ints, room: int, allow_empty: bool = False
+        self, loss: Callable[[Bools], Floats], weights: Ints, max_added: int, allow_empty: bool = False
     ) -> None:
-        self._loss, self._weights, self._room, self._allow_empty = loss, weights, room, allow_empty
+        self._loss, self._weights, self._max_added, self._allow_empty = loss, weights, max_added, allow_empty
         self._known: dict[bytes, float] = {}
         self._best: dict[int, tuple[Ints, float]] = {}
 
@@ -55,7 +55,7 @@ class FloatingSearch:
                 current = self._best[shrunk[0]][0]
 
     def _additions(self, current: Ints) -> Ints:
-        fits = self._weights <= self._room - self._weights[current].sum()
+        fits = self._weights <= self._max_added - self._weights[current].sum()
         fits[current] = False
         bits = np.flatnonzero(fits).astype(np.int32)
         return np.sort(np.column_stack([np.tile(current, (len(bits), 1)), bits]), axis=1)

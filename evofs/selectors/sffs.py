@@ -132,9 +132,9 @@ class SFFSSelector(Selector):
     def _context(self, data: Dataset) -> Context:
         seed = None if self.random_state is None else draw_seed(self.random_state)
         folds = inner_folds(check_splits(self.cv, data.source.shape[0]), data, seed)
-        scoring, estimator = check_scoring(self.scoring, data), self.estimator
+        scoring, estimator = check_scoring(self.scoring, data, self.estimator), self.estimator
         if estimator is None:
-            data = replace(data.encoded, source=data.standardized, values=data.standardized)
+            data = data.with_table(data.standardized)
             estimator = (
                 LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4) if data.n_classes else Ridge()
             )

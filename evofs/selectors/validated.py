@@ -128,17 +128,22 @@ class Validated(Selector):
         rule: Any,
         limit: int,
     ) -> None:
-        self.metric_, self.model_ = scorer.metric, scorer.model
+        self.metric_, self.model_, self.family_ = (
+            scorer.metric,
+            selection.scorer.model,
+            selection.scorer.family,
+        )
         self.front_ = selection.front
         self.heldout_score_ = self.heldout_se_ = self.baseline_score_ = self.stability_ = np.nan
         self.selection_frequency_ = np.full(data.n_columns, np.nan)
         if not results:
             return
         choice = select_size(selection, results, sizes, scorer, rule, limit)
-        self.front_ = replace(selection.front, curve=choice.curve, recommended=choice.recommended)
+        assert choice.front.curve is not None
+        self.front_, self.model_ = choice.front, choice.front.curve.model
         self.heldout_score_ = float(choice.scores.mean())
         self.heldout_se_ = float(standard_error(choice.scores)) if len(choice.scores) > 1 else np.nan
-        self.baseline_score_ = float(choice.curve.baseline.mean())
+        self.baseline_score_ = float(choice.front.curve.baseline.mean())
         self.selection_frequency_ = choice.masks.mean(axis=0)
         self.stability_ = stability(choice.masks)
         self.notes_ += choice.notes
@@ -195,7 +200,7 @@ class ValidatedSelector(Validated):
         self.verbose = verbose
 
     def _select(self, data: Dataset, run: RunContext) -> None:
-        scorer = Scorer(self.estimator, check_scoring(self.scoring, data))
+        scorer = Scorer(self.estimator, check_scoring(self.scoring, data, self.estimator))
         self._validate(data, run, _Refit(self.selector), scorer, "own", data.n_columns)
 
 
@@ -206,10 +211,10 @@ class _Refit:
     selector: Any
     threaded = False
 
-    def __call__(self, data: Dataset, run: RunContext) -> Selection:
+    def __call__(self, data: Dataset, scorer: Scorer, run: RunContext) -> Selection:
         if run.cache.result is not None:
             stored = json.loads(run.cache.result)
-            return Selection(front_from_plain(stored), usable_columns(data), notes=stored["notes"])
+            return Selection(front_from_plain(stored), usable_columns(data), scorer, notes=stored["notes"])
         # A clock of its own tells whether this very selection was cut short.
         own = replace(run, clock=Clock(is_cancelled=run.extended.is_over))
         try:
@@ -219,7 +224,7 @@ class _Refit:
             run.clock.interrupted |= own.clock.interrupted
         if run.cache.persistent and not (own.clock.stopped or run.clock.interrupted):
             run.cache.keep_result(json.dumps(front_to_plain(front) | {"notes": notes}).encode())
-        return Selection(front, usable_columns(data), notes=notes)
+        return Selection(front, usable_columns(data), scorer, notes=notes)
 
 
 def _is_duration(seconds: Any) -> bool:

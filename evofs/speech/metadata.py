@@ -9,7 +9,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from evofs.errors import InputError, unknown
-from evofs.io.tables import read_table
+from evofs.io.loading import read_table
 
 _EMODB = re.compile(r"^(?P<speaker>\d\d)[ab]\d\d(?P<emotion>[WLEAFTN])[a-z]$")
 _EMODB_EMOTIONS = {

@@ -8,6 +8,7 @@ from scipy import sparse
 from evofs.arrays import Floats, Ints
 from evofs.data.columns import dense, standardize
 from evofs.data.dataset import Dataset
+from evofs.data.target_codes import target_scores
 
 #: The correlation from which a column copies a regression target, and the most columns that are tested.
 _COPY, _MOST_COPIES = 0.9999, 50
@@ -57,15 +58,6 @@ def table_relevance(data: Dataset) -> Floats:
     return np.sqrt(
         np.minimum(np.divide(explained, variance, out=np.zeros_like(variance), where=variance > 0), 1)
     )
-
-
-def target_scores(data: Dataset) -> Floats:
-    """The target as centred columns. A z-score's squared covariances with them sum to its η² or r²."""
-    if not data.n_classes:
-        return standardize(data.target) / np.sqrt(data.target.shape[1])
-    members = data.target[:, None] == np.unique(data.target)
-    shares = members.mean(axis=0)
-    return (members - shares) / np.sqrt(shares)
 
 
 def target_copies(data: Dataset) -> list[str]:

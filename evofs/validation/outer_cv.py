@@ -121,7 +121,7 @@ class OuterCV:
         advance: Callable[[int, float], None],
     ) -> Iterator[_Outcome]:
         cores = thread_count(n_jobs)
-        at_once = min(cores, len(tasks), searches_that_fit(self.data.values)) if threads else 1
+        at_once = min(cores, len(tasks), searches_that_fit(self.data.compact)) if threads else 1
         inner_jobs, config = n_jobs if at_once == 1 else cores // at_once, get_config()
 
         def perform(number: int, task: Task) -> _Outcome:

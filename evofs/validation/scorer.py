@@ -1,6 +1,6 @@
 """Scoring subsets with the user's model, or the default one, on given folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from sklearn.metrics import get_scorer
 
 from evofs.arrays import Bools, Floats, Folds
 from evofs.data.dataset import Dataset
+from evofs.models.families import MODEL_NAMES, Family
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import metric_name
 from evofs.objectives.wrapper.compiled import is_recognised
@@ -17,6 +18,7 @@ from evofs.runtime.cluster import worker_count
 from evofs.runtime.evaluator import Evaluator, RunContext
 from evofs.runtime.fingerprints import digest
 from evofs.runtime.threads import thread_count
+from evofs.validation.family import choose_family, is_tree_model
 
 #: Guesses are scored on this many rows, so that the chance level has little noise of its own.
 _GUESSES = 4000
@@ -24,10 +26,19 @@ _GUESSES = 4000
 
 @dataclass(frozen=True)
 class Scorer:
-    """A model and a scorer. With no estimator, the model is the default one for the task."""
+    """A model and a scorer. With no estimator, the model is the default one of the ``family``."""
 
     estimator: Any
     scoring: Any
+    family: Family | None = None
+
+    def for_rows(self, data: Dataset, seed: int) -> "Scorer":
+        """This scorer with its family: that of the estimator, or else the one that suits these rows."""
+        if self.family is not None:
+            return self
+        if self.estimator is None:
+            return replace(self, family=choose_family(data, seed))
+        return replace(self, family="trees" if is_tree_model(self.estimator) else "kernel")
 
     @property
     def metric(self) -> str:
@@ -36,7 +47,7 @@ class Scorer:
     @property
     def model(self) -> str:
         if self.estimator is None:
-            return "kernel ridge (linear + RBF)"
+            return MODEL_NAMES[self.family or "kernel"]
         steps = getattr(self.estimator, "steps", [(None, self.estimator)])
         return " + ".join(type(step).__name__ for _, step in steps)
 
@@ -71,11 +82,20 @@ class FoldScores(Evaluator):
 
     def __init__(self, scorer: Scorer, data: Dataset, folds: Folds, run: RunContext) -> None:
         settings: dict[str, Any] = {"n_jobs": run.n_jobs, "seed": run.seed, "check_stop": run.check_stop}
-        wrapper = Wrapper(Context(data, folds, scorer.estimator, scorer.scoring, **settings))
+        wrapper = Wrapper(
+            Context(
+                data, folds, scorer.estimator, scorer.scoring, family=scorer.family or "kernel", **settings
+            )
+        )
         self.compiled = wrapper.compiled
         topic = None
         if run.cache.persistent or not wrapper.compiled:
-            topic = "model-" + digest(data.columns, *(data.rows[rows] for fold in folds for rows in fold))
+            # The settings name neither the default model nor the default metric, so the topic must.
+            defaults = "" if scorer.estimator is not None else f"{scorer.family}-"
+            defaults += "auc-" if scorer.scoring == "roc_auc" else ""
+            topic = f"model-{defaults}" + digest(
+                data.columns, *(data.rows[rows] for fold in folds for rows in fold)
+            )
         at_once = thread_count(run.n_jobs) if scorer.is_quick else worker_count(run.n_jobs)
         super().__init__(wrapper.fold_scores, run, topic, len(folds), at_once, source=wrapper)
 

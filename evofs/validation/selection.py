@@ -14,13 +14,25 @@ from evofs.validation.scorer import Scorer
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A front over the whole table's columns, and the columns that the selection could have used."""
+    """A front over the whole table's columns, and the columns that the selection could have used.
+
+    ``extension`` holds ever larger subsets, which carry on from the front's largest by a ranking.
+    ``scorer`` has the model family that these rows chose.
+    """
 
     front: ParetoFront
     usable: Bools
+    scorer: Scorer
     history: list[dict[str, float]] = field(default_factory=list)
     n_evaluations: int = 0
     notes: list[str] = field(default_factory=list)
+    extension: ParetoFront | None = None
+
+    def at(self, size: int) -> Bools:
+        """The subset that stands for ``size`` on the curve."""
+        if self.extension is not None and size >= self.extension.sizes.min():
+            return self.extension.masks[self.extension.index_at(size)]
+        return self.front.masks[self.front.index_at(size)]
 
 
 class SelectionMethod(Protocol):
@@ -30,7 +42,7 @@ class SelectionMethod(Protocol):
     def threaded(self) -> bool:
         """Whether it spends its time outside the GIL, so that several selections gain from threads."""
 
-    def __call__(self, data: Dataset, run: RunContext) -> Selection: ...
+    def __call__(self, data: Dataset, scorer: Scorer, run: RunContext) -> Selection: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +56,8 @@ class FoldResult:
     scores: Floats
     chance: float
     error: BaseException | None
+    model: str
+    largest_searched: int
 
 
 def select_and_score(
@@ -58,13 +72,14 @@ def select_and_score(
 
     None if the time ran out before they were scored.
     """
+    train = data if fold is None else data.take(fold[0])
+    scorer = scorer.for_rows(train, run.seed)
+    selection, run = method(train, scorer, run), run.extended
     if fold is None:
-        return method(data, run)
-    selection, run = method(data.take(fold[0]), run), run.extended
+        return selection
     run.check_stop()
     front = selection.front
-    at_sizes = front.masks[[front.index_at(size) for size in sizes]]
-    masks = np.vstack([at_sizes, front.pick(), np.ones(data.n_columns, bool)])
+    masks = np.vstack([*map(selection.at, sizes), front.pick(), np.ones(data.n_columns, bool)])
     # As bytes, since np.unique is slow on long rows.
     keys = np.array([row.tobytes() for row in np.packbits(masks, axis=1)], dtype=object)
     _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -74,4 +89,6 @@ def select_and_score(
         return None
     scores[: len(sizes)][sizes < front.sizes.min()] = np.nan
     masks[-1] = selection.usable
-    return FoldResult(masks, scores, scorer.chance(data, fold), evaluator.first_error)
+    return FoldResult(
+        masks, scores, scorer.chance(data, fold), evaluator.first_error, scorer.model, int(front.sizes.max())
+    )

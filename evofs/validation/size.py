@@ -1,6 +1,7 @@
 """From the outer folds' scores to a size, and to a score for it that its choice does not flatter."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.errors import InputError
 from evofs.front.curve import Curve, standard_error
+from evofs.front.pareto import ParetoFront
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection
 
@@ -16,10 +18,9 @@ _OWN, _ALL = -2, -1
 
 @dataclass(frozen=True, eq=False)
 class SizeChoice:
-    """``scores`` (n_folds,) are held out, and ``masks`` are the folds' subsets at the picked size."""
+    """The front with its curve and its pick, the held-out ``scores`` (n_folds,), and the folds' subsets."""
 
-    curve: Curve
-    recommended: Bools
+    front: ParetoFront
     scores: Floats
     masks: Bools
     notes: list[str]
@@ -50,7 +51,9 @@ def select_size(
     )
     steps = np.flatnonzero(np.isfinite(scores[:, : last + 1]).all(axis=0))
     n_features = masks.shape[2]
-    curve = Curve(sizes[steps], scores[:, steps], scores[:, _ALL], n_features, scorer.metric, scorer.model)
+    model = " or ".join(name for name, _ in Counter(fold.model for fold in folds).most_common())
+    searched = int(sizes[sizes >= max(fold.largest_searched for fold in folds)].min(initial=limit))
+    curve = Curve(sizes[steps], scores[:, steps], scores[:, _ALL], n_features, scorer.metric, model, searched)
 
     def choose(curve: Curve) -> int:
         if not on_curve or not len(steps):
@@ -74,7 +77,7 @@ def select_size(
     elif chosen == _OWN:
         recommended = front.pick()
     else:
-        recommended = front.masks[front.index_at(sizes[chosen])]
+        recommended = selection.at(sizes[chosen])
         if not curve.holds_up():
             notes.append(
                 f"No subset of at most {limit} holds up against all columns; this is the best of them."
@@ -86,4 +89,23 @@ def select_size(
             f"The held-out score ({heldout.mean():.3f}) is not clearly better than chance "
             f"({(heldout - gains).mean():.3f}), so the selected features may be noise."
         )
-    return SizeChoice(curve, recommended, heldout, masks[:, chosen], notes)
+    front = replace(_extended(selection, curve, recommended), curve=curve, recommended=recommended)
+    return SizeChoice(front, heldout, masks[:, chosen], notes)
+
+
+def _extended(selection: Selection, curve: Curve, recommended: Bools) -> ParetoFront:
+    """The front with the subsets of its extension whose size beats all smaller ones on held-out rows."""
+    front, more = selection.front, selection.extension
+    if more is None or front.merit is None:
+        return front
+    means = curve.scores.mean(axis=0)
+    records = curve.sizes[(means == np.maximum.accumulate(means)) & (curve.sizes >= more.sizes.min())]
+    records = records[records <= curve.sizes[curve.choose("best")]]
+    rows = np.isin(np.arange(len(more)), [more.index_at(size) for size in records])
+    rows |= (more.masks == recommended).all(axis=1)
+    return replace(
+        front,
+        masks=np.vstack([front.masks, more.masks[rows]]),
+        values=np.vstack([front.values, more.values[rows]]),
+        merit=np.append(front.merit, np.nanmax(front.merit) + 1e-6 * np.arange(1, rows.sum() + 1)),
+    )

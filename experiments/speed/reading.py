@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.io import loadmat, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
+from evofs.io.loading import load_table, read_table
 from evofs.io.reading import Layout
 from evofs.io.roles import Roles, assign_roles
-from evofs.io.tables import load_table, read_table
 from evofs.io.writers import write_table
 from experiments.harness import experiment, publish
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from openpyxl import load_workbook
 
 from evofs.cli.main import main
-from evofs.io.runs import Run
+from evofs.io.run_folder import Run
 from evofs.io.writers import write_table
 from tests.planted import additive
 

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from evofs.io.comparisons import load_comparison
+from evofs.io.comparison_folder import load_comparison
 from tests.planted import additive
 
 QUICK = ("--methods", "sffs,random", "--max-features", 4, "--folds", 3, "--jobs", 1)

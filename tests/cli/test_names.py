@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from evofs.cli.options import MODEL_NAMES
-from evofs.io.comparisons import load_comparison
+from evofs.io.comparison_folder import load_comparison
 from evofs.io.roles import assign_roles
-from evofs.io.runs import Run
+from evofs.io.run_folder import Run
 from evofs.models.registry import DEFAULT_MODEL, model_to_wrap, named_models
 from evofs.objectives.wrapper.compiled import is_recognised
 from evofs.runtime.fingerprints import describe
@@ -46,10 +46,7 @@ def test_every_model_takes_missing_values_categories_and_several_targets(name):
         assert score > 0.7
 
 
-RENAMED = pytest.mark.xfail(strict=True, reason="The default model's class has been renamed.")
-
-
-@pytest.mark.parametrize("default", [False, pytest.param(True, marks=RENAMED)])
+@pytest.mark.parametrize("default", [False, True])
 def test_the_models_are_those_that_version_1_checkpoints_record(default):
     """Commit 5b4bf54 wrote the sample. A key is the command, task, number of targets and name."""
     recorded = json.loads((Path(__file__).parents[1] / "samples" / "named-models-v1.json").read_text())

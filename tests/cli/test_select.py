@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from evofs.io.runs import Run
+from evofs.io.run_folder import Run
 from tests.planted import additive
 
 QUICK = ("--max-evaluations", 200, "--jobs", 1)

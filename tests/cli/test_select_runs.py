@@ -15,7 +15,7 @@ import pytest
 
 import evofs as package
 from evofs.errors import InputError
-from evofs.io.runs import Run
+from evofs.io.run_folder import Run
 from evofs.runtime.storage import atomic
 from tests.planted import additive
 from tests.slow import wait_until

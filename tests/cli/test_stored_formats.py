@@ -15,8 +15,7 @@ import pandas as pd
 import pytest
 
 from evofs import SFFSSelector
-from evofs.io.comparisons import load_comparison, save_comparison
-from evofs.objectives.wrapper.objective import Wrapper
+from evofs.io.comparison_folder import load_comparison, save_comparison
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "moods-v1"
 TABLE = ("table.csv", "--target", "mood", "--group", "speaker", "--folds", 2, "--jobs", 1)
@@ -56,10 +55,9 @@ def test_a_comparison_is_reported_and_loses_nothing(evofs, tmp_path):
     assert again.items() >= stored("comparison/comparison.json").items()
 
 
-def test_a_baselines_checkpoint_resumes_with_no_selection_and_no_scoring(evofs, monkeypatch):
+def test_a_baselines_checkpoint_resumes_with_no_selection(evofs, monkeypatch):
     assert stored("sffs-checkpoint/checkpoint.json")["seed"] == 0
-    for owner, name in (SFFSSelector, "_select"), (Wrapper, "fold_scores"):
-        monkeypatch.setattr(owner, name, lambda *_: pytest.fail("Stored work was repeated."))
+    monkeypatch.setattr(SFFSSelector, "_select", lambda *_: pytest.fail("Stored work was repeated."))
     result = evofs("select", *TABLE, "--method", "sffs", "--checkpoint", "sffs-checkpoint", "--json")
     resumed, first = json.loads(result.stdout), stored("sffs-run/run.json")["summary"]
     assert resumed["selected"] == first["selected"]

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, get_scorer_names, make_scorer
 
 from evofs import Comparison, InputError
 from evofs.evaluation.comparison import COLUMNS
-from evofs.io.comparisons import load_comparison, save_comparison
+from evofs.io.comparison_folder import load_comparison, save_comparison
 from evofs.report.comparison_table import show_comparison
 from evofs.validation.intervals import interval, metric_range
 

@@ -30,7 +30,7 @@ def test_it_is_kernel_ridge_regression():
 @pytest.mark.parametrize("explicit_columns", [0, 100])
 def test_a_tall_table_goes_through_landmarks(form, explicit_columns, monkeypatch):
     monkeypatch.setattr(kernel_ridge, "_EXACT_ROWS", 300)
-    monkeypatch.setattr(kernel_ridge, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(kernel_ridge, "DENSE_CELLS", 0)
     monkeypatch.setattr(kernel_ridge, "_EXPLICIT_COLUMNS", explicit_columns)
     X, y = table(6000)
     X[5, 3] = np.nan

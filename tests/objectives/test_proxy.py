@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from evofs.data.dataset import Dataset
+from evofs.data.linear_view import linear_view
 from evofs.objectives.context import Context
-from evofs.objectives.proxy.denoising import denoised
 from evofs.objectives.proxy.loss import Proxy
 
 
@@ -18,7 +18,7 @@ def test_a_few_large_counts_do_not_hide_a_word_that_marks_a_class():
     word[[1, 3]] = 300
     X = np.column_stack([word, 0.8 * y + rng.normal(size=400)])
     assert abs(np.corrcoef(X[:, 0], y)[0, 1]) < abs(np.corrcoef(X[:, 1], y)[0, 1])
-    z = denoised(Dataset.build(X, y), risk=0)
+    z = linear_view(Dataset.build(X, y)).standardized
     assert np.corrcoef(z[:, 0], y)[0, 1] > 2 * np.corrcoef(X[:, 0], y)[0, 1]
     np.testing.assert_allclose(z[:, 1], (X[:, 1] - X[:, 1].mean()) / X[:, 1].std())
 

@@ -8,8 +8,8 @@ import pandas as pd
 from evofs.evaluation.comparison import Comparison
 from evofs.front.curve import Curve
 from evofs.front.pareto import ParetoFront
-from evofs.io.comparisons import save_comparison
-from evofs.io.runs import Run
+from evofs.io.comparison_folder import save_comparison
+from evofs.io.run_folder import Run
 
 NAMES = ["$a_b$", "</script><b>x", "=1+1", "_[red]", r"$\nosuch$", "long_name_" * 12, "unused", "spare"]
 SUBSETS = [[1], [0, 2], [0, 2, 3], [0, 2, 3, 4, 5]]

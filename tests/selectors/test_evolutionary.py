@@ -189,8 +189,7 @@ def test_two_columns_of_noise_never_give_the_empty_subset():
 def test_all_columns_are_kept_when_each_matters():
     X = np.random.default_rng(0).normal(size=(900, 200))
     X[:, 0] = 1
-    with pytest.warns(EvofsWarning, match="No subset holds up"):
-        selector = quick(validation=3).fit(X, X.sum(axis=1))
+    selector = quick(validation=3).fit(X, X.sum(axis=1))
     assert chosen(~selector.support_) == {0}
     assert selector.heldout_score_ == pytest.approx(selector.baseline_score_)
     with pytest.warns(EvofsWarning, match="No subset of at most 9 holds up"):

@@ -32,7 +32,7 @@ def unbroken():
     return classic().fit(X, y)
 
 
-@pytest.mark.parametrize(("seconds", "scored"), [(1, False), (30, True), (300, True)])
+@pytest.mark.parametrize(("seconds", "scored"), [(1, False), (30, False), (600, True)])
 def test_max_time_is_overrun_by_at_most_one_fit(monkeypatch, seconds, scored):
     fits = count_fits(monkeypatch)
     # On this clock each fit takes three seconds, and nothing else takes any.

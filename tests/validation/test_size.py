@@ -15,12 +15,17 @@ def test_each_fold_is_scored_at_the_size_that_the_others_pick():
     masks = np.vstack([MASKS, MASKS[0], np.ones(6, bool)])
     # Each fold has one lucky size, which the other two do not see.
     scores = [[0.9, 0.5, 0.4], [0.5, 0.8, 0.4], [0.5, 0.4, 0.7]]
-    folds = [FoldResult(masks, np.array([*row, 0, 0.1]), 0.5, None) for row in scores]
+    folds = [FoldResult(masks, np.array([*row, 0, 0.1]), 0.5, None, "model", 3) for row in scores]
     choice = select_size(
-        Selection(front, masks[-1]), folds, np.arange(1, 4), Scorer(None, "accuracy"), "best", 6
+        Selection(front, masks[-1], Scorer(None, "accuracy")),
+        folds,
+        np.arange(1, 4),
+        Scorer(None, "accuracy"),
+        "best",
+        6,
     )
     assert choice.scores.tolist() == [0.5, 0.5, 0.5]
-    assert choice.recommended.sum() == 1
+    assert choice.front.recommended.sum() == 1
     assert "chance" in choice.notes[-1]
 
 

@@ -3,12 +3,8 @@
 import numpy as np
 
 from evofs.arrays import Floats
-from evofs.data.columns import standardize
 from evofs.data.dataset import Dataset
 from evofs.stats.correlation import class_centres
-
-#: A normal column's fourth moment is 3. Above this, a few rows hold most of the variance.
-_HEAVY_TAILS = 8
 
 
 def overfitting_risk(data: Dataset) -> float:
@@ -25,8 +21,8 @@ def overfitting_risk(data: Dataset) -> float:
 
 
 def denoised(data: Dataset, risk: float) -> Floats:
-    """Z-scores. Against classes, tails are compressed, and class means near chance are shrunk."""
-    return shrunk(compress_tails(data.standardized), data, risk) if data.n_classes else data.standardized
+    """Z-scores, with class means shrunk where they may be chance."""
+    return shrunk(data.standardized, data, risk) if data.n_classes else data.standardized
 
 
 def shrunk(z: Floats, data: Dataset, risk: float) -> Floats:
@@ -38,13 +34,3 @@ def shrunk(z: Floats, data: Dataset, risk: float) -> Floats:
     chance = max(int(np.count_nonzero(counts)) - 1, 1)
     noise = chance * min(80 * risk, 6 / np.sqrt(chance))
     return z - (centres * (noise / np.maximum(signal + noise, 1e-12)))[data.target]
-
-
-def compress_tails(z: Floats) -> Floats:
-    """Heavy-tailed columns, such as word counts, on a scale that is logarithmic far from the median."""
-    heavy = np.einsum("ij,ij,ij,ij->j", z, z, z, z) > _HEAVY_TAILS * len(z)
-    if not heavy.any():
-        return z
-    z, tails = z.copy(), z[:, heavy]
-    z[:, heavy] = standardize(np.arcsinh(2 * (tails - np.median(tails, axis=0))))
-    return z

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.data.linear_view import linear_view
+from evofs.data.target_codes import target_scores
 from evofs.kernels.filters import list_columns
 from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
 from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
@@ -15,10 +17,10 @@ from evofs.objectives.proxy import regularization
 from evofs.objectives.proxy.denoising import overfitting_risk
 from evofs.runtime.threads import spread
 from evofs.stats import rankings
-from evofs.stats.correlation import class_centres, target_scores
+from evofs.stats.correlation import class_centres
 
 #: Checkpoints file the proxy's values under this number. Raise it whenever they change.
-REVISION = 3
+REVISION = 4
 
 _MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
 _COVARIANCE_COLUMNS = 1500
@@ -35,13 +37,13 @@ class Proxy:
 
     def __init__(self, context: Context) -> None:
         data, risk = context.data, overfitting_risk(context.data)
-        self._data = data.sample(max(_MOST_CELLS // data.values.shape[1], _SCORED_ROWS), context.seed)
+        self._data = linear_view(data.sample(max(_MOST_CELLS // data.n_columns, _SCORED_ROWS), context.seed))
         self._seed, self._n_jobs = context.seed, context.n_jobs
         if data.n_classes:
             self._regularization = regularization.for_classes(self._data, risk)
         else:
             self._regularization = regularization.for_numbers(self._data, risk, context)
-        self._greedy = np.full(data.values.shape[1] + 1, np.nan)
+        self._greedy = np.full(data.n_columns + 1, np.nan)
 
     def __call__(self, masks: Bools) -> Floats:
         weight, useless = self._say_of_vote
@@ -50,15 +52,15 @@ class Proxy:
     def quick(self, masks: Bools) -> Floats:
         """The proxy without the vote, which takes most of the time."""
         price = self._regularization.price[np.count_nonzero(masks, axis=1)]
-        return price * self.linear(masks) * self._caution(self._data.expand(masks))
+        return price * self.linear(masks) * self._caution(masks)
 
     def linear(self, masks: Bools) -> Floats:
         """The linear model's loss on the rows that it was fitted to."""
-        return self._run(linear_losses, self._linear, self._data.expand(masks))
+        return self._run(linear_losses, self._linear, masks)
 
     def vote(self, masks: Bools) -> Floats:
         """The vote's loss. No row hears from itself or from its group."""
-        return self._run(vote_losses, self._vote, self._data.expand(masks))
+        return self._run(vote_losses, self._vote, masks)
 
     def _caution(self, masks: Bools) -> Floats:
         """A factor that grows as a subset explains less, under a heavy ridge, than a greedy one of its size.

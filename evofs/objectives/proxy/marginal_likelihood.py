@@ -11,7 +11,8 @@ from scipy.special import gammaln, softmax
 
 from evofs.arrays import Floats
 from evofs.data.dataset import Dataset
-from evofs.stats.correlation import target_scores
+from evofs.data.linear_view import linear_view
+from evofs.data.target_codes import target_scores
 
 _MOST_ROWS, _MOST_COLUMNS = 600, 10_000
 _NOISE_RATIOS = np.logspace(-4, 1, 26)
@@ -30,7 +31,7 @@ class DenseFit(NamedTuple):
 def dense_fit(data: Dataset, seed: int) -> DenseFit:
     """Weigh every strength of ridge by its marginal likelihood, which one eigendecomposition gives."""
     part = data.take(columns=np.arange(0, data.n_columns, -(-data.n_columns // _MOST_COLUMNS)))
-    part = part.sample(_MOST_ROWS, seed)
+    part = linear_view(part.sample(_MOST_ROWS, seed))
     target, (n_rows, width) = target_scores(part), part.values.shape
     z = part.standardized / np.sqrt(width)
     if width < n_rows:

@@ -10,11 +10,11 @@ from scipy.special import expit
 
 from evofs.arrays import Floats
 from evofs.data.dataset import Dataset
+from evofs.data.target_codes import target_scores
 from evofs.objectives.context import Context
-from evofs.objectives.proxy.denoising import compress_tails, shrunk
+from evofs.objectives.proxy.denoising import shrunk
 from evofs.objectives.proxy.marginal_likelihood import dense_fit, log_choices, sparse_deviance
 from evofs.stats import rankings
-from evofs.stats.correlation import target_scores
 
 #: Keeps float32 systems solvable on collinear columns.
 _LEAST_RIDGE = 0.001
@@ -35,7 +35,7 @@ class Regularization:
 
 
 def for_classes(data: Dataset, risk: float) -> Regularization:
-    z = compress_tails(data.standardized)
+    z = data.standardized
     share = _bluntness(z, target_scores(data))
     return Regularization(
         z=shrunk(z, data, share * risk),
@@ -64,7 +64,7 @@ def for_numbers(data: Dataset, risk: float, context: Context) -> Regularization:
     noise = min(np.min(left * luck), 0.9)
 
     dense = dense_fit(whole, context.seed)
-    lead = dense.deviance - sparse_deviance(left, n_rows, whole.values.shape[1]) * dense.n_rows / n_rows
+    lead = dense.deviance - sparse_deviance(left, n_rows, whole.n_columns) * dense.n_rows / n_rows
     few = expit(lead / 10 - 1)
     scale = 35 * risk * noise / (1 - noise)
     for_many, for_few = 2 * (scale * min(dense.noise_ratio, 1)) ** (2 / 3), scale / 2

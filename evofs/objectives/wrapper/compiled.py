@@ -98,7 +98,7 @@ def compile_scoring(context: Context, metric: Metric) -> CompiledScoring | None:
         return None
     estimator, scaled = _unwrap(context.estimator)
     model = MODELS[type(estimator)]
-    if sparse.issparse(data.values) or is_classifier(estimator) != bool(data.n_classes):
+    if sparse.issparse(data.compact) or is_classifier(estimator) != bool(data.n_classes):
         return None
     # Single-precision probabilities saturate, and are clipped, far earlier than a kernel's.
     if metric.response == "predict_proba" and _has_single_precision(data.source):
@@ -138,7 +138,7 @@ def _defaults(kind: Any) -> dict[str, Any]:
 
 def _plain_columns(data: Dataset) -> tuple[Floats, Bools]:
     """One column of values for each of the user's, and which of them are numbers with no gaps."""
-    values = data.values if data.values.shape[1] == data.n_columns else data.values[:, data.starts[:-1]]
+    values = data.compact
     usable = data.numeric & ~np.isnan(values.max(axis=0))
     return (values if usable.all() else np.where(usable, values, 0.0)), usable
 

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.dataset import slice_table
 from evofs.models.input_adapter import prepare_estimator
-from evofs.models.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
+from evofs.models.response import ResponseModel
 from evofs.objectives.context import Context
 from evofs.runtime.cluster import dask_client, fetched, shared
 from evofs.runtime.fit_warnings import Caught, collect_warnings, warn_once
@@ -81,7 +81,7 @@ class Fitter:
     def _outcomes(self, masks: Bools) -> list["_Outcome"]:
         """One for each mask and fold, from joblib's workers."""
         context = self.context
-        if isinstance(context.estimator, KernelRidgeClassifier | KernelRidgeRegressor):
+        if isinstance(context.estimator, ResponseModel):
             # The default model takes less time than a trip to a worker.
             return joblib.Parallel(1, backend="sequential")(self._jobs(masks, serial=True, remote=False))
         remote = dask_client() is not None

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evofs.arrays import Bools, Floats
-from evofs.models.kernel_ridge import default_model
+from evofs.arrays import Bools, Floats, Ints
+from evofs.models.families import default_model, model_table
 from evofs.objectives.context import Context
 from evofs.objectives.wrapper.compiled import compile_metric, compile_scoring
 from evofs.objectives.wrapper.fitting import Fitter
@@ -24,13 +24,14 @@ class Wrapper:
     """
 
     def __init__(self, context: Context) -> None:
-        self._encode = None
+        self._kernel = None
+        self._fitter: Fitter | _DefaultFitter
         if context.estimator is None:
-            data, self._encode = context.data, context.data.expand
-            context = replace(context, data=data.encoded, estimator=default_model(data.task), n_jobs=1)
-        metric = compile_metric(context)
-        self._fitter = Fitter(context, metric)
-        self._kernel = None if metric is None else compile_scoring(context, metric)
+            self._fitter = _DefaultFitter(context)
+        else:
+            metric = compile_metric(context)
+            self._fitter = Fitter(context, metric)
+            self._kernel = None if metric is None else compile_scoring(context, metric)
         self.compiled = self._kernel is not None
 
     @property
@@ -43,7 +44,6 @@ class Wrapper:
 
     def fold_scores(self, masks: Bools) -> Floats:
         """What ``cross_val_score`` gives for each mask: (n_masks, n_folds), higher is better."""
-        masks = masks if self._encode is None else self._encode(masks)
         if self._kernel is None:
             return self._fitter.fold_scores(masks)
         scores = self._kernel.fold_scores(masks)
@@ -51,3 +51,34 @@ class Wrapper:
         if declined.any():
             scores[declined] = self._fitter.fold_scores(masks[declined])
         return scores
+
+
+class _DefaultFitter:
+    """Fits the family's default model. Each fold's table is encoded once, by its training rows."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._fitters: dict[int, Fitter] = {}
+
+    @property
+    def first_error(self) -> BaseException | None:
+        return next(filter(None, (fitter.first_error for fitter in self._fitters.values())), None)
+
+    def fold_scores(self, masks: Bools) -> Floats:
+        columns = []
+        for fold in range(len(self._context.folds)):
+            if fold not in self._fitters:
+                self._fitters[fold] = self._fitter(*self._context.folds[fold])
+            fitter = self._fitters[fold]
+            same_width = fitter.context.data.n_columns == masks.shape[1]
+            columns.append(fitter.fold_scores(masks if same_width else self._context.data.expand(masks)))
+        return np.hstack(columns)
+
+    def _fitter(self, train: Ints, test: Ints) -> Fitter:
+        context, rows = self._context, np.union1d(train, test)
+        data, fold = context.data.take(rows), (rows.searchsorted(train), rows.searchsorted(test))
+        data = data.with_table(model_table(context.family, data, fold[0]))
+        context = replace(
+            context, data=data, folds=[fold], estimator=default_model(context.family, data.task)
+        )
+        return Fitter(context, compile_metric(context))

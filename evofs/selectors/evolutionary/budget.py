@@ -17,10 +17,17 @@ WARM_UP = 4
 #: For a model with no kernel: as a search of its own, and as a refinement of the proxy's front.
 SLOW, SLOW_REFINEMENT = 300, 60
 REFINEMENT = 1000
+TREES = 400
 
 
 def automatic_budget(
-    objectives: dict[str, Any], space: Space, n_rows: int, estimator: Any, compiled: bool, refining: bool
+    objectives: dict[str, Any],
+    space: Space,
+    n_rows: int,
+    estimator: Any,
+    compiled: bool,
+    refining: bool,
+    trees: bool,
 ) -> int:
     """A function of the settings and the table's shape, and not of the clock, so that results repeat."""
     if "wrapper" in objectives:
@@ -29,6 +36,8 @@ def automatic_budget(
         model = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
         affordable = 1e10 / n_rows**2 if hasattr(model, "n_neighbors") else 5e7 / n_rows
         return int(np.clip(affordable, SLOW_REFINEMENT, REFINEMENT if refining else PAPER))
+    if trees:
+        return TREES
     if any(map(callable, objectives.values())):
         return ENUMERATION
     return proxy_budget(space) if "proxy" in objectives else PAPER

@@ -15,7 +15,7 @@ from evofs.validation.scorer import FoldScores, Scorer
 
 #: Of a larger front of filter criteria, the model scores this many subsets, spread over the sizes.
 _MOST_CANDIDATES = 40
-#: The default model's time is cubic in the rows, and this many are enough to compare subsets.
+#: The kernel model's time is cubic in the rows, and this many are enough to compare subsets.
 _MOST_ROWS = 1000
 
 
@@ -50,7 +50,7 @@ def rank_and_pick(
 def _merit_by_objectives(front: ParetoFront) -> Floats | None:
     """Minus the wrapper, else the proxy, else the user's first objective."""
     own = [name for name in front.objectives if name not in (*FILTERS, "size", "cost")]
-    name = next((name for name in ("wrapper", "proxy", *own) if name in own), None)
+    name = next((name for name in ("wrapper", "proxy", "trees", *own) if name in own), None)
     return None if name is None else -front.values[:, front.objectives.index(name)]
 
 
@@ -79,7 +79,7 @@ def _inner_curve(front: ParetoFront, evaluator: FoldScores, scorer: Scorer) -> C
 
 
 def _folds(context: Context, scorer: Scorer) -> Folds:
-    if scorer.estimator is not None or context.data.n_rows <= _MOST_ROWS:
+    if scorer.estimator is not None or scorer.family == "trees" or context.data.n_rows <= _MOST_ROWS:
         return context.folds
     sample = context.data.sample_rows(_MOST_ROWS, context.seed)
     return [

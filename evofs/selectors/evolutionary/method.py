@@ -9,9 +9,11 @@ import numpy as np
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
 from evofs.data.folds import inner_folds
+from evofs.front.curve import ladder
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
-from evofs.objectives.proxy.loss import REVISION, Proxy
+from evofs.objectives.proxy.loss import REVISION
+from evofs.objectives.proxy.trees import TreeProxy
 from evofs.objectives.table import build_objective
 from evofs.runtime.evaluator import Evaluator, RunContext, failure_notes
 from evofs.runtime.fingerprints import digest
@@ -22,15 +24,22 @@ from evofs.search.space import Space
 from evofs.selectors.encoding import Constraints, Encoding
 from evofs.selectors.evolutionary import budget
 from evofs.selectors.evolutionary.inner import rank_and_pick
-from evofs.selectors.evolutionary.prior import MAX_BRED_SIZE, Prior
+from evofs.selectors.evolutionary.orders import (
+    LinearRankings,
+    backward_elimination,
+    by_importance,
+    elimination_by_gain,
+    forward_selection,
+)
+from evofs.selectors.evolutionary.prior import MAX_BRED_SIZE, Prior, prefixes
 from evofs.selectors.evolutionary.refinement import refined, shortlist
 from evofs.validation.scorer import FoldScores, Scorer
 from evofs.validation.selection import Selection
 
 #: The most bits that a search for predictive subsets considers.
 SHORTLIST = 400
-_LEAST_BRED_SIZE = 10
-_PREDICTIVE = {"proxy", "wrapper", "size", "cost"}
+STEPWISE = [backward_elimination, forward_selection]
+_PREDICTIVE = {"proxy", "trees", "wrapper", "size", "cost"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +53,6 @@ class Evolution:
 
     objectives: dict[str, Any]
     algorithm: Any
-    scorer: Scorer
     cv: Any
     constraints: Constraints
     population_size: int
@@ -54,74 +62,107 @@ class Evolution:
     needs_merit: bool
     threaded: bool
 
-    def __call__(self, data: Dataset, run: RunContext) -> Selection:
+    def __call__(self, data: Dataset, scorer: Scorer, run: RunContext) -> Selection:
         usable = self.constraints.usable(data)  # 1. Set constants and copies aside.
-        encoding = Encoding.build(self.constraints, usable)
-        prior = self._rank(data, encoding, run.seed)  # 2. Rank the columns.
-        encoding, space = self._shortlist(data, encoding, prior)  # 3. Keep the most promising.
-        search = _Search(self, data, encoding, space, run)
+        search = _Search(self, data, scorer, Encoding.build(self.constraints, usable), run)
+        prior = search.rank()  # 2. Rank the columns.
+        search.shortlist(prior)  # 3. Keep the most promising.
         search.warm_up()  # 4. Improve the seeds on a cheaper objective.
-        return search.evolve(usable)  # 5. Breed subsets on the objectives.
-
-    def costs(self, encoding: Encoding) -> Floats | None:
-        return None if self.constraints.costs is None else self.constraints.costs[encoding.columns]
-
-    def _rank(self, data: Dataset, encoding: Encoding, seed: int) -> Prior | None:
-        if not uses_prior(self.algorithm) or len(encoding.weights) < 2:
-            return None
-        return Prior.learn(data.take(columns=encoding.columns), encoding, self.costs(encoding), seed)
-
-    def _shortlist(self, data: Dataset, encoding: Encoding, prior: Prior | None) -> tuple[Encoding, Space]:
-        if prior is None:
-            return encoding, Space(encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
-        predictive = set(self.objectives) <= _PREDICTIVE
-        if predictive and len(encoding.weights) > SHORTLIST:
-            bits = np.sort(np.argsort(-prior.weights, kind="stable")[:SHORTLIST])
-            encoding, prior = encoding.only(bits), prior.only(bits)
-        # Scoring is cubic in the encoded columns, and a categorical column is up to 50 of them.
-        width = np.diff(data.starts)[encoding.columns].mean()
-        bred = (
-            int(np.clip(2 * MAX_BRED_SIZE / width, _LEAST_BRED_SIZE, MAX_BRED_SIZE)) if predictive else None
-        )
-        seeds, allow_empty = prior.seeds(encoding), encoding.n_kept > 0
-        return encoding, Space(encoding.weights, encoding.max_added, prior.weights, seeds, allow_empty, bred)
+        return search.extended(search.evolve(usable), prior)  # 5. Breed subsets on the objectives.
 
 
 class _Search:
-    """The objectives, the budget and the space of one search."""
+    """The steps of one search, and the space, the objectives and the budget that they hand on."""
 
     def __init__(
-        self, method: Evolution, whole: Dataset, encoding: Encoding, space: Space, run: RunContext
+        self, method: Evolution, whole: Dataset, scorer: Scorer, encoding: Encoding, run: RunContext
     ) -> None:
-        self.method, self.encoding, self.space, self.run = method, encoding, space, run
-        self.whole, data = whole, whole.take(columns=encoding.columns)
+        self.method, self.whole, self.scorer, self.run = method, whole, scorer, run
+        self.predictive = set(method.objectives) <= _PREDICTIVE
+        self.on_trees = scorer.family == "trees" and not {"proxy", "trees"}.isdisjoint(method.objectives)
+        self.all_bits = encoding
+        self._use(encoding)
+
+    def _use(self, encoding: Encoding) -> None:
+        method, run, data = self.method, self.run, self.whole.take(columns=encoding.columns)
+        self.encoding = encoding
+        self._proxy: Any = None
         self.context = Context(
             data,
             inner_folds(method.cv, data, run.seed),
-            costs=method.costs(encoding),
+            costs=None if method.constraints.costs is None else method.constraints.costs[encoding.columns],
             beside_size="size" in method.objectives or "cost" in method.objectives,
             n_jobs=run.n_jobs,
             seed=run.seed,
-            whole=whole,
+            whole=self.whole,
             group_size=float(encoding.weights.mean()) if len(encoding.weights) else 1.0,
+            family=self.scorer.family or "kernel",
             check_stop=run.check_stop,
         )
+
+    @property
+    def proxy(self) -> Any:
+        """The family's proxy on the columns that are searched."""
+        self._proxy = self._proxy or build_objective("proxy", self.context)
+        return self._proxy
+
+    def rank(self) -> Prior | None:
+        data, encoding, run = self.context.data, self.encoding, self.run
+        if not uses_prior(self.method.algorithm) or len(encoding.weights) < 2:
+            return None
+        linear = LinearRankings(data, encoding, run.seed)
+        pairs = linear.pairs()
+        if self.on_trees:
+            by_gain = elimination_by_gain(self.proxy, encoding, pairs)
+            orders = [by_gain]
+            orders += [f(self.proxy, encoding, by_gain, run) for f in STEPWISE]
+            if self.scorer.estimator is not None:
+                orders += by_importance(self.scorer.estimator, data, encoding, run.seed)
+        else:
+            orders = linear.orders()
+        if self.context.costs is not None:
+            orders.append(linear.by_price(self.context.costs))
+        return Prior.of(orders, pairs, len(encoding.weights))
+
+    def shortlist(self, prior: Prior | None) -> None:
+        method = self.method
+        if prior is not None and self.predictive and len(self.encoding.weights) > SHORTLIST:
+            bits = np.sort(np.argsort(-prior.weights, kind="stable")[:SHORTLIST])
+            self._use(self.encoding.only(bits))
+            prior = prior.only(bits)
+        encoding = self.encoding
+        self.space = Space(encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
+        if prior is not None:
+            bred = MAX_BRED_SIZE if self.predictive else None
+            self.space = replace(
+                self.space, prior=prior.weights, seeds=prior.seeds(encoding), max_bred_size=bred
+            )
+
         self.evaluators = {name: self._evaluator(name, item) for name, item in method.objectives.items()}
         wrapper = self.evaluators.get("wrapper")
         self.wrapper = wrapper if isinstance(wrapper, FoldScores) else None
         self.slow = self.wrapper is not None and not self.wrapper.compiled
         self.budget = method.max_evaluations or budget.automatic_budget(
-            method.objectives, space, data.n_rows, method.scorer.estimator, not self.slow, method.refining
+            method.objectives,
+            self.space,
+            self.whole.n_rows,
+            self.scorer.estimator,
+            not self.slow,
+            method.refining,
+            self.on_trees,
         )
 
     def _evaluator(self, name: str, objective: Any) -> Evaluator:
         data = self.context.data
         if objective == "wrapper":
-            return self.method.scorer.on(data, self.context.folds, self.run)
+            return self.scorer.on(data, self.context.folds, self.run)
         custom = callable(objective)
-        built = build_objective(self._on_whole_table(objective) if custom else objective, self.context)
+        if name in ("proxy", "trees"):
+            built = self.proxy
+        else:
+            built = build_objective(self._on_whole_table(objective) if custom else objective, self.context)
         cached = custom or (self.run.cache.persistent and name not in ("size", "cost"))
-        topic = f"{name}-{REVISION if name == 'proxy' else 1}-{digest(data.rows, data.columns)}"
+        topic = f"{name}-{REVISION if name in ('proxy', 'trees') else 1}-{digest(data.rows, data.columns)}"
         return Evaluator(built, self.run, topic if cached else None)
 
     def _on_whole_table(self, function: Callable[..., float]) -> Callable[..., float]:
@@ -131,10 +172,15 @@ class _Search:
     def warm_up(self) -> None:
         """Add seeds from searches on cheaper objectives: the proxy's linear part, then all of it."""
         on_proxy, space = "proxy" in self.evaluators, self.space
-        if space.prior is None or space.has_at_most(self.budget) or not (self.slow or on_proxy):
+        cheaper = self.slow or (on_proxy and not self.on_trees)
+        if space.prior is None or space.has_at_most(self.budget) or not cheaper:
             return
-        proxy: Any = self.evaluators["proxy"].source if on_proxy else Proxy(self.context)
-        full = budget.proxy_budget(space)
+        proxy, full = self.proxy, budget.proxy_budget(space)
+        if isinstance(proxy, TreeProxy):
+            self.space = replace(
+                space, seeds=shortlist(self._search_by(proxy, budget.TREES), space.seeds, self.budget)
+            )
+            return
         if on_proxy and not self.method.refining:
             self._search_by(proxy.quick, budget.WARM_UP * min(full, self.budget))
             return
@@ -161,8 +207,8 @@ class _Search:
         if space.seeds is not None:  # At least half of the budget is for breeding.
             space = replace(space, seeds=space.seeds[: -(-self.budget // 2)])
         population = method.population_size
-        if self.slow and space.prior is not None:
-            # A slow model's small budget buys more as many short generations than as one long one.
+        if (self.slow or self.on_trees) and space.prior is not None:
+            # A small budget buys more as many short generations than as one long one.
             population = min(population, max(self.budget // 10, 10))
 
         def evaluate(genomes: Bools) -> Floats:
@@ -181,9 +227,32 @@ class _Search:
             count = int(np.isfinite(result.scores).all(axis=1).sum())
         if not len(result.masks):
             notes = ["The search stopped before it had scored a subset, so the front is the proxy's."]
-            result = self._search_by(Proxy(self.context), 100 if space.seeds is None else len(space.seeds))
-            return Selection(self._front(result, ("proxy", "size")), usable, history, count, notes)
-        return Selection(self._front(result, tuple(names)), usable, history, count, notes)
+            result = self._search_by(self.proxy, 100 if space.seeds is None else len(space.seeds))
+            return Selection(
+                self._front(result, ("proxy", "size")), usable, self.scorer, history, count, notes
+            )
+        return Selection(self._front(result, tuple(names)), usable, self.scorer, history, count, notes)
+
+    def extended(self, selection: Selection, prior: Prior | None) -> Selection:
+        """``selection`` with larger subsets for the curve: its largest, then further bits by the prior."""
+        front, encoding = selection.front, self.all_bits
+        if prior is None or not self.predictive or front.merit is None:
+            return selection
+        largest = front.masks[front.index_at(len(encoding.bit_of))]
+        inside = np.isin(np.arange(len(encoding.weights)), encoding.bit_of[largest])
+        sizes = ladder(encoding.n_kept + encoding.max_added)
+        sizes = sizes[(sizes > front.sizes.max()) & (sizes < len(encoding.columns))] - encoding.n_kept
+        genomes = prefixes(np.where(inside, -np.inf, -prior.weights), encoding.weights, sizes)
+        masks = encoding.widen(encoding.decode(genomes))
+        totals, firsts = np.unique(masks.sum(axis=1), return_index=True)
+        if not len(masks := masks[firsts[totals > front.sizes.max()]]):
+            return selection
+        known = {"size": masks.sum(axis=1)}
+        if (costs := self.method.constraints.costs) is not None:
+            known["cost"] = masks @ costs
+        values = np.column_stack([known.get(name, np.full(len(masks), np.nan)) for name in front.objectives])
+        extension = ParetoFront(masks, values, front.objectives, front.feature_names, known["size"])
+        return replace(selection, extension=extension)
 
     def _front(self, result: SearchResult, names: tuple[str, ...]) -> ParetoFront:
         """The ranked front over the whole table's columns."""
@@ -192,7 +261,7 @@ class _Search:
         if method.refining and self.wrapper is not None and {"wrapper", "proxy"} <= set(names):
             front = refined(front, self.wrapper)
         front = rank_and_pick(
-            front, method.rule, method.needs_merit, method.scorer, self.context, self.wrapper, self.run
+            front, method.rule, method.needs_merit, self.scorer, self.context, self.wrapper, self.run
         )
         return replace(
             front,

@@ -1,11 +1,14 @@
 """The evolutionary selector."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits
+from evofs.data.linear_view import outlier_notes
 from evofs.errors import InputError
 from evofs.front.pareto import check_rule
 from evofs.objectives.scoring import check_scoring
@@ -16,6 +19,7 @@ from evofs.selectors.base import check_count
 from evofs.selectors.encoding import Constraints
 from evofs.selectors.evolutionary.method import Evolution
 from evofs.selectors.validated import Validated
+from evofs.validation.family import is_tree_model
 from evofs.validation.scorer import Scorer
 
 
@@ -151,13 +155,18 @@ class EvolutionarySelector(Validated):
         self.verbose = verbose
 
     def _select(self, data: Dataset, run: RunContext) -> None:
-        evolution = self._plan(data)
+        scorer = Scorer(self.estimator, check_scoring(self.scoring, data, self.estimator))
+        evolution = self._plan(data, scorer)
+        if "trees" in evolution.objectives:
+            scorer = replace(scorer, family="trees")
         limit = evolution.constraints.max_features
-        selection = self._validate(data, run, evolution, evolution.scorer, self.pick, limit, cv=evolution.cv)
+        selection = self._validate(data, run, evolution, scorer, self.pick, limit, cv=evolution.cv)
+        if self.family_ != "trees" and "proxy" in evolution.objectives:
+            self.notes_ += outlier_notes(data.take(columns=np.flatnonzero(self.front_.pick())))
         self.history_ = pd.DataFrame(selection.history)
         self.n_evaluations_ = selection.n_evaluations
 
-    def _plan(self, data: Dataset) -> Evolution:
+    def _plan(self, data: Dataset, scorer: Scorer) -> Evolution:
         check_rule(self.pick)
         check_count("population_size", self.population_size, lowest=2)
         if self.max_evaluations != "auto":
@@ -167,23 +176,25 @@ class EvolutionarySelector(Validated):
         constraints = Constraints.check(
             data.names, self.max_features, self.keep, self.feature_groups, self.costs
         )
-        chosen = ["proxy" if self.estimator is None else "wrapper", *_prices(constraints)]
-        if self.estimator is not None and informed:  # An uninformed search has no proxy front to refine.
+        # The tree proxy stands in well for a tree estimator, whose own fits would add little but time.
+        refining = (
+            automatic and self.estimator is not None and not (informed and is_tree_model(self.estimator))
+        )
+        chosen = ["wrapper" if refining else "proxy", *_prices(constraints)]
+        if refining and informed:  # An uninformed search has no proxy front to refine.
             chosen.append("proxy")
         objectives = check_objectives(chosen if automatic else self.objectives, fewest=2)
         if set(objectives) <= {"size", "cost"}:
             raise InputError("Size and cost say nothing of the target. Add an objective such as 'proxy'.")
-        scorer = Scorer(self.estimator, check_scoring(self.scoring, data))
         on_outer_folds = self.validation is not None and self.pick in ("one_se", "best")
         return Evolution(
             objectives=objectives,
             algorithm=self.algorithm,
-            scorer=scorer,
             cv=check_splits(self.cv, data.n_rows),
             constraints=constraints,
             population_size=int(self.population_size),
             max_evaluations=None if self.max_evaluations == "auto" else int(self.max_evaluations),
-            refining=automatic and self.estimator is not None,
+            refining=refining,
             rule=None if on_outer_folds else self.pick,
             needs_merit=self.validation is not None or self.pick != "knee",
             # Other estimators get the cores fit by fit, and a user's function may not be safe in threads.

@@ -8,7 +8,7 @@ import numpy as np
 from evofs.errors import InputError
 from evofs.evaluation.comparison import Comparison
 from evofs.io.roles import Roles
-from evofs.io.runs import versions
+from evofs.io.run_folder import versions
 from evofs.io.spreadsheet import write_csv
 from evofs.runtime.storage import plain, read_json, write_json
 

@@ -1,0 +1,156 @@
+"""The table as linear and kernel models should see it: one well-behaved number for each column."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.data.columns import Scaler, dense, standardize
+from evofs.data.dataset import Dataset
+from evofs.data.limits import check_dense_size
+from evofs.data.target_codes import TargetCoder, target_scores
+
+#: A column's shape is judged on at most this many rows.
+_SHAPE_ROWS = 2000
+#: Values are outliers beyond an empty stretch of this many times the range of all others.
+_OUTLIER_GAP = 5
+#: A normal column's fourth moment is 3. Above this, a few rows hold most of the variance.
+_HEAVY_TAILS = 8
+#: The most that being missing may outweigh the values of a column, in standard deviations.
+_FARTHEST_FILL = 4
+_NOTED_COLUMNS = 100
+
+
+def linear_view(data: Dataset, train: Ints | None = None) -> Dataset:
+    """``data`` with dense, finite columns, by transforms that are learnt from the rows ``train`` alone.
+
+    Categories become target codes, outliers count as missing, heavy tails are compressed, and missing
+    values are put where their rows' target suggests. Other columns are unchanged.
+    """
+    check_dense_size(data.compact.shape)
+    train = np.arange(data.n_rows) if train is None else train
+    table = dense(data.compact)
+    sample = train[:: -(-len(train) // _SHAPE_ROWS)]
+    low, high = outlier_fences(table[sample])
+    outlying = ~((table.min(axis=0) >= low) & (table.max(axis=0) <= high))  # Also where any is missing.
+    heavy = _has_heavy_tails(table[sample])
+    if len(irregular := np.flatnonzero((outlying | heavy) & ~data.categorical)) or data.categorical.any():
+        table = np.array(table, order="K")
+    if len(irregular):
+        values, targets = table[:, irregular], target_scores(data.take(train, irregular[:0]))
+        values[(values < low[irregular]) | (values > high[irregular])] = np.nan
+        _compress_tails(values, sample, train, None if data.n_classes else targets)
+        table[:, irregular] = _fill_missing(values, train, targets)
+    if data.categorical.any():
+        code = TargetCoder(data, train)
+        for column in np.flatnonzero(data.categorical):
+            table[:, column] = code(table[:, column])
+    return replace(data, compact=table, levels={})
+
+
+def outlier_notes(data: Dataset) -> list[str]:
+    """A note for each of the first few numeric columns with values that ``linear_view`` takes as missing."""
+    data = data.take(columns=np.flatnonzero(data.numeric)[:_NOTED_COLUMNS])
+    if data.is_sparse or not data.n_columns:
+        return []
+    low, high = outlier_fences(data.compact[:: -(-data.n_rows // _SHAPE_ROWS)])
+    far, notes = (data.compact < low) | (data.compact > high), []
+    for column in np.flatnonzero(far.any(axis=0))[:3]:
+        rows = np.flatnonzero(far[:, column])
+        notes.append(
+            f"Column {data.names[column]!r} has {len(rows)} value(s) far from all others, the first being "
+            f"{data.compact[rows[0], column]:g} in data row {data.rows[rows[0]] + 1}. They did not "
+            "distort the selection, but may distort a model. Check for typos or a missing-value code."
+        )
+    return notes
+
+
+def outlier_fences(values: Floats) -> tuple[Floats, Floats]:
+    """For each column, the limits beyond which a value is a typing error or a code such as -999.
+
+    A heavy tail thins out step by step, and so stays within them.
+    """
+    ordered = np.array(values.T, order="C")
+    ordered.sort(axis=1)
+    counts = np.count_nonzero(~np.isnan(ordered), axis=1)
+    lines, last = np.arange(len(ordered)), np.maximum(counts - 1, 0)
+    low, high = ordered[:, 0].copy(), ordered[lines, last]
+    widest = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0)
+    quartiles = ordered[lines, last * 3 // 4] - ordered[lines, last // 4]
+    varied = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) >= 2
+    for line in np.flatnonzero(varied & (widest > np.minimum(_OUTLIER_GAP * quartiles, 0.4 * (high - low)))):
+        low[line], high[line] = _bulk(ordered[line, : counts[line]])
+    # A flag or a constant says nothing about how far a true value can lie.
+    reach = np.where(varied, _OUTLIER_GAP * (high - low), np.inf)
+    return np.nan_to_num(low) - reach, np.nan_to_num(high) + reach
+
+
+def _bulk(ordered: Floats) -> tuple[float, float]:
+    """The range that the middle half of the distinct values grows to, before it meets too wide a gap."""
+    distinct = np.unique(ordered)
+    first = min(len(distinct) // 4, len(distinct) - 2)
+    last = max(first + 1, (3 * len(distinct) - 1) // 4)
+    while True:
+        reach = _OUTLIER_GAP * (distinct[last] - distinct[first])
+        wider = (
+            distinct.searchsorted(distinct[first] - reach),
+            distinct.searchsorted(distinct[last] + reach, side="right") - 1,
+        )
+        if wider == (first, last):
+            break
+        first, last = map(int, wider)
+    # Many different values far away are a second cluster, and no errors.
+    is_cluster = len(distinct) - (last - first + 1) > max(2, len(ordered) // 20)
+    return (distinct[0], distinct[-1]) if is_cluster else (distinct[first], distinct[last])
+
+
+def _has_heavy_tails(values: Floats) -> Bools:
+    squares = standardize(values) ** 2
+    # Missing values count as 0, which inflates the moment by the inverse of the share that is present.
+    return np.einsum("ij,ij->j", squares, squares) * np.mean(~np.isnan(values), axis=0) > _HEAVY_TAILS * len(
+        values
+    )
+
+
+def _compress_tails(values: Floats, sample: Ints, train: Ints, targets: Floats | None) -> None:
+    """Replace heavy-tailed columns by their normal scores, in place.
+
+    Against numeric ``targets``, which may follow the tail, only where that raises the correlation.
+    """
+    if not len(heavy := np.flatnonzero(_has_heavy_tails(values[sample]))):
+        return
+    tails = values[:, heavy]
+    compressed = np.column_stack([_normal_scores(column, column[sample]) for column in tails.T])
+    if targets is not None:
+        before, after = (
+            np.sum((targets.T @ standardize(v[train])) ** 2, axis=0) for v in (tails, compressed)
+        )
+        compressed = np.where(after > before, compressed, tails)
+    values[:, heavy] = compressed
+
+
+def _normal_scores(column: Floats, sample: Floats) -> Floats:
+    """The quantiles of a normal distribution at the values' ranks in ``sample``."""
+    distinct, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+    return np.interp(column, distinct, ndtri((np.cumsum(counts) - counts / 2) / counts.sum()))
+
+
+def _fill_missing(values: Floats, train: Ints, targets: Floats) -> Floats:
+    """Z-scores, with missing values where the regression on the others predicts their rows' mean target."""
+    missing, z = np.isnan(values), Scaler.fit(values[train])(values)
+    if not len(holed := np.flatnonzero(missing.any(axis=0))):
+        return z
+    absent, known = missing[np.ix_(train, holed)], z[np.ix_(train, holed)]
+    share = absent.mean(axis=0)
+    spread = np.maximum(share * (1 - share), 1e-12)
+    slopes, shifts = targets.T @ known / len(train), targets.T @ absent / len(train) / spread
+    # A shift of the size that chance gives counts for nothing.
+    strength = len(train) * spread * np.sum(shifts**2, axis=0)
+    shifts *= np.maximum(1 - 2 * np.sum(targets**2) / len(train) / np.maximum(strength, 1e-12), 0)
+    # The best mix of the column and its indicator of being missing, as the angle between the two.
+    indicator = shifts * np.sqrt(spread)
+    cross, lead = np.sum(slopes * indicator, axis=0), np.sum(slopes**2 - indicator**2, axis=0)
+    fill = np.tan(np.arctan2(2 * cross, lead) / 2).clip(-_FARTHEST_FILL, _FARTHEST_FILL) / np.sqrt(spread)
+    z[:, holed] = np.where(missing[:, holed], fill, z[:, holed])
+    return z

@@ -1,0 +1,253 @@
+"""Gradient-boosted trees on binned columns.
+
+A tree is complete and numbered as a heap from 1. The odd child of a node is the one with the smaller
+hessian sum. Only its histogram is summed, and its sibling's is the parent's less that one. A row's gradient
+and hessian are integers in the two halves of an int64, so that one addition serves both, and is exact.
+
+Several outputs share each tree. It is grown for one of them, and gets leaf values for all.
+"""
+
+import numpy as np
+
+from evofs.arrays import Floats, Ints
+from evofs.kernels.jit import kernel, step
+
+#: The threshold of a node that is not split. No bin is above it.
+NO_SPLIT = 255
+_HALF_RANGE = 2.0**30
+_LOW_HALF = 0xFFFFFFFF
+
+
+@kernel(fastmath=True)
+def fit_trees(
+    bins: Ints,
+    targets: Floats,
+    weights: Floats,
+    logistic: bool,
+    n_batches: int,
+    rate: float,
+    penalty: float,
+    scores: Floats,
+    splits: Ints,
+    leaves: Floats,
+    gains: Floats,
+) -> None:
+    """Grow the trees in turn, each on the next of ``n_batches`` stretches of the training rows.
+
+    Parameters
+    ----------
+    bins : uint8 (n_columns, n_rows)
+        The training rows come first. The others are only predicted.
+    targets : float32 (n_outputs, n_train)
+        0 or 1 under the ``logistic`` loss, and numbers under the squared one.
+    weights : float32 (n_train,)
+    scores : float32 (n_outputs, n_rows)
+        The starting margins, to which each tree's leaves are added.
+    splits : int64 (n_trees, n_leaves, 3)
+        Gets each inner node's column, threshold, and whether the odd child is the one not above it.
+    leaves : float32 (n_trees, n_outputs, n_leaves)
+    gains : (n_columns,)
+        Each split's gain is added to its column's.
+    """
+    n_outputs, n_train = targets.shape
+    n_leaves, longest = splits.shape[1], n_train // n_batches + 1
+    starts, cells = _cells(bins, n_train)
+    histograms = np.empty((n_leaves, starts[-1]), np.int64)
+    candidates, totals = np.empty(starts[-1], np.float32), np.empty(2 * n_leaves, np.int64)
+    gradients = np.empty((2 * n_outputs, longest), np.float32)
+    packed, rows = np.empty(longest, np.int64), np.empty(longest, np.int64)
+    nodes = np.empty(bins.shape[1], np.uint8)
+    sums, last_gains = np.empty(4 * n_leaves, np.float32), np.empty(n_outputs, np.float32)
+    last_gains[:] = 1e30
+
+    for tree in range(len(splits)):
+        batch = tree % n_batches
+        first, last = batch * n_train // n_batches, (batch + 1) * n_train // n_batches
+        count, output = last - first, 0
+        for k in range(n_outputs):
+            truth, margins = targets[k, first:last], scores[k, first:last]
+            _derivatives(
+                truth, margins, weights[first:last], logistic, gradients[2 * k], gradients[2 * k + 1]
+            )
+            output = k if last_gains[k] > last_gains[output] else output
+        scale = _pack(gradients[2 * output], gradients[2 * output + 1], count, packed, totals)
+
+        nodes[:] = 1
+        last_gains[output], level = 0, 1
+        while level < n_leaves:
+            _sum_level(level, nodes[first:last], cells[first:last], packed, rows, starts, totals, histograms)
+            for node in range(level, 2 * level):
+                cell, gain = _best_cell(histograms[node], totals[node], penalty * scale, candidates)
+                column = _split(node, cell, histograms[node], starts, totals, splits[tree, node])
+                gains[column] += gain / scale
+                last_gains[output] += gain / scale
+                _route(node, splits[tree, node], bins, nodes)
+            level *= 2
+
+        for k in range(n_outputs):
+            _leaf_values(nodes[first:last], gradients[2 * k], gradients[2 * k + 1], sums)
+            for leaf in range(n_leaves):
+                at = 2 * (n_leaves + leaf)
+                leaves[tree, k, leaf] = -rate * sums[at] / (sums[at + 1] + penalty)
+            _add_leaves(nodes, leaves[tree, k], scores[k])
+
+
+@kernel
+def apply_trees(bins: Ints, splits: Ints, leaves: Floats, scores: Floats) -> None:
+    """Add the leaves that the rows of ``bins`` reach to ``scores``. The arrays are as in ``fit_trees``."""
+    nodes = np.empty(bins.shape[1], np.uint8)
+    for tree in range(len(splits)):
+        nodes[:] = 1
+        for node in range(1, splits.shape[1]):
+            _route(node, splits[tree, node], bins, nodes)
+        for k in range(len(scores)):
+            _add_leaves(nodes, leaves[tree, k], scores[k])
+
+
+@step
+def _cells(bins: Ints, n_train: int) -> tuple[Ints, Ints]:
+    """Where each column's bins start in a histogram, and the places that each training row adds to."""
+    starts, cells = np.empty(len(bins) + 1, np.int64), np.empty((n_train, len(bins)), np.uint32)
+    starts[0] = 0
+    for column in range(len(bins)):
+        start, highest = starts[column], 0
+        for row in range(n_train):
+            cells[row, column] = start + bins[column, row]
+            highest = bins[column, row] if bins[column, row] > highest else highest
+        starts[column + 1] = start + highest + 1
+    return starts, cells
+
+
+@step(fastmath=True)
+def _derivatives(
+    truth: Floats, margins: Floats, weights: Floats, logistic: bool, first: Floats, second: Floats
+) -> None:
+    one = np.float32(1)
+    if not logistic:
+        for i in range(len(truth)):
+            first[i], second[i] = weights[i] * (margins[i] - truth[i]), weights[i]
+        return
+    for i in range(len(truth)):
+        # exp(x) = exp(x / 32) ** 32, by a series that the compiler can vectorise.
+        x = margins[i] * np.float32(-1 / 32)
+        x = np.float32(0.4) if x > 0.4 else np.float32(-0.4) if x < -0.4 else x
+        power = one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
+        for _ in range(5):
+            power *= power
+        p = one / (one + power)
+        first[i], second[i] = weights[i] * (p - truth[i]), weights[i] * p * (one - p)
+
+
+@step(fastmath=True)
+def _pack(first: Floats, second: Floats, count: int, packed: Ints, totals: Ints) -> float:
+    """Pack the derivatives, and return the factor that made them integers whose sums cannot overflow."""
+    size = np.float32(1e-9)
+    for i in range(count):
+        size += abs(first[i]) + second[i]
+    scale, total = np.float32(_HALF_RANGE / size), 0
+    for i in range(count):
+        packed[i] = (np.int64(np.int32(first[i] * scale)) << 32) + np.int32(second[i] * scale)
+        total += packed[i]
+    totals[1] = total
+    return float(scale)
+
+
+@step
+def _sum_level(
+    level: int,
+    nodes: Ints,
+    cells: Ints,
+    packed: Ints,
+    rows: Ints,
+    starts: Ints,
+    totals: Ints,
+    histograms: Ints,
+) -> None:
+    """The histograms of one level's nodes, cumulative within each column."""
+    count, width = 0, histograms.shape[1]
+    for i in range(len(nodes)):
+        rows[np.uint64(count)] = i
+        count += nodes[i] & 1
+    for node in range(level | 1, 2 * level, 2):
+        for cell in range(width):
+            histograms[node, cell] = 0
+    n_columns = cells.shape[1]
+    for i in range(count):
+        row = np.uint64(rows[i])
+        own, value = nodes[row], packed[row]
+        for column in range(n_columns):
+            histograms[own, cells[row, column]] += value
+    for node in range(level | 1, 2 * level, 2):
+        for column in range(n_columns):
+            running = 0
+            for cell in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
+                running += histograms[node, cell]
+                histograms[node, cell] = running
+        if node > 1:
+            _subtract(histograms[node // 2], histograms[node], histograms[node - 1])
+
+
+@step
+def _subtract(parent: Ints, child: Ints, sibling: Ints) -> None:
+    for cell in range(len(parent)):
+        sibling[cell] = parent[cell] - child[cell]
+
+
+@step(fastmath=True)
+def _best_cell(histogram: Ints, total: int, penalty: float, candidates: Floats) -> tuple[int, float]:
+    """The last cell on the low side of the best split, and its gain; -1 if no split gains."""
+    ridge = np.float32(penalty)
+    all_first, all_second = np.float32(total >> 32), np.float32(total & _LOW_HALF)
+    unsplit = all_first * all_first / (all_second + ridge)
+    for cell in range(len(histogram)):
+        first, second = np.float32(np.int32(histogram[cell] >> 32)), np.float32(np.int32(histogram[cell]))
+        low, high, other = second + ridge, all_second - second + ridge, all_first - first
+        candidates[cell] = (first * first * high + other * other * low) / (low * high)
+    # Positive floats are ordered as their bits are, and a maximum of integers vectorises.
+    bits, best = candidates.view(np.int32), np.int64(0)
+    for cell in range(len(bits)):
+        key = (np.int64(bits[cell]) << 32) - cell
+        best = key if key > best else best
+    cell = int(-best & _LOW_HALF)
+    gain = candidates[cell] - unsplit
+    return (cell, float(gain)) if gain > 1e-5 * unsplit else (-1, 0.0)
+
+
+@step
+def _split(node: int, cell: int, histogram: Ints, starts: Ints, totals: Ints, split: Ints) -> int:
+    """Record the split after ``cell`` and the children's totals, and return its column."""
+    column = 0
+    while starts[column + 1] <= cell:
+        column += 1
+    low = totals[node] if cell < 0 else histogram[cell]
+    high = totals[node] - low
+    low_is_odd = (low & _LOW_HALF) < (high & _LOW_HALF)
+    split[0], split[1], split[2] = column, NO_SPLIT if cell < 0 else cell - starts[column], low_is_odd
+    totals[2 * node], totals[2 * node + 1] = (high, low) if low_is_odd else (low, high)
+    return column
+
+
+@step
+def _route(node: int, split: Ints, bins: Ints, nodes: Ints) -> None:
+    """Move the rows of ``node`` to its children."""
+    column, threshold, own = bins[split[0]], np.uint8(split[1]), np.uint8(node)
+    low, high = np.uint8(2 * node + split[2]), np.uint8(2 * node + 1 - split[2])
+    for row in range(len(nodes)):
+        child = high if column[row] > threshold else low
+        nodes[row] = child if nodes[row] == own else nodes[row]
+
+
+@step
+def _leaf_values(nodes: Ints, first: Floats, second: Floats, sums: Floats) -> None:
+    sums[:] = 0
+    for i in range(len(nodes)):
+        at = np.uint64(2 * nodes[i])
+        sums[at] += first[i]
+        sums[at + np.uint64(1)] += second[i]
+
+
+@step
+def _add_leaves(nodes: Ints, values: Floats, scores: Floats) -> None:
+    mask = len(values) - 1
+    for row in range(len(nodes)):
+        scores[row] += values[np.uint64(nodes[row] & mask)]

@@ -1,0 +1,112 @@
+"""The three families of default models, and the form in which each sees a table."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import RidgeCV
+
+from evofs.arrays import Floats, Ints, Table
+from evofs.data.binning import bin_columns
+from evofs.data.columns import Scaler, dense
+from evofs.data.dataset import Dataset
+from evofs.data.linear_view import linear_view
+from evofs.models.boosting import Boosting, tree_targets
+from evofs.models.kernel_ridge import DENSE_CELLS, KernelRidgeClassifier, KernelRidgeRegressor
+from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor
+
+Family: TypeAlias = Literal["linear", "kernel", "trees"]
+
+#: What results call each family's model.
+MODEL_NAMES: dict[Family, str] = {
+    "linear": "ridge regression",
+    "kernel": "kernel ridge (linear + RBF)",
+    "trees": "boosted trees",
+}
+
+_BOOSTING = Boosting(n_trees=80, rate=0.15, n_bins=64, batch_rows=4000)
+_MOST_ROWS = 30_000
+_PENALTIES = np.logspace(-5, 0, 6)
+
+
+class _Ridge(ResponseModel):
+    """Ridge regression on z-scores, with the penalty that leave-one-out prefers."""
+
+    def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
+        rows = _shuffled(len(targets))
+        self.scaler_ = Scaler.fit(X[rows])
+        self.ridge_ = RidgeCV(_PENALTIES * len(rows)).fit(self.scaler_(X[rows]), targets[rows], weights[rows])
+
+    def _respond(self, X: Table) -> Floats:
+        return self.ridge_.predict(self.scaler_(X)).reshape(len(X), -1)
+
+
+class RidgeClassifier(ResponseClassifier, _Ridge):
+    pass
+
+
+class RidgeRegressor(ResponseRegressor, _Ridge):
+    pass
+
+
+class _Trees(ResponseModel):
+    """Boosted trees on bins."""
+
+    def _grow(self, X: Table, outputs: Floats, weights: Floats, logistic: bool) -> None:
+        rows = _shuffled(len(weights))
+        bins, outputs = X.T.take(rows, axis=1), outputs.take(rows, axis=1)
+        self.forest_ = _BOOSTING.fit(bins, outputs, weights[rows].astype(np.float32), logistic)
+
+
+class TreeClassifier(ResponseClassifier, _Trees):
+    def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
+        self._grow(X, tree_targets(targets.argmax(axis=1), targets.shape[1]), weights, logistic=True)
+
+    def _respond(self, X: Table) -> Floats:
+        shares = expit(self.forest_.apply(X.T).T.astype(float))
+        return (
+            np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares / shares.sum(axis=1)[:, None]
+        )
+
+    def predict_proba(self, X: Table) -> Floats:
+        return self._respond(X)
+
+
+class TreeRegressor(ResponseRegressor, _Trees):
+    def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
+        self.mean_, self.scale_ = targets.mean(axis=0), targets.std(axis=0)
+        self._grow(X, tree_targets(targets, 0), weights, logistic=False)
+
+    def _respond(self, X: Table) -> Floats:
+        return self.mean_ + self.scale_ * self.forest_.apply(X.T).T
+
+
+_MODELS = {
+    "linear": (RidgeClassifier, RidgeRegressor),
+    "kernel": (KernelRidgeClassifier, KernelRidgeRegressor),
+    "trees": (TreeClassifier, TreeRegressor),
+}
+
+
+def default_model(family: Family, task: str) -> ResponseModel:
+    """A new model that takes the tables of ``model_table``."""
+    return _MODELS[family][task == "regression"]()
+
+
+def is_large_and_sparse(data: Dataset) -> bool:
+    """Whether the table is one that only the kernel model takes, as it is."""
+    return data.is_sparse and data.n_rows * data.n_columns > DENSE_CELLS
+
+
+def model_table(family: Family, data: Dataset, train: Ints) -> Table:
+    """All rows of ``data`` as the family's model takes them, by what is learnt from the rows ``train``.
+
+    It has a column for each of the user's, unless the table is large and sparse, and so keeps its indicators.
+    """
+    if family == "trees":
+        return bin_columns(data, train, _BOOSTING.n_bins).T
+    return data.values if is_large_and_sparse(data) else dense(linear_view(data, train).compact)
+
+
+def _shuffled(n_rows: int) -> Ints:
+    return np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]

@@ -1,0 +1,87 @@
+"""Which family of models a table suits, by a trial of each on its training rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.pipeline import Pipeline
+
+from evofs.arrays import Floats, Ints
+from evofs.data.dataset import Dataset
+from evofs.data.folds import make_folds
+from evofs.errors import InputError
+from evofs.models.families import Family, default_model, is_large_and_sparse, model_table
+
+#: The trial sees at most this many rows and cells, and ends once it has tested on enough rows.
+_MOST_ROWS, _MOST_CELLS, _ENOUGH_TESTS = 6000, 1_000_000, 1000
+#: Trees are tried from this many rows up, and are presumed best with this many rows for each column.
+_ROWS_FOR_TREES, _TALL = 500, 15
+#: The kernel model gives way to another whose loss is at most this share of its own, less this margin.
+_CLEAR_WIN, _MARGIN = 0.6, 0.015
+#: On a tall table trees are chosen unless their loss is more than this many times the best.
+_NEAR_TIE = 1.08
+
+_TREE_MODULES = ("lightgbm", "xgboost", "catboost", "sklearn.tree")
+_TREE_NAMES = ("Forest", "ExtraTrees", "GradientBoosting")
+
+
+def is_tree_model(estimator: Any) -> bool:
+    """Whether the estimator, or a pipeline's last step, is a tree, a forest or boosted trees."""
+    model = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if getattr(model, "booster", None) == "gblinear":
+        return False
+    return any(
+        kind.__module__.startswith(_TREE_MODULES) or any(name in kind.__name__ for name in _TREE_NAMES)
+        for kind in type(model).__mro__
+    )
+
+
+def choose_family(data: Dataset, seed: int) -> Family:
+    """Trees for a tall table and a kernel model for any other, unless another family is clearly better."""
+    if is_large_and_sparse(data):
+        return "kernel"
+    if not (losses := trial_losses(data, seed)):
+        return "kernel"
+    smooth = min(losses["kernel"], losses["linear"])
+    allowed = _NEAR_TIE * smooth if data.n_rows >= _TALL * data.n_columns else _CLEAR_WIN * smooth - _MARGIN
+    if losses.get("trees", np.inf) < allowed:
+        return "trees"
+    return "linear" if losses["linear"] < _CLEAR_WIN * losses["kernel"] - _MARGIN else "kernel"
+
+
+def trial_losses(data: Dataset, seed: int) -> dict[Family, float]:
+    """Each family's cross-validated 1 - AUC or 1 - R², on all columns or an even spread of them."""
+    families: list[Family] = ["kernel", "linear"]
+    if data.n_rows >= _ROWS_FOR_TREES:
+        families.append("trees")
+    data = data.sample(_MOST_ROWS, seed)
+    data = data.take(columns=np.arange(0, data.n_columns, -(-data.n_rows * data.n_columns // _MOST_CELLS)))
+    try:
+        folds = make_folds(3, data, seed)[::-1]  # In time order, the last fold has the most to learn from.
+    except InputError:
+        return {}
+    folds = folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), _ENOUGH_TESTS)]
+    return {family: float(np.mean([_loss(family, data, *fold) for fold in folds])) for family in families}
+
+
+def _loss(family: Family, data: Dataset, train: Ints, test: Ints) -> float:
+    table, weights = (
+        model_table(family, data, train),
+        np.ones(data.n_rows) if data.weights is None else data.weights,
+    )
+    model: Any = default_model(family, data.task).fit(table[train], data.target[train], weights[train])
+    truth = data.target[test]
+    if data.n_classes:
+        return _misordered(model.predict_proba(table[test]), truth[:, None] == model.classes_, weights[test])
+    errors = np.average((model.predict(table[test]) - truth) ** 2, axis=0, weights=weights[test])
+    return float(np.mean(errors / data.target.var(axis=0).clip(1e-300)))
+
+
+def _misordered(probabilities: Floats, members: np.ndarray, weights: Floats) -> float:
+    """1 - AUC of each class against the rest, averaged, with one more pair so that it is never 0."""
+    inside, losses = members.sum(axis=0), []
+    for column in np.flatnonzero((inside > 0) & (inside < len(members))):
+        values, member = probabilities[:, column], members[:, column]
+        others_below = rankdata(values)[member] - rankdata(values[member])
+        losses.append(1 - np.average(others_below, weights=weights[member]) / (len(values) - inside[column]))
+    return float(np.mean(losses or [0.5])) + 1 / len(members)

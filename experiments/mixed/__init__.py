@@ -1,0 +1,1 @@
+"""Selection on tables with categories and missing values, judged by LightGBM."""
