@@ -5,14 +5,11 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from evofs.arrays import Bools, Table
-from evofs.data.columns import has_text_names
 from evofs.data.dataset import Dataset
 from evofs.errors import EvofsWarning, InputError
 from evofs.front.pareto import ParetoFront
@@ -21,9 +18,10 @@ from evofs.objectives.scoring import check_estimator
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.stopping import abortable
 from evofs.runtime.threads import check_jobs, serial_blas
+from evofs.selectors.transform import TransformMixin
 
 
-class Selector(SelectorMixin, BaseEstimator):
+class Selector(TransformMixin, BaseEstimator):
     """Checks the input, calls ``_select``, and warns of each of the ``notes_`` that it leaves.
 
     A subclass has a ``task`` parameter, and its ``_select`` sets ``front_`` with a recommended subset.
@@ -47,31 +45,11 @@ class Selector(SelectorMixin, BaseEstimator):
         check_estimator(estimator)
         check_jobs(getattr(self, "n_jobs", None))
         data = Dataset.build(X, y, groups, self.task, estimator)
-        validate_data(self, data.source, skip_check_array=True)
-        self._remember_labels(data.source)
+        self._remember_columns(X, data.source)
         self.select_on(data)
         for note in self.notes_:
             warnings.warn(note, EvofsWarning, stacklevel=2)
         return self
-
-    def transform(self, X: Table) -> Table:
-        """Keep the selected columns. ``X`` must have the columns that ``fit`` saw, in their order."""
-        fitted, given = getattr(self, "_labels", None), _unnamed_labels(X)
-        if fitted is not None and given is not None and len(given) == len(fitted) and given != fitted:
-            raise InputError("The column labels must be those seen in fit, in the same order.")
-        return super().transform(X)
-
-    def _remember_labels(self, X: Table) -> None:
-        """scikit-learn checks the order of text labels only, so other labels are checked here."""
-        self._labels = labels = _unnamed_labels(X)
-        naming = [
-            name for name in ("keep", "feature_groups", "costs") if getattr(self, name, None) is not None
-        ]
-        if naming and labels is not None and labels != list(range(len(labels))):
-            raise InputError(
-                f"The column labels are not text, so a number in {naming[0]} could be a label or a position. "
-                "Make them text with X.rename(columns=str)."
-            )
 
     def select_on(self, data: Dataset, run: RunContext | None = None) -> None:
         """The package's own way in, for rows of a table that is already checked. It does not warn.
@@ -112,12 +90,6 @@ def fit_selector(selector: Any, data: Dataset, run: RunContext) -> tuple[ParetoF
     with abortable(insist=False):
         mask = select_with(selector, data, run.seed)
     return ParetoFront(mask[None], mask.sum(keepdims=True)[None], ["size"], data.names, recommended=mask), []
-
-
-def _unnamed_labels(X: Table) -> list[Any] | None:
-    if isinstance(X, pd.DataFrame) and not has_text_names(X):
-        return X.columns.tolist()
-    return None
 
 
 def check_count(name: str, value: Any, lowest: int = 1) -> None:
