@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from evofs.arrays import Bools, Floats, Folds, Table
 from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
-from evofs.objectives.wrapper.metrics import Metric, find_metric
+from evofs.objectives.wrapper.metrics import Metric, find_metric, is_recognised_scorer
 from evofs.objectives.wrapper.models.base import Design, Model
 from evofs.objectives.wrapper.models.bayes import NaiveBayes
 from evofs.objectives.wrapper.models.linear import Discriminant, LeastSquares, PenalisedLeastSquares
@@ -78,13 +78,18 @@ def is_recognised(estimator: Any) -> bool:
     return type(model) in MODELS and _is_default(model, but=MODELS[type(model)].settings)
 
 
+def has_kernel(estimator: Any, scoring: Any) -> bool:
+    """Whether both the estimator and the scorer are of kinds that run compiled, on a table that suits."""
+    return is_recognised(estimator) and is_recognised_scorer(scoring)
+
+
 def compile_metric(context: Context) -> Metric | None:
     """The kernel that reproduces the context's scorer on its folds, if there is one."""
     data = context.data
     folds: Folds = [
         (np.asarray(train, np.int64), np.asarray(test, np.int64)) for train, test in context.folds
     ]
-    if not all(len(rows) for fold in folds for rows in fold):
+    if data.weights is not None or not all(len(rows) for fold in folds for rows in fold):
         return None
     target = np.ascontiguousarray(data.target, np.int64 if data.n_classes else float)
     no_columns = Design(np.empty((data.n_rows, 0)), target, data.n_classes, folds, scaled=False)

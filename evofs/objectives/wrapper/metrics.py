@@ -115,6 +115,11 @@ def find_metric(scoring: Any, estimator: Any, design: Design) -> Metric | None:
     return Metric(formula, response, design, np.ascontiguousarray(design.target[design.tests].T))
 
 
+def is_recognised_scorer(scoring: Any) -> bool:
+    """Whether a scorer, or its name, has a formula here."""
+    return _name(scoring) in METRICS
+
+
 def _name(scoring: Any) -> str:
     if isinstance(scoring, str):
         return scoring
