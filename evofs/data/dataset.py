@@ -20,6 +20,7 @@ from evofs.data.columns import (
     with_indicators,
 )
 from evofs.data.limits import check_dense_size, check_shape
+from evofs.data.row_values import check_weights, encode_groups, encode_time, per_row, scale_weights
 from evofs.data.target import encode_target, infer_task
 from evofs.errors import InputError
 
@@ -51,7 +52,7 @@ class Dataset:
     groups : (n_rows,) or None
         Integer codes.
     weights : (n_rows,) or None
-        Positive, with a mean of 1 over the whole table.
+        Positive, with a mean of 1 over the whole table. None if they are all equal.
     time : (n_rows,) or None
         Integer ranks, equal for equal times. With them, folds test on rows later than they train on.
     """
@@ -72,22 +73,32 @@ class Dataset:
 
     @classmethod
     def build(
-        cls, X: Table, y: Any, groups: Any = None, task: str = "auto", estimator: Any = None
+        cls,
+        X: Table,
+        y: Any,
+        groups: Any = None,
+        task: str = "auto",
+        estimator: Any = None,
+        sample_weight: Any = None,
+        time: Any = None,
     ) -> "Dataset":
-        """Check what the user gave, and encode it."""
+        """Check what the user gave, and encode it. Rows of weight 0 stay in ``source`` and nowhere else."""
         if y is None:
             raise InputError("Feature selection requires y to be passed, but the target y is None.")
-        X = check_table(X)
-        check_shape(X.shape, is_sparse=is_sparse_table(X))
+        source = check_table(X)
+        check_shape(source.shape, is_sparse=is_sparse_table(source))
+        n_rows = source.shape[0]
+        weights = np.ones(n_rows) if sample_weight is None else check_weights(sample_weight, n_rows)
+        rows = np.flatnonzero(weights)
+        X, y = slice_table(source, rows), per_row("y", y, n_rows, rows)
         task = infer_task(y, task, estimator, X)
         labels, target = encode_target(y, task)
-        _check_length("y", labels, X)
         names = column_names(X)
         compact, levels, numeric = encode_columns(X)
         _check_finite(compact, names)
         return cls(
-            source=X,
-            rows=np.arange(X.shape[0]),
+            source=source,
+            rows=rows,
             columns=np.arange(X.shape[1]),
             names=names,
             compact=compact,
@@ -96,7 +107,9 @@ class Dataset:
             y=labels,
             target=target,
             n_classes=int(target.max()) + 1 if task == "classification" else 0,
-            groups=None if groups is None else _encode_groups(groups, X),
+            groups=None if groups is None else encode_groups(per_row("groups", groups, n_rows, rows)),
+            weights=scale_weights(weights[rows]),
+            time=None if time is None else encode_time(per_row("time", time, n_rows, rows)),
         )
 
     @property
@@ -185,6 +198,26 @@ class Dataset:
             order = order[np.argsort(place >= n_rows // (4 * self.n_classes), kind="stable")]
         return np.sort(order[:n_rows])
 
+    def resampled(self, seed: int) -> "Dataset":
+        """As many rows without weights, each repeated or dropped in proportion to its weight.
+
+        It serves statistics that have no weighted form. Copies of a row share a group, and every class stays.
+        """
+        if self.weights is None:
+            return self
+        rng = np.random.default_rng(seed)
+        # Systematic resampling: each count is the expected one, rounded up or down.
+        order = rng.permutation(self.n_rows)
+        ends = np.cumsum(self.weights[order]) / self.weights.mean()
+        counts = np.empty(self.n_rows, int)
+        counts[order] = np.diff(np.floor(ends + rng.random()), prepend=0)
+        if self.n_classes:
+            heaviest = pd.Series(self.weights).groupby(self.target).idxmax().to_numpy()
+            counts[heaviest] = counts[heaviest].clip(1)
+        rows = np.repeat(np.arange(self.n_rows), counts)
+        part = self.take(rows)
+        return replace(part, weights=None, groups=rows if part.groups is None else part.groups)
+
     def expand(self, masks: Bools) -> Bools:
         """Masks over columns, as masks over the encoded columns of ``values``."""
         return masks if self.starts[-1] == self.n_columns else np.take(masks, self.owners, axis=-1)
@@ -214,27 +247,9 @@ def slice_table(table: Table, rows: Ints | None = None, columns: Ints | None = N
     return table if rows is None else table[rows]
 
 
-def _check_length(name: str, vector: np.ndarray, X: Table) -> None:
-    if len(vector) != X.shape[0]:
-        raise InputError(
-            f"X has {X.shape[0]} rows but {name} has {len(vector)}: inconsistent numbers of samples."
-        )
-
-
 def _check_finite(values: Table, names: np.ndarray) -> None:
     if np.isinf(values.data if sparse.issparse(values) else values).any():
         name = names[(abs(values) == np.inf).nonzero()[1].min()]
         raise InputError(
             f"Column {name!r} contains infinity. Replace it with a number or leave the cell empty."
         )
-
-
-def _encode_groups(groups: Any, X: Table) -> Ints:
-    given = np.asarray(groups).ravel()
-    _check_length("groups", given, X)
-    codes, levels = pd.factorize(given, sort=True)
-    if codes.min() < 0:
-        raise InputError(f"The group is missing in {np.sum(codes < 0)} rows. Give every row a group.")
-    if len(levels) < 2:
-        raise InputError("All rows are in a single group, so none can be held out. Leave the groups out.")
-    return codes

@@ -1,4 +1,4 @@
-"""Cross-validation folds that respect classes and groups."""
+"""Cross-validation folds that respect classes, groups and time."""
 
 import copy
 import warnings
@@ -14,6 +14,8 @@ from evofs.errors import InputError
 
 #: Balancing classes over more groups than this is slow, and chance balances them well enough.
 _MANY_GROUPS = 2000
+#: In time order, this share of the rows is only ever trained on, so that the first model has enough to learn.
+_FIRST_TRAINING = 0.4
 
 
 def check_splits(cv: Any, n_rows: int, name: str = "cv") -> Any:
@@ -41,12 +43,15 @@ def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
     """Folds of ``data`` by a checked ``cv``. Splits that were given are cut down to the rows of ``data``.
 
     A number gives folds that are stratified for classes, keep each group on one side, and are shuffled
-    unless ``seed`` is None. Folds that leave nothing to learn or to test are dropped.
+    unless ``seed`` is None; with ``data.time``, they go forward in time instead of being shuffled.
+    Folds that leave nothing to learn or to test are dropped.
     """
     if isinstance(cv, list):
         position = np.full(data.source.shape[0], -1)
         position[data.rows] = np.arange(data.n_rows)
         folds = [(_present(position[train]), _present(position[test])) for train, test in cv]
+    elif isinstance(cv, int) and data.time is not None and np.ptp(data.time) > 0:
+        folds = _forward(cv, data.time, data.groups, seed)
     else:
         folds = _split(_splitter(cv, data, seed) if isinstance(cv, int) else _seeded(cv, seed), data)
     folds = [(train, test) for train, test in folds if len(train) > 1 and len(test) and _varies(data, train)]
@@ -94,6 +99,28 @@ def fold_notes(cv: Any, data: Dataset) -> list[str]:
             label, count = labels[counts.argmin()].item(), counts.min()
             notes.append(f"Class {label!r} has only {count} row(s), so some folds cannot test it.")
     return notes
+
+
+def _forward(n_folds: int, time: Ints, groups: Ints | None, seed: int | None) -> Folds:
+    """Consecutive periods of about equal size, each tested after training on all earlier rows."""
+    ordered, times = np.sort(time), np.unique(time)
+    # A regression score needs two test rows.
+    n_folds = min(n_folds, max(int(len(time) * (1 - _FIRST_TRAINING)) // 2, 1))
+    shares = np.linspace(_FIRST_TRAINING, 1, n_folds, endpoint=False)
+    starts = np.unique(ordered[(shares * len(time)).astype(int)].clip(times[1]))
+    period = starts.searchsorted(time, side="right") - 1
+    folds = [(np.flatnonzero(period < i), np.flatnonzero(period == i)) for i in range(len(starts))]
+    if groups is None or np.ptp(groups) == 0:
+        return folds
+    codes = np.unique(groups, return_inverse=True)[1]
+    turn = np.random.default_rng(seed or 0).permutation(codes.max() + 1)[codes] % max(len(folds), 2)
+    apart = []
+    for number, (train, test) in enumerate(folds):
+        if np.isin(codes[train], codes[test]).mean() > 1 / 3:
+            # Groups that last through time take turns to be tested, or few rows would be left to train on.
+            test = test[(turn[test] == number) | ~np.isin(codes[test], codes[train])]
+        apart.append((train[~np.isin(codes[train], codes[test])], test))
+    return apart
 
 
 def _splitter(n_folds: int, data: Dataset, seed: int | None) -> Any:

@@ -27,10 +27,10 @@ class Selector(TransformMixin, BaseEstimator):
     A subclass has a ``task`` parameter, and its ``_select`` sets ``front_`` with a recommended subset.
     """
 
-    # With metadata routing on, a selector that did not ask for groups would silently leak them.
-    __metadata_request__fit: ClassVar = {"groups": True}
+    # With metadata routing on, a selector that did not ask for these would silently go without them.
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True, "time": True}
 
-    def fit(self, X: Table, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Table, y: Any, groups: Any = None, sample_weight: Any = None, time: Any = None) -> Self:
         """Select features.
 
         Parameters
@@ -40,11 +40,16 @@ class Selector(TransformMixin, BaseEstimator):
         y : array of shape (n_rows,) or, for several numeric targets, (n_rows, n_targets)
         groups : array of shape (n_rows,), optional
             Rows of one group, such as a speaker, stay on one side of every fold.
+        sample_weight : array of shape (n_rows,), optional
+            How much each row counts in the objectives, the models and the scores. Only the ratios matter,
+            and 0 leaves a row out.
+        time : array of shape (n_rows,), optional
+            Numbers or dates. Every fold tests on rows later than those it trains on.
         """
         estimator = getattr(self, "estimator", None)
         check_estimator(estimator)
         check_jobs(getattr(self, "n_jobs", None))
-        data = Dataset.build(X, y, groups, self.task, estimator)
+        data = Dataset.build(X, y, groups, self.task, estimator, sample_weight, time)
         self._remember_columns(X, data.source)
         self.select_on(data)
         for note in self.notes_:

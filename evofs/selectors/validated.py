@@ -63,7 +63,8 @@ class Validated(Selector):
             )
         if not _is_duration(self.max_time):
             raise InputError(f"max_time must be a number of seconds above 0, not {self.max_time!r}.")
-        cv = None if self.validation is None else check_splits(self.validation, data.n_rows, "validation")
+        n_given = data.source.shape[0]
+        cv = None if self.validation is None else check_splits(self.validation, n_given, "validation")
         sizes = ladder(limit) if isinstance(rule, str) else np.union1d(ladder(limit), min(rule, limit))
         clock = Clock(self.max_time, run.is_over)
         with self._open_checkpoint(data, checked | {"validation": cv}) as checkpoint:
