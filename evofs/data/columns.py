@@ -1,4 +1,4 @@
-"""RunContext a table's columns into numbers, and numbers into z-scores."""
+"""Turning a table's columns into numbers, and numbers into z-scores."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -115,16 +115,56 @@ def _sparse_table(lines: list[Any], n_rows: int) -> Table:
 
 def _encode_column(column: pd.Series) -> tuple[Floats, bool, Ints | None]:
     """The column as numbers, whether it held numbers already, and any levels that get an indicator."""
-    if is_numeric_dtype(column.dtype) or infer_dtype(column) in {*NUMBERS, "boolean", "empty"}:
+    if _holds_numbers(column):
         return column.to_numpy(float, na_value=np.nan), True, None
-    if column.dtype.kind in "mM":
-        return (column - column.min()).dt.total_seconds().to_numpy(float, na_value=np.nan), False, None
+    if (times := as_times(column)) is not None:
+        return _seconds(times, times.min()), False, None
     codes, _ = pd.factorize(column.astype(str), sort=True)
     codes[column.isna().to_numpy()] = -1
     counts = np.bincount(codes[codes >= 0], minlength=1)
     levels = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
     # Of two levels, either indicator says it all.
     return np.where(codes < 0, np.nan, codes), False, levels[-1:] if len(levels) == 2 else levels
+
+
+def encode_like(X: Table, known: pd.DataFrame, compact: Floats) -> Floats:
+    """Other rows in the numbers that ``compact`` has for the rows ``known``. New levels are missing."""
+    lines = []
+    for (_, column), (_, old), numbers in zip(pd.DataFrame(X).items(), known.items(), compact.T, strict=True):
+        if _holds_numbers(old):
+            lines.append(column.to_numpy(float, na_value=np.nan))
+        elif (times := as_times(old)) is not None:
+            lines.append(_seconds(as_times(column), times.min()) + np.nanmin(numbers))
+        else:
+            by_level = pd.Series(numbers).groupby(old.astype(str).to_numpy()).first()
+            lines.append(by_level.reindex(column.astype(str)).to_numpy())
+    return np.vstack(lines).T
+
+
+def as_times(column: pd.Series) -> pd.Series | None:
+    """A column of dates or durations in a type that has arithmetic, and None for any other column."""
+    if column.dtype.kind in "mM":
+        return column
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    kind = infer_dtype(column) if column.dtype == object else None
+    if kind == "date":
+        return column.astype("datetime64[us]")  # Nanoseconds would not reach the year 9999.
+    if kind == "datetime":
+        return pd.to_datetime(column, utc=True)
+    return pd.to_timedelta(column) if kind == "timedelta" else None
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return is_numeric_dtype(column.dtype) or infer_dtype(column) in {*NUMBERS, "boolean", "empty"}
+
+
+def _seconds(times: pd.Series, origin: Any) -> Floats:
+    return (times - origin).dt.total_seconds().to_numpy(float, na_value=np.nan)
+
+
+def has_missing(values: Table) -> bool:
+    return bool(np.isnan(values.data if sparse.issparse(values) else values).any())
 
 
 def dense(values: Table) -> Floats:

@@ -76,15 +76,22 @@ def test_invalid_settings_fail_with_scikit_learns_message(estimator, cause):
     assert cause in str(wrapper.first_error)
 
 
-def test_the_estimator_decides_about_missing_cells_and_text():
+def test_missing_values_and_categories_reach_any_estimator():
     X, y = table(3, n_columns=6)
     frame = pd.DataFrame(X, columns=list("abcdef")).assign(b=np.resize(["x", "y", "z"], 120))
     frame.loc[5, "d"] = np.nan
     masks = np.array([frame.columns.isin(list(names)) for names in ("ace", "ab", "de")])
     plain = wrap(GaussianNB(), frame, y, "accuracy")
     assert plain.compiled
-    assert np.isnan(plain(masks)).tolist() == [False, True, True]
-    assert "string" in str(plain.first_error)
+    numbers = pd.get_dummies(frame, dtype=float)
+    indicated = numbers.columns.isin(["a", "b_x", "b_y", "b_z"])[None]
+    np.testing.assert_allclose(
+        plain.fold_scores(masks[1:2]), reference(GaussianNB(), numbers, y, "accuracy", indicated)
+    )
+    imputing = make_pipeline(SimpleImputer(), GaussianNB())
+    np.testing.assert_allclose(
+        plain.fold_scores(masks[2:]), reference(imputing, frame, y, "accuracy", masks[2:])
+    )
     assert_wrapper_matches(GaussianNB(), frame, y, "accuracy", masks[:1])
     encoder = make_column_transformer(
         (OneHotEncoder(), make_column_selector("b")), remainder=SimpleImputer(), sparse_threshold=0

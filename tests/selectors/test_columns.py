@@ -141,16 +141,13 @@ def test_columns_near_a_billion_score_as_centred_ones(estimator):
     np.testing.assert_allclose(shifted.front_.curve.scores, centred.front_.curve.scores)
 
 
-def test_a_nan_is_imputed_or_left_to_the_estimator():
+def test_a_nan_is_imputed_for_the_scores_only():
     X, y = additive(100, 4, (1, 2))
     X.loc[5, "c1"] = np.nan
-    for estimator in None, make_pipeline(SimpleImputer(), GaussianNB()):
+    for estimator in None, make_pipeline(SimpleImputer(), GaussianNB()), LogisticRegression():
         selector = quick(estimator, cv=2).fit(X, y)
         assert names(selector, 2) == {"c1", "c2"}
     assert np.isnan(selector.transform(X)).sum() == 1
-    strict = quick(LogisticRegression(), cv=2).fit(X, y)
-    assert not strict.front_.masks[:, 1].any()
-    assert any("NaN" in note for note in strict.notes_)
 
 
 ENCODING = make_column_transformer(

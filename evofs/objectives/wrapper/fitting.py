@@ -3,19 +3,31 @@
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import joblib
 import numpy as np
-from sklearn import clone, config_context, get_config
-from sklearn.metrics import get_scorer
+from scipy import sparse
+from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
-from evofs.arrays import Bools, Floats, Ints, Table
-from evofs.data.dataset import slice_table
-from evofs.models.input_adapter import prepare_estimator
+from evofs.arrays import Bools, Floats, Ints
+from evofs.data.columns import encode_columns
+from evofs.data.dataset import Dataset, slice_table
+from evofs.models.input_adapter import (
+    Traits,
+    column_labels,
+    detached,
+    fit_on,
+    for_columns,
+    fresh_copy,
+    names_columns,
+    prepare_estimator,
+    with_advice,
+)
 from evofs.models.response import ResponseModel
 from evofs.objectives.context import Context
 from evofs.runtime.cluster import dask_client, fetched, shared
@@ -28,7 +40,7 @@ if TYPE_CHECKING:  # Worker processes import this file, and need not wait for nu
 
 
 class Fitter:
-    """Fold scores of any estimator under any scorer, on slices of the table in the user's own form.
+    """Fold scores of any estimator under any scorer, through the input adapter.
 
     ``metric`` is the scorer's compiled form, if it has one. It then scores the estimator's predictions,
     since scikit-learn's metrics spend longer checking their input than a quick model spends fitting.
@@ -49,6 +61,10 @@ class Fitter:
         self.first_error: BaseException | None = None
         self._settings_checked = False
         self._shared_table: Any = None
+
+    @cached_property
+    def _traits(self) -> Traits:
+        return Traits.of(self.context.estimator)
 
     def fold_scores(self, masks: Bools) -> Floats:
         """The score of each mask on each of the context's folds, (n_masks, n_folds); NaN where it fails."""
@@ -94,23 +110,37 @@ class Fitter:
 
     def _jobs(self, masks: Bools, serial: bool, remote: bool) -> Iterator[Any]:
         """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
-        context, data, fit = self.context, self.context.data, self._fit_function(serial)
-        for mask in masks:
-            table = self._shared_table if remote else slice_table(data.X, columns=np.flatnonzero(mask))
-            rows, columns = (data.rows, data.columns[mask]) if remote else (None, None)
-            for fold in context.folds:
-                context.check_stop()
-                yield joblib.delayed(partial(_fit_part, fit, rows, columns, fold))(table)
-
-    def _fit_function(self, serial: bool) -> Callable[..., "_Outcome"]:
-        context = self.context
+        context, data = self.context, self.context.data
         config = get_config()
         config["skip_parameter_validation"] |= self._settings_checked
         estimator = prepare_estimator(context.estimator, context.seed, serial)
-        scorer = _own_score if context.scoring is None else get_scorer(context.scoring)
-        if self._metric is not None:
-            scorer = partial(_predictions, scorer, self._classes)
-        return partial(_fit, estimator, scorer, context.data.y, config, serial)
+        fit = _Fit(
+            estimator,
+            self._traits,
+            context.scoring,
+            self._metric is not None,
+            self._classes,
+            context.seed,
+            config,
+            serial,
+        )
+        job: Callable[..., _Outcome]
+        labels, follows = column_labels(data.source), names_columns(estimator)
+        for mask in masks:
+            subset = data.take(columns=np.flatnonzero(mask))
+            own = fit
+            if follows:
+                own = replace(fit, estimator=for_columns(fresh_copy(estimator), labels, subset.columns))
+            if remote:  # Workers hold the user's table, and read its numeric columns from there.
+                rest = replace(
+                    subset, source=None, compact=subset.compact[:, np.flatnonzero(~subset.numeric)]
+                )
+                job, argument = partial(_fit_remote, own, rest), self._shared_table
+            else:
+                job, argument = own, detached(subset)
+            for fold in context.folds:
+                context.check_stop()
+                yield joblib.delayed(partial(job, fold))(argument)
 
 
 class _Outcome(NamedTuple):
@@ -119,41 +149,64 @@ class _Outcome(NamedTuple):
     warnings: list[Caught]
 
 
-def _fit(
-    estimator: Any,
-    scorer: Any,
-    y: np.ndarray,
-    config: dict[str, Any],
-    serial: bool,
-    table: Table,
-    fold: tuple[Ints, Ints],
-) -> _Outcome:
-    train, test = fold
-    threads = _openmp().limit(limits=1) if serial else nullcontext()
-    with threads, serial_blas(), config_context(**config), collect_warnings() as caught:
-        try:
-            model = clone(estimator)
-            model.fit(_copy_rows(table, train), y[train])
-            result = scorer(model, _copy_rows(table, test), y[test])
-            if isinstance(result, _Predictions):
-                return _Outcome(result.outputs, None, caught)
-            score = float(result)
-        except Exception as error:
-            return _Outcome(np.nan, _portable(error), caught)
-    if np.isfinite(score):
-        return _Outcome(score, None, caught)
-    cause = f" ({caught[-1].text})" if caught else ""
-    return _Outcome(np.nan, ValueError(f"The scorer gave {score}{cause}."), caught)
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """One fit and its score or, with ``predicts``, its predictions for a compiled metric."""
+
+    estimator: Any
+    traits: Traits
+    scoring: Any
+    predicts: bool
+    classes: tuple[np.ndarray, Ints] | None
+    seed: int
+    config: dict[str, Any]
+    serial: bool
+
+    def __call__(self, fold: tuple[Ints, Ints], data: Dataset) -> _Outcome:
+        train, test = map(data.take, fold)
+        threads = _openmp().limit(limits=1) if self.serial else nullcontext()
+        with threads, serial_blas(), config_context(**self.config), collect_warnings() as caught:
+            try:
+                model = fresh_copy(self.estimator)
+                adapter = fit_on(model, train, test, self.seed, self.traits)
+                if self.predicts:
+                    with with_advice():
+                        predicted = np.asarray(adapter.with_labels(model).predict(adapter(test)))
+                    if (outputs := self._outputs(predicted, test.y)) is not None:
+                        return _Outcome(outputs, None, caught)
+                score = adapter.score(model, self.scoring, test)
+            except Exception as error:
+                return _Outcome(np.nan, _portable(error), caught)
+        if np.isfinite(score):
+            return _Outcome(score, None, caught)
+        cause = f" ({caught[-1].text})" if caught else ""
+        return _Outcome(np.nan, ValueError(f"The scorer gave {score}{cause}."), caught)
+
+    def _outputs(self, predicted: np.ndarray, y: np.ndarray) -> Floats | None:
+        """Class codes or numbers, as compiled metrics take them. Anything unusual is left to the scorer."""
+        if predicted.shape != y.shape or predicted.dtype.kind != y.dtype.kind:
+            return None
+        if self.classes is None:
+            return predicted.T if float(np.abs(predicted).max()) < 1e100 else None
+        labels, codes = self.classes
+        return (
+            codes[np.searchsorted(labels, predicted)].astype(float)
+            if np.isin(predicted, labels).all()
+            else None
+        )
 
 
-def _fit_part(
-    fit: Callable[..., _Outcome],
-    rows: Ints | None,
-    columns: Ints | None,
-    fold: tuple[Ints, Ints],
-    source: Table,
-) -> _Outcome:
-    return fit(slice_table(fetched(source), rows, columns), fold)
+def _fit_remote(fit: _Fit, rest: Dataset, fold: tuple[Ints, Ints], shared_table: Any) -> _Outcome:
+    source, compact = fetched(shared_table), rest.compact
+    if rest.numeric.any():
+        numbers = encode_columns(slice_table(source, rest.rows, rest.columns[rest.numeric]))[0]
+        both = (
+            sparse.hstack([compact, sparse.csc_array(numbers)], "csc")
+            if rest.is_sparse
+            else np.hstack([compact, numbers])
+        )
+        compact = both[:, np.argsort(np.argsort(rest.numeric, kind="stable"))]
+    return fit(fold, detached(replace(rest, source=source, compact=compact)))
 
 
 def _portable(error: Exception) -> Exception:
@@ -163,36 +216,6 @@ def _portable(error: Exception) -> Exception:
     except Exception:
         return RuntimeError(f"{type(error).__name__}: {error}")
     return error.with_traceback(None)
-
-
-class _Predictions(NamedTuple):
-    outputs: Floats  # (n_outputs, n_rows), as compiled metrics take them
-
-
-def _predictions(
-    scorer: Any, classes: tuple[np.ndarray, Ints] | None, model: Any, X: Table, y: np.ndarray
-) -> Any:
-    """The model's class codes or numbers. Anything unusual is left to the real scorer to judge."""
-    predicted = np.asarray(model.predict(X))
-    if predicted.shape == y.shape and predicted.dtype.kind == y.dtype.kind:
-        if classes is None:
-            if np.abs(predicted).max() < 1e100:
-                return _Predictions(predicted.T)
-        else:
-            labels, codes = classes
-            if np.isin(predicted, labels).all():
-                return _Predictions(codes[np.searchsorted(labels, predicted)].astype(float))
-    return scorer(model, X, y)
-
-
-def _copy_rows(table: Table, rows: Ints) -> Table:
-    """Always a copy, since an estimator with ``copy=False`` writes to what it is given."""
-    part = slice_table(table, rows)
-    return part.copy() if part is table else part
-
-
-def _own_score(model: Any, X: Table, y: np.ndarray) -> float:
-    return model.score(X, y)
 
 
 @cache

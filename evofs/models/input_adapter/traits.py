@@ -1,0 +1,189 @@
+"""What an estimator can take, read from its parts. No booster's library is imported."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    StackingClassifier,
+    StackingRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
+from sklearn.feature_selection import RFE, SelectFromModel
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    RandomizedSearchCV,
+    TunedThresholdClassifierCV,
+)
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+    TargetEncoder,
+)
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+IMPUTERS = (SimpleImputer, KNNImputer)
+#: Meta-estimators that hand the table, with all of its columns, to the estimators inside them.
+_WRAPPERS = (
+    CalibratedClassifierCV,
+    FixedThresholdClassifier,
+    GridSearchCV,
+    MultiOutputRegressor,
+    OneVsRestClassifier,
+    RandomizedSearchCV,
+    SelectFromModel,
+    StackingClassifier,
+    StackingRegressor,
+    TransformedTargetRegressor,
+    TunedThresholdClassifierCV,
+    VotingClassifier,
+    VotingRegressor,
+)
+#: Meta-estimators that pass any argument of ``fit`` on, and have no use of their own for weights.
+_FORWARDERS = (RFE, SelectFromModel, TransformedTargetRegressor)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Read once for all the fits of an estimator, since listing its parameters is slow.
+
+    Attributes
+    ----------
+    encodes
+        It has an encoder of its own.
+    is_opaque
+        It holds code that is not scikit-learn's or a booster's, whose tags may not say what it takes.
+    is_native
+        Only boosters read the table, so categories can reach them as such.
+    needs_codes
+        It takes only the classes 0, 1, 2 and so on.
+    weight_argument
+        The argument of ``fit`` by which weights reach the model, if there is one.
+    """
+
+    encodes: bool
+    imputes: bool
+    is_opaque: bool
+    is_native: bool
+    takes_missing: bool
+    takes_sparse: bool
+    needs_codes: bool
+    weight_argument: str | None
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Traits":
+        every = list(parts(estimator))
+        return cls(
+            encodes=any(isinstance(part, ENCODERS) for part in every),
+            imputes=any(isinstance(part, IMPUTERS) for part in every),
+            is_opaque=any(map(_is_opaque, every)),
+            is_native=all(map(booster_library, readers(estimator))),
+            takes_missing=_takes_missing(estimator),
+            takes_sparse=_input_tag(estimator, "sparse"),
+            needs_codes=any(booster_library(part) == "xgboost" for part in every),
+            weight_argument=_weight_argument(estimator),
+        )
+
+
+def booster_library(estimator: Any) -> str | None:
+    """``"lightgbm"``, ``"xgboost"``, ``"catboost"`` or ``"sklearn"`` for their boosters; else None."""
+    return _library(type(estimator))  # type: ignore[arg-type]
+
+
+@cache
+def _library(kind: type) -> str | None:
+    if issubclass(kind, HistGradientBoostingClassifier | HistGradientBoostingRegressor):
+        return "sklearn"
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    return next((name for name in ("lightgbm", "xgboost", "catboost") if name in packages), None)
+
+
+def parts(estimator: Any) -> Iterator[Any]:
+    """The estimator and all those inside it."""
+    yield estimator
+    for value in estimator.get_params().values():
+        if hasattr(value, "fit") and not isinstance(value, type):
+            yield value
+
+
+def steps(pipeline: Pipeline) -> list[Any]:
+    return [step for _, step in pipeline.steps if hasattr(step, "fit")]
+
+
+def wrapped(estimator: Any) -> list[Any]:
+    """The estimators to which a meta-estimator hands its whole table."""
+    return _inner(estimator) if isinstance(estimator, _WRAPPERS) else []
+
+
+def readers(estimator: Any) -> list[Any]:
+    """The estimators that first look at the cells. A scaler before a booster has no effect."""
+    if isinstance(estimator, Pipeline) and (chain := steps(estimator)):
+        return readers(chain[-1] if is_scaled_booster(estimator) else chain[0])
+    return [reader for inner in wrapped(estimator) for reader in readers(inner)] or [estimator]
+
+
+def is_scaled_booster(estimator: Any) -> bool:
+    if not isinstance(estimator, Pipeline) or len(chain := steps(estimator)) != 2:
+        return False
+    return type(chain[0]) is StandardScaler and all(
+        booster_library(reader) and getattr(reader, "booster", None) != "gblinear"
+        for reader in readers(chain[1])
+    )
+
+
+def _inner(estimator: Any) -> list[Any]:
+    members = getattr(estimator, "estimators", None)
+    found = [member[1] for member in members if isinstance(member, tuple)] if type(members) is list else []
+    found += [getattr(estimator, name, None) for name in ("estimator", "regressor")]
+    return [inner for inner in found if hasattr(inner, "fit")]
+
+
+def _is_opaque(part: Any) -> bool:
+    if isinstance(part, FunctionTransformer) or hasattr(part, "select_on"):
+        return True
+    return type(part).__module__.partition(".")[0] not in ("sklearn", "evofs") and not booster_library(part)
+
+
+def _input_tag(estimator: Any, name: str) -> bool:
+    try:
+        return bool(getattr(get_tags(estimator).input_tags, name))
+    except AttributeError:  # It does not derive from BaseEstimator.
+        return False
+
+
+def _takes_missing(estimator: Any) -> bool:
+    """Pipelines and most meta-estimators do not report this tag of their parts."""
+    if isinstance(estimator, Pipeline):
+        return all(map(_takes_missing, steps(estimator)))
+    if inner := wrapped(estimator):
+        return all(map(_takes_missing, inner))
+    return _input_tag(estimator, "allow_nan")
+
+
+def _weight_argument(estimator: Any) -> str | None:
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        argument = _weight_argument(last) if hasattr(last, "fit") else None
+        return argument and f"{name}__{argument}"
+    inner = [_weight_argument(part) for part in _inner(estimator)]
+    if inner and type(estimator) in _FORWARDERS:
+        return inner[0]
+    # One-vs-rest takes further arguments only under metadata routing.
+    passes_on = bool(wrapped(estimator)) and not isinstance(estimator, OneVsRestClassifier)
+    takes = passes_on or has_fit_parameter(estimator, "sample_weight")
+    return "sample_weight" if takes and all(argument == "sample_weight" for argument in inner) else None
