@@ -27,14 +27,15 @@ _CHUNK, _BLOCK = 256, 4
 
 
 class Training(NamedTuple):
-    """Training set ``f`` gives each row of ``segments[s]:segments[s + 1]`` the weight ``row_weights[f, s]``.
+    """Training set ``f`` multiplies the ``weights`` of ``segments[s]:segments[s + 1]`` by ``factors[f, s]``.
 
     The covariance of two columns is their weighted product less that of their ``centres``.
     """
 
     table: Floats  # (n_columns, n_rows)
+    weights: Floats  # (n_rows,)
     segments: Ints  # (n_segments + 1,)
-    row_weights: Floats  # (n_folds, n_segments)
+    factors: Floats  # (n_folds, n_segments)
     centres: Floats  # (n_columns, n_folds, n_centres)
 
 
@@ -42,7 +43,7 @@ class Training(NamedTuple):
 def covariance_table(training: Training, columns: Ints) -> Floats:
     """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat."""
     optimize_for_size()
-    size, n_folds = len(columns), len(training.row_weights)
+    size, n_folds = len(columns), len(training.factors)
     covariances = np.empty(size * (size + 1) // 2 * n_folds)
     rows = aligned_empty(max(_CHUNK, training.centres.shape[2]) * DOUBLES, np.float64).reshape((-1, DOUBLES))
     panel = aligned_zeros((n_folds, size + _BLOCK, DOUBLES), np.float64)
@@ -90,9 +91,9 @@ def _row_start(i: int, size: int) -> int:
 def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, panel: Floats) -> None:
     """Fill ``panel`` (n_folds, ., DOUBLES) for the DOUBLES columns from ``first`` and all before."""
     optimize_for_size()
-    table, segments, row_weights, centres = training
+    table, weights, segments, factors, centres = training
     last, area = min(first + DOUBLES, len(columns)) - 1, panel.shape[1] * DOUBLES
-    for fold in range(len(row_weights)):
+    for fold in range(len(factors)):
         for centre in range(centres.shape[2]):
             for lane in range(DOUBLES):
                 rows[centre, lane] = centres[np.uintp(columns[min(first + lane, last)]), fold, centre]
@@ -108,7 +109,8 @@ def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, pan
             for lane in range(DOUBLES):
                 column = np.uintp(columns[min(first + lane, last)])
                 for row in range(length):
-                    rows[row, lane] = table[column, np.uintp(start + row)]
+                    there = np.uintp(start + row)
+                    rows[row, lane] = table[column, there] * weights[there]
             for i in range(0, last + 1, _BLOCK):
                 p, q = np.uintp(columns[i]), np.uintp(columns[min(i + 1, last)])
                 r, s = np.uintp(columns[min(i + 2, last)]), np.uintp(columns[min(i + 3, last)])
@@ -119,8 +121,8 @@ def _fill_panel(training: Training, columns: Ints, first: int, rows: Floats, pan
                     b = add_product(b, values, broadcast_double(table[q, there]))
                     c = add_product(c, values, broadcast_double(table[r, there]))
                     d = add_product(d, values, broadcast_double(table[s, there]))
-                for fold in range(len(row_weights)):
-                    share, at = broadcast_double(row_weights[fold, segment]), fold * area + i * DOUBLES
+                for fold in range(len(factors)):
+                    share, at = broadcast_double(factors[fold, segment]), fold * area + i * DOUBLES
                     store(panel, at, add_product(load(panel, at), share, a))
                     store(panel, at + DOUBLES, add_product(load(panel, at + DOUBLES), share, b))
                     store(panel, at + 2 * DOUBLES, add_product(load(panel, at + 2 * DOUBLES), share, c))

@@ -1,15 +1,14 @@
 """Fold scores from the predictions of many subsets.
 
 Predictions are (n_masks, n_outputs, n_tests), and fold ``f`` owns the tests ``bounds[f]:bounds[f + 1]``.
+``weights`` has one for each test, and ``shares`` are weights that add up to 1 in each fold.
 """
 
 import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import kernel, step
-from evofs.kernels.simd import (
-    optimize_for_size,
-)
+from evofs.kernels.simd import optimize_for_size
 
 _EPSILON = float(np.finfo(float).eps)
 
@@ -56,39 +55,25 @@ def softmax(scores: Floats, in_logs: bool) -> Floats:
 
 
 @kernel
-def class_mean(labels: Floats, truth: Ints, bounds: Ints, n_classes: int, f1: bool, weighted: bool) -> Floats:
-    """The mean of recall or F1 over the classes for which it is defined, (n_masks, n_folds)."""
+def class_totals(labels: Floats, truth: Ints, weights: Floats, bounds: Ints, n_classes: int) -> Floats:
+    """The weight of the rows that are wrongly, and rightly, given each class.
+
+    The result is (2, n_masks, n_folds, n_classes), and 0 for a mask that is declined.
+    """
     optimize_for_size()
-    scores = np.empty((len(labels), len(bounds) - 1))
-    counts = np.empty((n_classes, 3), np.int64)
-    for fold in range(len(bounds) - 1):
-        for label in range(n_classes):
-            counts[label, 0] = 0
-        for row in range(bounds[fold], bounds[fold + 1]):
-            counts[truth[row], 0] += 1
-        for mask in range(len(labels)):
-            if np.isnan(labels[mask, 0, 0]):
-                scores[mask, fold] = np.nan
-                continue
-            for label in range(n_classes):
-                counts[label, 1] = counts[label, 2] = 0
-            for row in range(bounds[fold], bounds[fold + 1]):
+    totals = np.zeros((2, len(labels), len(bounds) - 1, n_classes))
+    for mask in range(len(labels)):
+        if np.isnan(labels[mask, 0, 0]):
+            continue
+        for fold in range(len(bounds) - 1):
+            for row in range(np.uintp(bounds[fold]), np.uintp(bounds[fold + 1])):
                 guess = np.int64(labels[mask, 0, row])
-                counts[guess, 1 + (guess == truth[row])] += 1
-            total = weights = 0.0
-            for label in range(n_classes):
-                actual, wrong, right = counts[label, 0], counts[label, 1], counts[label, 2]
-                base = (actual + wrong + right) / 2 if f1 else actual
-                if base > 0:
-                    weight = actual if weighted else 1
-                    total += weight * (right / base)
-                    weights += weight
-            scores[mask, fold] = total / weights
-    return scores
+                totals[np.uintp(guess == truth[row]), mask, fold, np.uintp(guess)] += weights[row]
+    return totals
 
 
 @kernel
-def mean_log_probability(probabilities: Floats, truth: Ints, bounds: Ints) -> Floats:
+def mean_log_probability(probabilities: Floats, truth: Ints, shares: Floats, bounds: Ints) -> Floats:
     """Minus the log loss, (n_masks, n_folds)."""
     scores = np.empty((len(probabilities), len(bounds) - 1))
     binary = probabilities.shape[1] == 2
@@ -99,31 +84,43 @@ def mean_log_probability(probabilities: Floats, truth: Ints, bounds: Ints) -> Fl
                 chance = probabilities[mask, truth[row], row]
                 if binary and truth[row] == 0:
                     chance = 1 - probabilities[mask, 1, row]  # The scorer is handed this column alone.
-                total += np.log(min(max(chance, _EPSILON), 1 - _EPSILON))
-            scores[mask, fold] = total / (bounds[fold + 1] - bounds[fold])
+                total += shares[row] * np.log(min(max(chance, _EPSILON), 1 - _EPSILON))
+            scores[mask, fold] = total
     return scores
 
 
 @kernel
-def share_of_ordered_pairs(positives: Floats, negatives: Floats) -> Floats:
-    """The area under the ROC curve, (n_masks,), from each mask's sorted scores. A tie counts half."""
+def area_under_curve(
+    positives: Floats, positive_weights: Floats, negatives: Floats, negative_weights: Floats, precision: bool
+) -> Floats:
+    """ROC AUC or, with ``precision``, average precision (n_masks,), from each mask's ascending scores.
+
+    The weights are in the order of the scores, or have one row that serves every mask.
+    """
     areas = np.empty(len(positives))
-    n_positives, n_negatives = positives.shape[1], negatives.shape[1]
     for mask in range(len(positives)):
-        below = not_above = total = 0
-        for row in range(n_positives):
-            while below < n_negatives and negatives[mask, below] < positives[mask, row]:
-                below += 1
-            not_above = max(not_above, below)
-            while not_above < n_negatives and negatives[mask, not_above] == positives[mask, row]:
-                not_above += 1
-            total += below + not_above
-        areas[mask] = total / (2 * n_positives * n_negatives)
+        line = min(mask, len(positive_weights) - 1)
+        i, j = positives.shape[1] - 1, negatives.shape[1] - 1
+        true = false = area = 0.0
+        while i >= 0:
+            threshold, before, tied = positives[mask, i], true, 0.0
+            true, i = true + positive_weights[line, i], i - 1
+            while i >= 0 and positives[mask, i] == threshold:
+                true, i = true + positive_weights[line, i], i - 1
+            while j >= 0 and negatives[mask, j] > threshold:
+                false, j = false + negative_weights[line, j], j - 1
+            while j >= 0 and negatives[mask, j] == threshold:
+                tied, j = tied + negative_weights[line, j], j - 1
+            area += (true - before) * (true / (true + false + tied) if precision else false + tied / 2)
+            false += tied
+        for rest in range(j + 1):
+            false += negative_weights[line, rest]
+        areas[mask] = area / true if precision else 1 - area / (true * false)
     return areas
 
 
 @kernel
-def mean_errors(predictions: Floats, truth: Floats, bounds: Ints, squared: bool) -> Floats:
+def mean_errors(predictions: Floats, truth: Floats, shares: Floats, bounds: Ints, squared: bool) -> Floats:
     """Mean squared or absolute errors, (n_masks, n_folds, n_targets), against truth (n_targets, n_tests)."""
     errors = np.empty((len(predictions), len(bounds) - 1, len(truth)))
     for mask in range(len(predictions)):
@@ -132,6 +129,6 @@ def mean_errors(predictions: Floats, truth: Floats, bounds: Ints, squared: bool)
                 total = 0.0
                 for row in range(bounds[fold], bounds[fold + 1]):
                     error = abs(predictions[mask, target, row] - truth[target, row])
-                    total += error * error if squared else error
-                errors[mask, fold, target] = total / (bounds[fold + 1] - bounds[fold])
+                    total += shares[row] * (error * error if squared else error)
+                errors[mask, fold, target] = total
     return errors

@@ -12,9 +12,7 @@ from evofs.kernels.jit import kernel, step
 from evofs.kernels.metrics import pick_best
 from evofs.kernels.simd import (
     DOUBLES,
-    add,
     add_product,
-    add_square,
     broadcast_double,
     divide,
     load,
@@ -27,12 +25,13 @@ from evofs.kernels.simd import (
 
 @kernel
 def class_moments(
-    table: Floats, labels: Ints, segments: Ints, repeats: Floats, sizes: Floats
+    table: Floats, labels: Ints, weights: Floats, segments: Ints, repeats: Floats, sizes: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Means and variances by class (n_columns, n_folds, n_classes), then over all (n_columns, n_folds).
 
-    ``sizes`` is (n_segments, n_classes), and a class that a fold lacks gets 0. Nothing is found by taking a
-    test set's share from a total, where one huge value would wipe out the rest.
+    ``sizes`` (n_segments, n_classes) holds the sums of the rows' ``weights``. A class that a fold lacks gets
+    0. Nothing is found by taking a test set's share from a total, where one huge value would wipe out the
+    rest.
     """
     optimize_for_size()
     (n_segments, n_classes), (n_columns, n_rows), n_folds = sizes.shape, table.shape, len(repeats)
@@ -47,7 +46,7 @@ def class_moments(
         for row in range(n_rows):
             for lane in range(DOUBLES):
                 rows[row, lane] = table[np.uintp(min(first + lane, n_columns - 1)), row]
-        _describe_parts(rows, labels, segments, sizes, centres, squares)
+        _describe_parts(rows, labels, weights, segments, sizes, centres, squares)
         for fold in range(n_folds):
             for label in range(n_classes + 1):
                 low, high = (label, label + 1) if label < n_classes else (0, n_classes)
@@ -66,7 +65,13 @@ def class_moments(
 
 @step
 def _describe_parts(
-    rows: Floats, labels: Ints, segments: Ints, sizes: Floats, centres: Floats, squares: Floats
+    rows: Floats,
+    labels: Ints,
+    weights: Floats,
+    segments: Ints,
+    sizes: Floats,
+    centres: Floats,
+    squares: Floats,
 ) -> None:
     """Find each part's mean, and its sum of squares about that mean."""
     n_segments, n_classes = sizes.shape
@@ -76,18 +81,15 @@ def _describe_parts(
             store(centres, part * DOUBLES, broadcast_double(0.0))
             store(squares, part * DOUBLES, broadcast_double(0.0))
         for row in range(segments[segment], segments[segment + 1]):
-            at = (first + labels[np.uintp(row)]) * DOUBLES
-            store(centres, at, add(load(centres, at), load(rows, row * DOUBLES)))
+            at, weight = (first + labels[np.uintp(row)]) * DOUBLES, broadcast_double(weights[np.uintp(row)])
+            store(centres, at, add_product(load(centres, at), weight, load(rows, row * DOUBLES)))
         for label in range(n_classes):
             at = (first + label) * DOUBLES
-            store(centres, at, divide(load(centres, at), broadcast_double(max(sizes[segment, label], 1.0))))
+            store(centres, at, divide(load(centres, at), broadcast_double(sizes[segment, label] or 1.0)))
         for row in range(segments[segment], segments[segment + 1]):
-            at = (first + labels[np.uintp(row)]) * DOUBLES
-            store(
-                squares,
-                at,
-                add_square(load(squares, at), subtract(load(rows, row * DOUBLES), load(centres, at))),
-            )
+            at, weight = (first + labels[np.uintp(row)]) * DOUBLES, broadcast_double(weights[np.uintp(row)])
+            gap = subtract(load(rows, row * DOUBLES), load(centres, at))
+            store(squares, at, add_product(load(squares, at), multiply(weight, gap), gap))
 
 
 @step
@@ -104,7 +106,7 @@ def _pool(
             total = add_product(
                 total, broadcast_double(size), load(centres, (segment * n_classes + label) * DOUBLES)
             )
-    mean = divide(total, broadcast_double(max(count, 1.0)))
+    mean = divide(total, broadcast_double(count or 1.0))
     for segment in range(n_segments):
         for label in range(low, high):
             at = (segment * n_classes + label) * DOUBLES
@@ -112,7 +114,7 @@ def _pool(
             part = add_product(load(squares, at), broadcast_double(sizes[segment, label]), multiply(gap, gap))
             spread = add_product(spread, broadcast_double(repeats[segment]), part)
     store(pooled, 0, mean)
-    store(pooled, DOUBLES, divide(spread, broadcast_double(max(count, 1.0))))
+    store(pooled, DOUBLES, divide(spread, broadcast_double(count or 1.0)))
 
 
 @kernel(fastmath={"contract"})

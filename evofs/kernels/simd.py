@@ -7,7 +7,8 @@ Arrays must be C-ordered, and are indexed as ``array.flat``. Under ``NUMBA_BOUND
 bounds ends the process with an illegal instruction; otherwise nothing is checked.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
@@ -190,6 +191,20 @@ def _broadcast(scalar: Any) -> Any:
 broadcast, broadcast_double, broadcast_int = map(_broadcast, (types.float32, types.float64, types.int32))
 
 
+@_intrinsic
+def lanes(_: Any, array: Any) -> Any:
+    """The number of lanes in a vector of this array's type."""
+    return _on_values(types.intp(array), lambda builder, _: _I64(_VECTOR_OF[array.dtype].llvm.count))
+
+
+@_intrinsic
+def broadcast_as(_: Any, array: Any, value: Any) -> Any:
+    """A vector of this array's type, with one value in every lane."""
+    vector = _VECTOR_OF[array.dtype]
+    signature = vector(array, array.dtype)
+    return _on_values(signature, lambda builder, _, value: _splat(builder, value, vector.llvm.count))
+
+
 def _binary(build: Callable[..., Any], result: Any = None) -> Any:
     """Make ``build(builder, a, b)`` an operation on two vectors, which gives a third or a ``result``."""
     return _intrinsic(lambda _, a, b: _on_values((result or a)(a, a), build))
@@ -233,6 +248,74 @@ signed_maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_order
 min_plus = _ternary(lambda builder, a, b, c: _extreme(builder, "smin", a, builder.add(b, c)))
 #: An integer whose bit ``i`` says whether ``a <= b`` in lane ``i``.
 at_most = _binary(lambda builder, a, b: _bitmask(builder, builder.fcmp_ordered("<=", a, b)), types.int64)
+
+
+@_intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes, in float64."""
+
+    def build(builder: Any, a: Any) -> Any:
+        a = a if vector is _DOUBLES else builder.fpext(a, ir.VectorType(ir.DoubleType(), WIDTH))
+        while half := a.type.count // 2:
+            a = builder.fadd(*(_shuffle(builder, range(first, first + half), a) for first in (0, half)))
+        return builder.extract_element(a, _I32(0))
+
+    return _on_values(types.float64(vector), build)
+
+
+def _every(kind: Any, value: float) -> Any:
+    """The constant vector of this LLVM type."""
+    return kind([value] * kind.count)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
+    """Emit Horner's rule. The constant term comes first."""
+    result = _every(x.type, coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = _add_product(builder, _every(x.type, coefficient), result, x)
+    return result
+
+
+def _float_format(vector: Any) -> tuple[Any, int]:
+    """The LLVM type of a float vector's bits, and how many of those hold the fraction."""
+    return (ir.VectorType(_I64, DOUBLES), 52) if vector is _DOUBLES else (_BITS, 23)
+
+
+@_intrinsic
+def exp(_: Any, vector: Any) -> Any:
+    """The exponential of values within ±80, as 2ⁿ times a Taylor series of what is left."""
+    bits, n_fraction = _float_format(vector)
+    series = [1 / math.factorial(power) for power in range(14 if vector is _DOUBLES else 8)]
+
+    def build(builder: Any, x: Any) -> Any:
+        whole = _every(
+            x.type, 1.5 * 2**n_fraction
+        )  # Adding this leaves the nearest integer in the last bits.
+        rounded = _add_product(builder, whole, x, _every(x.type, 1 / math.log(2)))
+        rest = _add_product(builder, x, builder.fsub(rounded, whole), _every(x.type, -math.log(2)))
+        exponent = builder.shl(builder.bitcast(rounded, bits), _every(bits, n_fraction))
+        result = builder.add(builder.bitcast(_polynomial(builder, rest, series), bits), exponent)
+        return builder.bitcast(result, x.type)
+
+    return _on_values(vector(vector), build)
+
+
+@_intrinsic
+def log(_: Any, vector: Any) -> Any:
+    """The logarithm of positive values, as n ln 2 + 2 artanh((m - 1) / (m + 1)) for 2ⁿ m with m near 1."""
+    bits, n_fraction = _float_format(vector)
+    series = [2 / (2 * power + 1) for power in range(10 if vector is _DOUBLES else 5)]
+
+    def build(builder: Any, x: Any) -> Any:
+        own, least = (builder.bitcast(value, bits) for value in (x, _every(x.type, math.sqrt(0.5))))
+        shift, one = _every(bits, n_fraction), _every(x.type, 1.0)
+        n = builder.ashr(builder.sub(own, least), shift)
+        m = builder.bitcast(builder.sub(own, builder.shl(n, shift)), x.type)
+        ratio = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
+        rest = builder.fmul(ratio, _polynomial(builder, builder.fmul(ratio, ratio), series))
+        return _add_product(builder, rest, builder.sitofp(n, x.type), _every(x.type, math.log(2)))
+
+    return _on_values(vector(vector), build)
 
 
 @_intrinsic

@@ -8,7 +8,17 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evofs.kernels.alignment import aligned_empty, aligned_zeros
-from evofs.kernels.simd import LANE_OF_BIT, WIDTH, either_at_most, load, minimum_with_transpose
+from evofs.kernels.simd import (
+    LANE_OF_BIT,
+    WIDTH,
+    either_at_most,
+    exp,
+    load,
+    log,
+    minimum_with_transpose,
+    store,
+    total,
+)
 
 
 def test_aligned_arrays_are_laid_out_as_numpy_does_and_start_a_cache_line():
@@ -27,6 +37,20 @@ def test_each_bit_of_a_comparison_stands_for_its_lane():
     compare = numba.njit(lambda a, b: either_at_most(load(a, 0), load(b, 0), load(a, WIDTH), load(b, WIDTH)))
     for a, b in np.random.default_rng(0).choice(np.float32([0, 1, 2, np.nan]), (20, 2, 2 * WIDTH)):
         assert compare(a, b) == (a <= b)[LANE_OF_BIT] @ 2 ** np.arange(2 * WIDTH)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_exponentials_logarithms_and_sums_are_numpys(kind):
+    @numba.njit
+    def apply(x, positive, out):
+        store(out, 0, exp(load(x, 0)))
+        store(out, len(x), log(load(positive, 0)))
+        return total(load(x, 0))
+
+    out = np.empty((2, 64 // kind().itemsize), kind)
+    for x in np.random.default_rng(0).uniform(-8, 8, (50, out.shape[1])).astype(kind):
+        assert apply(x, np.exp(x), out) == pytest.approx(x.sum(dtype=float), abs=1e-13)
+        np.testing.assert_allclose(out, [np.exp(x), np.log(np.exp(x))], rtol=5 * np.finfo(kind).eps)
 
 
 def test_a_block_takes_the_minimum_with_the_transpose_of_another():

@@ -6,12 +6,22 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
+from evofs.data.dataset import Dataset
 from evofs.kernels import metrics as kernels
-from evofs.objectives.wrapper.metrics import METRICS
-from tests.objectives.wrapping import assert_kernel_matches, assert_wrapper_matches, masks_of, table, wrap
+from evofs.objectives.scoring import check_scoring
+from evofs.objectives.wrapper.compiled import has_kernel
+from evofs.objectives.wrapper.metrics import METRICS, OF_ONE_CLASS
+from tests.objectives.wrapping import (
+    assert_kernel_matches,
+    assert_wrapper_matches,
+    kernel_scores,
+    masks_of,
+    table,
+    wrap,
+)
 
 MASKS = masks_of(14, 1, 6)
 FOR_NUMBERS = [name for name, (reads, _) in METRICS.items() if reads == "numbers"]
@@ -19,7 +29,7 @@ FOR_NUMBERS = [name for name, (reads, _) in METRICS.items() if reads == "numbers
 
 @pytest.mark.parametrize("scoring", [name for name in METRICS if name not in FOR_NUMBERS])
 def test_class_metrics_equal_scikit_learns(scoring):
-    for n_classes in (2,) if scoring == "roc_auc" else (2, 4):
+    for n_classes in (2,) if scoring in ("roc_auc", *OF_ONE_CLASS) else (2, 4):
         assert_kernel_matches(GaussianNB(), *table(n_classes), metrics.get_scorer(scoring), MASKS)
 
 
@@ -45,6 +55,25 @@ def test_a_test_set_that_lacks_a_class(scoring):
     rows = np.arange(120)
     folds = [(rows[:80], rows[80:][y[80:] != 1]), (rows[40:], rows[:40])]
     assert_wrapper_matches(GaussianNB(), X, y, scoring, MASKS, folds)
+
+
+@pytest.mark.parametrize("model", [GaussianNB(), LinearDiscriminantAnalysis()], ids=repr)
+@pytest.mark.parametrize("name", OF_ONE_CLASS)
+@pytest.mark.parametrize("labels", [["a", "b"], ["b", "a"], [1, 2], [False, True]], ids=repr)
+def test_the_positive_class_may_be_either(model, name, labels):
+    X, y = table(2)
+    X, y = X.round(), np.array(labels)[y]
+    scoring = check_scoring(name, Dataset.build(X, y))
+    assert has_kernel(model, scoring)
+    assert_kernel_matches(model, X, y, scoring, MASKS)
+
+
+@pytest.mark.parametrize("scoring", ["f1", "precision", "matthews_corrcoef"])
+def test_a_model_that_always_gives_one_class(scoring):
+    X, _ = table(2)
+    y = np.arange(120) % 10 == 0
+    assert_kernel_matches(RidgeClassifier(1e9), X, y, scoring, MASKS)
+    assert not kernel_scores(RidgeClassifier(1e9), X, y, scoring, MASKS).any()
 
 
 def test_r2_on_a_constant_or_single_test_row():

@@ -1,63 +1,53 @@
-"""Recognise an estimator and a scorer that have kernels, and score subsets with them."""
+"""Score subsets with kernels, where the estimator and the scorer have them."""
 
-from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import is_classifier
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.exceptions import ConvergenceWarning
 
 from evofs.arrays import Bools, Floats, Folds, Table
-from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
 from evofs.objectives.wrapper.metrics import Metric, find_metric, is_recognised_scorer
 from evofs.objectives.wrapper.models.base import Design, Model
-from evofs.objectives.wrapper.models.bayes import NaiveBayes
-from evofs.objectives.wrapper.models.linear import Discriminant, LeastSquares, PenalisedLeastSquares
-from evofs.objectives.wrapper.models.neighbours import Neighbours
+from evofs.objectives.wrapper.recognition import recognise
+from evofs.objectives.wrapper.training import build_model
+from evofs.runtime.fit_warnings import Caught, warn_once
 from evofs.runtime.threads import serial_blas, spread
 
-#: The compiled twin of each estimator. Looked up by exact type, since a subclass may do anything.
-MODELS: dict[type, type[Model]] = {
-    GaussianNB: NaiveBayes,
-    KNeighborsClassifier: Neighbours,
-    KNeighborsRegressor: Neighbours,
-    LinearDiscriminantAnalysis: Discriminant,
-    LinearRegression: LeastSquares,
-    Ridge: PenalisedLeastSquares,
-    RidgeClassifier: PenalisedLeastSquares,
-}
-
+#: With more cells than this as indicators, categories are encoded for one subset at a time, and fitted.
+_MAX_ENCODED_CELLS = 1 << 25
+_NOT_CONVERGED = (
+    "The estimator reached max_iter before it converged. Put a StandardScaler before it, or raise max_iter."
+)
 #: Predictions that one thread holds at a time: few enough to be scored while still in cache.
 _BLOCK_CELLS = 1 << 18
 
 
 class CompiledScoring:
-    """A compiled model under a compiled metric. ``usable`` marks the columns that the model can take."""
+    """A compiled model under a compiled metric. ``usable`` marks the encoded columns that it can take."""
 
     def __init__(self, model: Model, metric: Metric, usable: Bools, context: Context) -> None:
         self._model = model
         self._metric = metric
         self._unusable = np.flatnonzero(~usable)
         self._context = context
+        self._has_warned = False
         design = model.design
         self._block = max(1, _BLOCK_CELLS // (len(design.tests) * design.n_outputs("predict_proba")))
 
     def fold_scores(self, masks: Bools) -> Floats:
         """Scores (n_masks, n_folds), with NaN for a mask that scikit-learn must fit itself."""
         scores = np.full((len(masks), len(self._context.folds)), np.nan)
+        masks = self._context.data.expand(masks)
         taken = ~masks[:, self._unusable].any(axis=1)
         if taken.any():
             with serial_blas():
                 scores[taken] = spread(self._score, np.ascontiguousarray(masks[taken]), self._context.n_jobs)
+        if self._model.ran_out_of_iterations and not self._has_warned:
+            self._has_warned = True
+            warn_once([Caught(_NOT_CONVERGED, ConvergenceWarning, __file__, 0)], self._context.estimator)
         return scores
 
     def _score(self, masks: Bools) -> Floats:
@@ -74,8 +64,7 @@ class CompiledScoring:
 
 def is_recognised(estimator: Any) -> bool:
     """Whether the estimator is of a kind, and changes only settings, that a kernel knows."""
-    model = _unwrap(estimator)[0]
-    return type(model) in MODELS and _is_default(model, but=MODELS[type(model)].settings)
+    return recognise(estimator) is not None
 
 
 def has_kernel(estimator: Any, scoring: Any) -> bool:
@@ -89,63 +78,25 @@ def compile_metric(context: Context) -> Metric | None:
     folds: Folds = [
         (np.asarray(train, np.int64), np.asarray(test, np.int64)) for train, test in context.folds
     ]
-    if data.weights is not None or not all(len(rows) for fold in folds for rows in fold):
+    if not all(len(rows) for fold in folds for rows in fold):
         return None
     target = np.ascontiguousarray(data.target, np.int64 if data.n_classes else float)
-    no_columns = Design(np.empty((data.n_rows, 0)), target, data.n_classes, folds, scaled=False)
-    return find_metric(context.scoring, context.estimator, no_columns)
+    no_columns = Design(np.empty((data.n_rows, 0)), target, data.n_classes, folds, False, data.weights)
+    return find_metric(context.scoring, context.estimator, no_columns, data.y)
 
 
 def compile_scoring(context: Context, metric: Metric) -> CompiledScoring | None:
     """The kernel that reproduces the context's estimator on its table, if there is one, under ``metric``."""
-    data = context.data
-    if not is_recognised(context.estimator):
+    data, recipe = context.data, recognise(context.estimator)
+    if recipe is None or data.is_sparse or is_classifier(recipe.model) != bool(data.n_classes):
         return None
-    estimator, scaled = _unwrap(context.estimator)
-    model = MODELS[type(estimator)]
-    if sparse.issparse(data.compact) or is_classifier(estimator) != bool(data.n_classes):
+    if data.categorical.any() and data.n_rows * data.starts[-1] > _MAX_ENCODED_CELLS:
         return None
     # Single-precision probabilities saturate, and are clipped, far earlier than a kernel's.
     if metric.response == "predict_proba" and _has_single_precision(data.source):
         return None
-    values, usable = _plain_columns(data)
-    design = replace(metric.design, values=values, scaled=scaled)
-    if not model.reproduces(estimator, design):
-        return None
-    return CompiledScoring(model(estimator, design, metric.response), metric, usable, context)
-
-
-def _unwrap(estimator: Any) -> tuple[Any, bool]:
-    """The model of a pipeline that at most standardises first, and whether it does."""
-    if type(estimator) is Pipeline and estimator.steps:
-        *before, last = (step for _, step in estimator.steps)
-        before = [step for step in before if step not in (None, "passthrough")]
-        if not before:
-            return last, False
-        if len(before) == 1 and type(before[0]) is StandardScaler and _is_default(before[0], but={"copy"}):
-            return last, True
-    return estimator, False
-
-
-def _is_default(estimator: Any, but: set[str] | frozenset[str]) -> bool:
-    kind: type = type(estimator)
-    for name, default in _defaults(kind).items():
-        value = getattr(estimator, name)
-        if name not in but and not (value is default or (np.isscalar(value) and value == default)):
-            return False
-    return True
-
-
-@cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    return kind().get_params()
-
-
-def _plain_columns(data: Dataset) -> tuple[Floats, Bools]:
-    """One column of values for each of the user's, and which of them are numbers with no gaps."""
-    values = data.compact
-    usable = data.numeric & ~np.isnan(values.max(axis=0))
-    return (values if usable.all() else np.where(usable, values, 0.0)), usable
+    built = build_model(recipe, data, metric.design, metric.response, context.seed)
+    return None if built is None else CompiledScoring(built[0], metric, built[1], context)
 
 
 def _has_single_precision(table: Table) -> bool:

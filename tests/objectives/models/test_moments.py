@@ -113,17 +113,17 @@ def test_degenerate_subsets_get_scikit_learns_own_answer(model):
     assert_wrapper_matches(model, X, y, scoring, masks, tolerance=1e-6)
 
 
-def test_class_means_nearly_on_a_line_are_left_to_the_solver_that_flattens_them():
+def test_class_means_nearly_on_a_line_are_flattened_as_the_solver_does():
     X, y = table(3)
     for label in range(3):
         X[y == label] += label * np.arange(14) / 4 - X[y == label].mean(axis=0)
     X[y == 1, 0] += 1e-4
     folds = [(np.arange(120), np.arange(60))]
-    assert np.isnan(kernel_scores(SVD, X, y, "neg_log_loss", MASKS[3:], folds)).all()
+    assert_kernel_matches(SVD, X, y, "neg_log_loss", MASKS[3:], folds)
     assert_kernel_matches(LSQR, X, y, "neg_log_loss", MASKS[3:], folds)
 
 
-@each([*PENALISED, scaled(Ridge(alpha=0.01)), GaussianNB()])
+@each([*PENALISED, scaled(Ridge(alpha=0.01)), GaussianNB(), SVD, scaled(SVD), LinearRegression()])
 def test_more_columns_than_rows(model):
     X, y, scoring = problem(model, n_rows=45, n_columns=160)
     assert_kernel_matches(model, X, y, scoring, masks_of(160, 50, 150))
@@ -147,6 +147,13 @@ def test_huge_columns_and_one_huge_cell(model):
     X[:, 2] *= 1e14
     X[7, 3] = 1e14
     assert_wrapper_matches(model, X, y, scoring, np.array([np.arange(14) != 2, np.arange(14) != 3]))
+
+
+def test_spectra_whose_neighbouring_columns_are_nearly_the_same(data_dir):
+    frame = pd.read_csv(data_dir / "files" / "nir_coffee.csv")
+    y, masks = frame.pop("Coffee Type").to_numpy(), masks_of(601, 8, 20, 39, 60, 601)
+    masks[0] = np.arange(601) < 20
+    assert_kernel_matches(SVD, frame.to_numpy(), y, "neg_log_loss", masks, tolerance=1e-6)
 
 
 def test_a_tall_table_spans_several_tiles():

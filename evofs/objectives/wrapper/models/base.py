@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -20,8 +21,7 @@ class Design:
     Attributes
     ----------
     values : (n_rows, n_columns)
-        Dense, finite, unscaled float64 in any memory order; not to be written to. A categorical column,
-        or one with missing values, holds zeros, and no mask selects it.
+        Dense, finite, unscaled float64 in any memory order; not to be written to.
     target
         int64 class codes (n_rows,), or float64 (n_rows, n_targets) when ``n_classes`` is 0.
     folds
@@ -29,6 +29,8 @@ class Design:
         training sets may repeat rows. Only under ``"predict"`` may a training set lack a class.
     scaled
         Whether a default ``StandardScaler``, fitted on each training set, comes before the model.
+    weights : (n_rows,) or None
+        The positive ``sample_weight`` of the model, and not of the scaler.
     """
 
     values: Floats
@@ -36,6 +38,7 @@ class Design:
     n_classes: int
     folds: Folds
     scaled: bool
+    weights: Floats | None = None
 
     @cached_property
     def tests(self) -> Ints:
@@ -46,6 +49,10 @@ class Design:
     def bounds(self) -> Ints:
         """Fold ``f`` tests on ``tests[bounds[f]:bounds[f + 1]]``."""
         return np.cumsum([0, *(len(test) for _, test in self.folds)], dtype=np.int64)
+
+    def weights_of(self, rows: Ints) -> Floats:
+        """The weights of these rows, which are 1 where the design has none."""
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     def n_outputs(self, response: Response) -> int:
         """How many numbers a model gives for one row."""
@@ -58,6 +65,22 @@ def scaler_divisor(mean: Floats, variance: Floats, n_rows: Any) -> Floats:
     """What ``StandardScaler`` divides by: the standard deviation, or 1 where that is lost in rounding."""
     rounding = n_rows * np.finfo(float).eps
     return np.where(variance <= rounding * variance + (rounding * mean) ** 2, 1.0, np.sqrt(variance))
+
+
+def fit_scaler(training: Floats) -> tuple[Floats, Floats]:
+    """``StandardScaler``'s ``mean_`` and ``scale_``. ``training`` is overwritten."""
+    # Measuring from a row keeps the variance accurate far from 0, and exactly 0 for a constant.
+    origin = training[0].copy()
+    training -= origin
+    offset = training.mean(axis=0)
+    training -= offset
+    variance = np.einsum("ij,ij->j", training, training) / len(training)
+    return origin + offset, scaler_divisor(origin + offset, variance, len(training))
+
+
+def is_within(value: Any, low: float, high: float = np.finfo(float).max) -> bool:
+    """Whether a setting is one number in this closed range."""
+    return isinstance(value, Real) and low <= float(value) <= high
 
 
 def typical_values(columns: Floats) -> Floats:
@@ -77,6 +100,10 @@ class Model(ABC):
 
     #: The constructor parameters that may differ from their defaults. :meth:`reproduces` checks their values.
     settings: ClassVar[frozenset[str]] = frozenset()
+    #: Whether ``class_weight="balanced"`` evens out the classes' total weights, and not their counts.
+    balances_weights: ClassVar[bool] = False
+    #: Whether some fit has stopped at ``max_iter``.
+    ran_out_of_iterations = False
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
         self.design = design

@@ -5,8 +5,8 @@ from typing import Any
 from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.metrics import softmax
 from evofs.kernels.moments import gaussian_log_likelihoods
-from evofs.objectives.wrapper.models.base import Design, Response
-from evofs.objectives.wrapper.models.moments import MomentModel, Moments, is_within
+from evofs.objectives.wrapper.models.base import Design, Response, is_within
+from evofs.objectives.wrapper.models.moments import MomentModel, Moments
 
 
 class NaiveBayes(MomentModel):

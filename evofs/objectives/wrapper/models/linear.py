@@ -3,7 +3,7 @@
 Class scores are measured against the first class's, which saves one output and changes no prediction.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -17,18 +17,20 @@ from evofs.kernels.covariances import Training, covariance_table
 from evofs.kernels.filters import list_columns
 from evofs.kernels.linear import Solver, Statistics, fit_and_predict
 from evofs.kernels.metrics import softmax
-from evofs.objectives.wrapper.models.base import Design, Response
-from evofs.objectives.wrapper.models.moments import MomentModel, Moments, is_within
+from evofs.objectives.wrapper.models.base import Design, Response, is_within
+from evofs.objectives.wrapper.models.moments import MomentModel, Moments
 
 _EPSILON = float(np.finfo(float).eps)
 #: The most covariances that are cached, or held for one subset: 128 MB.
 _MAX_CELLS = 1 << 24
 #: Past this many columns the kernel's system outgrows the cache, and BLAS takes over.
 _MAX_COLUMNS = 500
+#: A variance under this share of a larger one may be nothing but its rounding.
+_ROUNDING = 1e-20
 
 
 class LinearModel(MomentModel):
-    """Solves for the weights in a kernel or, for a penalised subset wider than it is tall, in the dual."""
+    """Solves for the weights in a kernel or, for a wide or nearly singular subset, with LAPACK."""
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
         super().__init__(estimator, design, response)
@@ -36,8 +38,8 @@ class LinearModel(MomentModel):
         n_outputs = design.n_classes - 1 if design.n_classes else design.target.shape[1]
         n_pairs = n_columns * (n_columns + 1) // 2
         self.solver = self.solver_of(estimator)
-        row_weights = self.repeats / self.n_train[:, None]
-        self.training = Training(self.table, self.segments, row_weights, self.by_column(self.n_centres()))
+        factors, centres = self.repeats / self.total_weights[:, None], self.by_column(self.n_centres())
+        self.training = Training(self.table, self.weights, self.segments, factors, centres)
         self.statistics = Statistics(
             training=self.training,
             bounds=design.bounds,
@@ -74,12 +76,10 @@ class LinearModel(MomentModel):
         scores[0] = self._first_class
         out = np.empty((len(masks), self.design.n_outputs(self.response), n_tests))
         fit_and_predict(*list_columns(masks), self._largest, self.statistics, self.solver, scores, out)
-        if self._penalised:
-            for index in np.flatnonzero(np.isnan(out[:, 0, 0])):
-                columns = np.flatnonzero(masks[index])
-                if len(columns) > self._largest and (outputs := self._by_blas(columns)) is not None:
-                    scores[-n_outputs:] = outputs
-                    out[index] = scores if len(scores) == out.shape[1] else scores.argmax(axis=0)
+        for index in np.flatnonzero(np.isnan(out[:, 0, 0])):
+            if (outputs := self._by_blas(np.flatnonzero(masks[index]))) is not None:
+                scores[-n_outputs:] = outputs
+                out[index] = scores if len(scores) == out.shape[1] else scores.argmax(axis=0)
         return softmax(out, False) if self.response == "predict_proba" else out
 
     def _cache_covariances(self, masks: Bools) -> None:
@@ -94,32 +94,57 @@ class LinearModel(MomentModel):
                     )
 
     def _by_blas(self, columns: Ints) -> Floats | None:
-        """Outputs (n_outputs, n_tests) for one large subset, or ``None`` if the penalty is too small."""
-        statistics, solver = self.statistics, self.solver
+        """Outputs (n_outputs, n_tests) for a subset that the kernel declines, or ``None`` to decline too."""
+        statistics, table = self.statistics, self.table[columns]
         outputs = np.empty((statistics.rhs.shape[2], statistics.bounds[-1]))
         for fold, (start, stop) in enumerate(pairwise(statistics.bounds)):
-            row_weights = np.repeat(self.training.row_weights[fold], np.diff(self.segments))
-            rows = self.segments[0] + np.flatnonzero(row_weights)
+            rows, roots = self._training_rows[fold]
             scales = statistics.squared_scales[columns, fold, None] ** -0.5
-            residuals = self.table[np.ix_(columns, rows)]
+            residuals = table.take(rows, axis=1)
             residuals -= self.training_means(columns, fold, rows)
             residuals *= scales
-            residuals *= np.sqrt(row_weights[row_weights > 0])
-            trace = np.vdot(residuals, residuals)
-            penalty = solver.ridge[fold] + solver.shrinkage * trace / len(columns)
-            if not penalty > 1e-9 * trace:
+            residuals *= roots
+            solve = self._solve_penalised if self._penalised else self.solve_truncated
+            if (weights := solve(residuals, scales, columns, fold)) is None:
                 return None
-            rhs = statistics.rhs[columns, fold] * scales
-            weights = scales * _solve(residuals, 1 - solver.shrinkage, penalty, rhs)
-            constants = statistics.intercepts[fold] - (weights * statistics.origins[columns, fold]).sum(
-                axis=0
-            )
-            outputs[:, start:stop] = weights.T @ self.table[columns, start:stop] + constants[:, None]
+            weights *= scales
+            shifts = (weights * statistics.origins[columns, fold]).sum(axis=0)
+            constants = statistics.intercepts[fold] - shifts
+            outputs[:, start:stop] = weights.T @ table[:, start:stop] + constants[:, None]
         return outputs
+
+    @cached_property
+    def _training_rows(self) -> list[tuple[Ints, Floats]]:
+        """Each training set's rows of the table, and the roots of their shares of its weight."""
+        first, last = self.segments[[0, -1]]
+        shares = np.repeat(self.training.factors, np.diff(self.segments), axis=1) * self.weights[first:last]
+        return [(first + np.flatnonzero(line), np.sqrt(line[line > 0])) for line in shares]
+
+    def _solve_penalised(self, residuals: Floats, scales: Floats, columns: Ints, fold: int) -> Floats | None:
+        trace = np.vdot(residuals, residuals)
+        penalty = self.solver.ridge[fold] + self.solver.shrinkage * trace / len(columns)
+        if len(columns) <= self._largest or not penalty > 1e-9 * trace:
+            return None
+        rhs = self.statistics.rhs[columns, fold] * scales
+        return _solve(residuals, 1 - self.solver.shrinkage, penalty, rhs)
+
+    def solve_truncated(self, residuals: Floats, scales: Floats, columns: Ints, fold: int) -> Floats | None:
+        """The weights of a solver that discards small directions; ``None`` if rounding would decide them.
+
+        The weights are those of the columns times ``scales`` (n_columns, 1), whose covariance is
+        ``residuals @ residuals.T``.
+        """
+        return None
 
     def training_means(self, columns: Ints, fold: int, rows: Ints) -> Floats:
         """What the covariance measures these rows of the table from; broadcasts to (n_columns, n_rows)."""
         return self.training.centres[columns, fold]
+
+
+def _directions(residuals: Floats) -> tuple[Floats, Floats]:
+    """The left singular vectors as columns, and the singular values, largest first."""
+    vectors, values, _ = np.linalg.svd(residuals, full_matrices=False)
+    return vectors, values
 
 
 def _solve(residuals: Floats, share: float, penalty: float, rhs: Floats) -> Floats:
@@ -172,6 +197,23 @@ class Discriminant(LinearModel):
         self.statistics.rhs[columns] = (means[..., 1:] - means[..., :1]) * self._correction
         self.statistics.origins[columns] = (means[..., 1:] + means[..., :1]) / 2
 
+    def solve_truncated(self, residuals: Floats, scales: Floats, columns: Ints, fold: int) -> Floats | None:
+        variances = np.einsum("jr,jr->j", residuals, residuals)[:, None]
+        squares = self.statistics.offsets[columns, fold, None] * scales**2
+        if not self.solver.whitens or (variances < _ROUNDING * squares).any():
+            return None
+        deviations, tolerance = np.sqrt(np.where(variances > 0, variances, 1)), self.solver.cutoff**0.5
+        vectors, values = _directions(residuals / deviations)
+        rank = np.count_nonzero(values > tolerance * self._correction[fold] ** 0.5)
+        if not rank:
+            return None
+        whitening, priors = vectors[:, :rank] / values[:rank] / deviations, self.priors[fold]
+        means = whitening.T @ (self.statistics.rhs[columns, fold] * scales)  # Each less the first class's.
+        centred = np.column_stack([np.zeros(rank), means]) - (means @ priors[1:])[:, None]
+        vectors, values = _directions(centred * np.sqrt(priors))
+        kept = vectors[:, values > tolerance * values[0]]
+        return whitening @ (kept @ (kept.T @ means))
+
     def training_means(self, columns: Ints, fold: int, rows: Ints) -> Floats:
         labels = self.design.target[self.order[rows]]
         return self.training.centres[columns, fold][:, labels] / np.sqrt(self.priors[fold, labels])
@@ -204,15 +246,24 @@ class LeastSquares(LinearModel):
             self.statistics.rhs[columns] = covariances[..., 1:] - covariances[..., :1]
             return
         for index, (target, means) in enumerate(zip(self._targets, self._target_means, strict=True)):
-            sums = np.add.reduceat((values * target)[:, : self.segments[-1]], self.segments[:-1], axis=1)
-            products = np.einsum("js,fs->jf", sums, self.training.row_weights)
+            terms = values * (target * self.weights)
+            sums = np.add.reduceat(terms[:, : self.segments[-1]], self.segments[:-1], axis=1)
+            products = np.einsum("js,fs->jf", sums, self.training.factors)
             self.statistics.rhs[columns, :, index] = products - moments.mean * means
+
+    def solve_truncated(self, residuals: Floats, scales: Floats, columns: Ints, fold: int) -> Floats | None:
+        if self.solver.cutoff < _ROUNDING:
+            return None
+        vectors, values = _directions(residuals)
+        kept = values**2 > self.solver.cutoff * values[0] ** 2
+        whitening = vectors[:, kept] / values[kept]
+        return whitening @ (whitening.T @ (self.statistics.rhs[columns, fold] * scales))
 
 
 class PenalisedLeastSquares(LeastSquares):
     """``Ridge``, and ``RidgeClassifier``, which is ridge on each class's indicator."""
 
-    settings = frozenset({"alpha", "copy_X", "random_state", "solver"})
+    settings = frozenset({"alpha", "class_weight", "copy_X", "random_state", "solver"})
 
     @classmethod
     def reproduces(cls, estimator: Any, design: Design) -> bool:
@@ -220,7 +271,7 @@ class PenalisedLeastSquares(LeastSquares):
         return exact and is_within(estimator.alpha, 0) and super().reproduces(estimator, design)
 
     def solver_of(self, estimator: Any) -> Solver:
-        return Solver(float(estimator.alpha) / self.n_train, 0.0, 0.0, False)
+        return Solver(float(estimator.alpha) / self.total_weights, 0.0, 0.0, False)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import threading
 from abc import abstractmethod
-from numbers import Real
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ class Moments(NamedTuple):
     means: Floats  # (n_columns, n_folds, n_classes)
     variances: Floats  # (n_columns, n_folds, n_classes)
     mean: Floats  # (n_columns, n_folds)
-    variance: Floats  # (n_columns, n_folds)
+    variance: Floats  # (n_columns, n_folds). Given to ``record``, this one ignores the weights.
 
 
 class MomentModel(Model):
@@ -37,7 +37,9 @@ class MomentModel(Model):
         then padding.
     segments : (n_segments + 1,), repeats : (n_folds, n_segments)
         Training set ``f`` holds rows ``segments[s]:segments[s + 1]`` of the table ``repeats[f, s]`` times.
-    n_train : (n_folds,), priors : (n_folds, n_classes)
+    weights : (n_ordered,)
+    n_train, total_weights : (n_folds,)
+    priors : (n_folds, n_classes)
     squared_scales : (n_columns, n_folds)
         The square of what the scaler, if there is one, divides by.
     """
@@ -48,11 +50,12 @@ class MomentModel(Model):
         self.order = np.append(order, np.full(TILE + -len(order) % TILE, order[-1]))
         n_columns, n_classes = design.values.shape[1], max(design.n_classes, 1)
         self._labels = design.target[self.order] if design.n_classes else np.zeros_like(self.order)
-        parts = np.split(self._labels, self.segments)[1:-1]
-        self._sizes = np.array([np.bincount(part, minlength=n_classes) for part in parts], float)
+        self.weights = design.weights_of(self.order)
+        parts = (slice(*ends) for ends in pairwise(self.segments))
+        self._sizes = np.array([np.bincount(self._labels[p], self.weights[p], n_classes) for p in parts])
         counts = self.repeats @ self._sizes
-        self.n_train = counts.sum(axis=1)
-        self.priors = counts / self.n_train[:, None]
+        self.n_train, self.total_weights = self.repeats @ np.diff(self.segments), counts.sum(axis=1)
+        self.priors = counts / self.total_weights[:, None]
         self.log_priors = np.log(self.priors, out=np.full_like(counts, -np.inf), where=counts > 0)
         self.table = np.empty((n_columns, len(self.order)))
         self.squared_scales = self.by_column()
@@ -79,7 +82,14 @@ class MomentModel(Model):
 
     def moments(self, values: Floats) -> Moments:
         """The moments of columns (n_columns, n_ordered)."""
-        return Moments(*class_moments(values, self._labels, self.segments, self.repeats, self._sizes))
+        return Moments(
+            *class_moments(values, self._labels, self.weights, self.segments, self.repeats, self._sizes)
+        )
+
+    def _unweighted_moments(self, values: Floats) -> Moments:
+        """The same with all rows in one class, and of one weight."""
+        labels, sizes = np.zeros_like(self.order), np.diff(self.segments)[:, None].astype(float)
+        return Moments(*class_moments(values, labels, labels + 1.0, self.segments, self.repeats, sizes))
 
     def prepare_columns(self, masks: Bools) -> None:
         """Compute the statistics of every new column that ``masks`` select."""
@@ -90,22 +100,18 @@ class MomentModel(Model):
                 columns = new[start : start + step]
                 values, origins = self.centre(self.design.values.T[columns])
                 moments = self.moments(values)
+                plain = moments if self.design.weights is None else self._unweighted_moments(values)
                 self.table[columns] = values
                 self.squared_scales[columns] = 1.0
                 if self.design.scaled:
-                    divisors = scaler_divisor(moments.mean + origins, moments.variance, self.n_train)
+                    divisors = scaler_divisor(plain.mean + origins, plain.variance, self.n_train)
                     self.squared_scales[columns] = divisors**2
-                self.record(columns, values, moments)
+                self.record(columns, values, moments._replace(variance=plain.variance))
                 self._prepared[columns] = True
 
     @abstractmethod
     def record(self, columns: Ints, values: Floats, moments: Moments) -> None:
         """Keep what the model needs of these new columns, which ``values`` holds as the table does."""
-
-
-def is_within(value: Any, low: float, high: float = np.finfo(float).max) -> bool:
-    """Whether a setting is one number in this closed range."""
-    return isinstance(value, Real) and low <= float(value) <= high
 
 
 def _segment(design: Design) -> tuple[Ints, Ints, Floats]:

@@ -12,7 +12,7 @@ from evofs.kernels.filters import list_columns
 from evofs.kernels.neighbours import Search, Space, find_neighbours
 from evofs.kernels.simd import WIDTH
 from evofs.kernels.votes import average, vote, weigh_by_distance
-from evofs.objectives.wrapper.models.base import Design, Model, Response, scaler_divisor, typical_values
+from evofs.objectives.wrapper.models.base import Design, Model, Response, fit_scaler, typical_values
 
 #: A search that uses each distance twice holds them all, so it takes no more slots than this.
 _MAX_SYMMETRIC_SLOTS = 2048
@@ -107,23 +107,12 @@ def _fold_searches(design: Design) -> list[tuple[Floats, Search]]:
     scales: Floats = np.ones(design.values.shape[1])
     for (train, test), start in zip(design.folds, design.bounds[:-1], strict=True):
         if design.scaled:
-            scales = 1 / _divisors(design.values[train])
+            scales = 1 / fit_scaler(design.values[train])[1]
         queries = _pad(test)
         n_tiles = len(queries) // WIDTH
         slots, places = np.concatenate([queries, _pad(_interleave(train))]), start + np.arange(len(queries))
         searches.append((scales, Search(slots, np.full(n_tiles, n_tiles), False, places)))
     return searches
-
-
-def _divisors(training: Floats) -> Floats:
-    """``StandardScaler``'s ``scale_``. ``training`` is overwritten."""
-    # Measuring from a row keeps the variance accurate far from 0, and exactly 0 for a constant.
-    origin = training[0].copy()
-    training -= origin
-    offset = training.mean(axis=0)
-    training -= offset
-    variance = np.einsum("ij,ij->j", training, training) / len(training)
-    return scaler_divisor(origin + offset, variance, len(training))
 
 
 def _interleave(rows: Ints) -> Ints:

@@ -1,0 +1,91 @@
+"""A compiled equivalent of ``LogisticRegression`` with its default solver and an L2 penalty."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from evofs.arrays import Bools, Floats, Ints
+from evofs.kernels.filters import list_columns
+from evofs.kernels.logistic import CONVERGED, FAILED, OUT_OF_ITERATIONS, Fold, fit_and_score
+from evofs.kernels.metrics import softmax
+from evofs.kernels.simd import WIDTH
+from evofs.objectives.wrapper.models.base import Design, Model, Response, fit_scaler, is_within
+
+#: float32 follows the solver's steps on columns with at most this mean square, down to this ``tol``.
+_STANDARD, _COARSE = 2.0, 1e-4
+
+
+class Logistic(Model):
+    """Takes the steps that scikit-learn's solver takes, and stops where it does, converged or not.
+
+    Standardised columns are fitted in float32, at twice the speed. Other columns, and a fit that does not
+    converge, magnify rounding errors and get float64.
+    """
+
+    settings = frozenset({"C", "class_weight", "max_iter", "n_jobs", "random_state", "tol"})
+    balances_weights = True
+
+    def __init__(self, estimator: Any, design: Design, response: Response) -> None:
+        super().__init__(estimator, design, response)
+        self._table = table = np.array(design.values.T, order="C")
+        self._limits = float(estimator.tol), int(estimator.max_iter)
+        self._double = [_fold(design, index, float(estimator.C)) for index in range(len(design.folds))]
+        self._single = [
+            fold._replace(
+                indicators=fold.indicators.astype(np.float32), shares=fold.shares.astype(np.float32)
+            )
+            for fold in self._double
+        ]
+        is_standard = design.scaled | (np.einsum("ij,ij->i", table, table) <= _STANDARD * table.shape[1])
+        self._needs_double = ~is_standard | (estimator.tol < _COARSE)
+
+    @classmethod
+    def reproduces(cls, estimator: Any, design: Design) -> bool:
+        return (
+            is_within(estimator.C, 1e-100)
+            and is_within(estimator.tol, 0)
+            and isinstance(estimator.max_iter, Integral)
+            and int(estimator.max_iter) > 0
+            and all(np.ptp(design.target[train]) > 0 for train, _ in design.folds)
+        )
+
+    def predict(self, masks: Bools) -> Floats:
+        scores = np.empty((len(masks), self.design.n_classes, len(self.design.tests)))
+        outcomes = np.full(len(masks), FAILED)
+        for folds in self._single, self._double:
+            is_due = outcomes != CONVERGED if folds is self._double else ~(masks & self._needs_double).any(1)
+            if is_due.any():
+                scores[is_due], outcomes[is_due] = self._fit(masks[is_due], folds)
+        if (outcomes == OUT_OF_ITERATIONS).any():
+            self.ran_out_of_iterations = True
+        if self.response == "predict_proba":
+            out = softmax(scores, False)
+        else:
+            out = scores.argmax(axis=1, keepdims=True) if self.response == "predict" else scores[:, 1:]
+            out = np.ascontiguousarray(out, float)
+        out[outcomes == FAILED, 0, 0] = np.nan
+        return out
+
+    def _fit(self, masks: Bools, folds: list[Fold]) -> tuple[Floats, Ints]:
+        """The class scores (n_masks, n_classes, n_tests), and each mask's worst outcome."""
+        scores = np.full((len(masks), self.design.n_classes, len(self.design.tests)), -np.inf)
+        subsets = list_columns(masks)
+        outcomes = [fit_and_score(self._table, *subsets, fold, *self._limits, scores) for fold in folds]
+        return scores, np.max(outcomes, axis=0)
+
+
+def _fold(design: Design, index: int, inverse_penalty: float) -> Fold:
+    train, test = (np.array(rows) for rows in design.folds[index])
+    labels, weights = design.target[train], design.weights_of(train)
+    classes, n_columns = np.flatnonzero(np.bincount(labels)), design.values.shape[1]
+    n_rows = len(train) + -len(train) % (2 * WIDTH)
+    indicators, shares = np.zeros((len(classes) - 1, n_rows)), np.zeros(n_rows)
+    indicators[:, : len(train)], shares[: len(train)] = labels == classes[1:, None], weights / weights.sum()
+    means, scales = np.zeros(n_columns), np.ones(n_columns)
+    if design.scaled:
+        means, scales = fit_scaler(design.values[train])
+    penalty = 1 / (inverse_penalty * float(weights.sum()))
+    return Fold(
+        train, test, int(design.bounds[index]), classes, indicators, shares, means, 1 / scales, penalty
+    )
