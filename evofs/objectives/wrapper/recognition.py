@@ -56,7 +56,7 @@ def recognise(estimator: Any) -> Recipe | None:
     return Recipe(imputer, scaled, model, twin)
 
 
-def _is_a(estimator: Any, kind: type, settings: frozenset[str]) -> bool:
+def _is_a(estimator: Any, kind: Any, settings: frozenset[str]) -> bool:
     """Whether it is of exactly this kind, with default values for all but these ``settings``."""
     if type(estimator) is not kind:
         return False

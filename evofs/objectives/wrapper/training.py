@@ -51,7 +51,7 @@ def build_model(
     for part in parts:
         if not (twin.reproduces(estimator, part) and (part.weights_of(part.folds[0][0]) > 0).all()):
             return None
-    usable = ~np.isnan(fills).any(axis=0)  # An imputer may drop a column that has no training value.
+    usable &= ~np.isnan(fills).any(axis=0)  # An imputer may drop a column that has no training value.
     return ByFold(estimator, design, response, twin, parts, missing, np.nan_to_num(fills)), usable
 
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import LeaveOneOut, RepeatedKFold, ShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import LeaveOneOut, RepeatedKFold, ShuffleSplit, StratifiedKFold, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -153,7 +153,8 @@ def test_spectra_whose_neighbouring_columns_are_nearly_the_same(data_dir):
     frame = pd.read_csv(data_dir / "files" / "nir_coffee.csv")
     y, masks = frame.pop("Coffee Type").to_numpy(), masks_of(601, 8, 20, 39, 60, 601)
     masks[0] = np.arange(601) < 20
-    assert_kernel_matches(SVD, frame.to_numpy(), y, "neg_log_loss", masks, tolerance=1e-6)
+    folds = list(StratifiedKFold(3).split(frame, y))
+    assert_kernel_matches(SVD, frame.to_numpy(), y, "neg_log_loss", masks, folds, tolerance=1e-6)
 
 
 def test_a_tall_table_spans_several_tiles():

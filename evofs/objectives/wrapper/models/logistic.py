@@ -82,9 +82,9 @@ def _fold(design: Design, index: int, inverse_penalty: float) -> Fold:
     n_rows = len(train) + -len(train) % (2 * WIDTH)
     indicators, shares = np.zeros((len(classes) - 1, n_rows)), np.zeros(n_rows)
     indicators[:, : len(train)], shares[: len(train)] = labels == classes[1:, None], weights / weights.sum()
-    means, scales = np.zeros(n_columns), np.ones(n_columns)
-    if design.scaled:
-        means, scales = fit_scaler(design.values[train])
+    means, scales = (
+        fit_scaler(design.values[train]) if design.scaled else (np.zeros(n_columns), np.ones(n_columns))
+    )
     penalty = 1 / (inverse_penalty * float(weights.sum()))
     return Fold(
         train, test, int(design.bounds[index]), classes, indicators, shares, means, 1 / scales, penalty
