@@ -1,7 +1,10 @@
 """The ``evofs`` command. Subcommands import the library only when they run, so that help is instant."""
 
 import atexit
+import codecs
 import gc
+import io
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,12 +38,46 @@ def _rare_collections() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
+#: What stands for the command's own symbols where the output's encoding lacks them.
+_PLAIN_SYMBOLS = str.maketrans(
+    {
+        "−": "-",
+        "–": "-",
+        "×": "x",
+        "±": "+/-",
+        "²": "2",
+        "←": "<-",
+        "■": "#",
+        "…": "...",
+        "≤": "<=",
+        "≥": ">=",
+    }
+)
+
+
+def _spell_plainly(error: UnicodeError) -> tuple[str, int]:
+    """Other characters, as in a column's name, become escapes, so that names stay distinct."""
+    assert isinstance(error, UnicodeEncodeError)
+    plain = error.object[error.start : error.end].translate(_PLAIN_SYMBOLS)
+    return plain.encode("ascii", "backslashreplace").decode(), error.end
+
+
+codecs.register_error("evofs.plain", _spell_plainly)
+
+
 class _Mistake(click.ClickException):
     exit_code = 2
 
 
 class _Commands(click.Group):
     """Turns a user's mistake into a sentence, and a warning into a plain line."""
+
+    def main(self, *args: Any, **settings: Any) -> Any:
+        # Windows gives redirected output an encoding such as cp1252.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="evofs.plain")
+        return super().main(*args, **settings)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)

@@ -1,11 +1,16 @@
-"""A progress bar on standard error, with the time left."""
+"""A progress bar on standard error, with the time left, or a line now and then if that is no terminal."""
 
 import logging
+import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from datetime import timedelta
 
 #: Takes the share of the work that is done, from 0 to 1.
 Report = Callable[[float], None]
+#: Seconds to the first line in a log. Each wait is half as long again as the last, up to the longest.
+_FIRST_WAIT, _LONGEST_WAIT = 10.0, 300.0
 
 
 @contextmanager
@@ -30,7 +35,30 @@ def progress(description: str, show: bool) -> Iterator[Report]:
     try:
         with Progress(*columns, left, console=console, redirect_stdout=False, refresh_per_second=4) as bar:
             task = bar.add_task(description, total=1.0)
-            yield lambda done: bar.update(task, completed=done)
+            is_live = console.is_interactive or console.is_jupyter
+            lines = _lines(console.out, lambda: f"{description}: {bar.tasks[0].completed:.0%}")
+            with nullcontext() if is_live else lines:
+                yield lambda done: bar.update(task, completed=done)
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def _lines(write: Callable[[str], None], state: Callable[[], str]) -> Iterator[None]:
+    """Write from a thread, so that a long step which reports nothing is not silent either."""
+    finished, start = threading.Event(), time.monotonic()
+
+    def repeat() -> None:
+        wait = _FIRST_WAIT
+        while not finished.wait(wait):
+            write(f"{state()} after {timedelta(seconds=round(time.monotonic() - start))}")
+            wait = min(1.5 * wait, _LONGEST_WAIT)
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()

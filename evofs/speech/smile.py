@@ -36,22 +36,33 @@ def open_smile(feature_set: str, config: str | Path | None) -> Iterator[Any]:
                 f"{unknown('feature set', feature_set, [member.name for member in opensmile.FeatureSet])} "
                 "Other sets, such as emo_large, need their configuration file."
             )
-        yield opensmile.Smile(sets[feature_set.casefold()])
+        yield _smile(opensmile, sets[feature_set.casefold()])
         return
 
-    shared = Path(opensmile.Smile(opensmile.FeatureSet.IS09).default_config_root, "shared")
+    shared = Path(_smile(opensmile, opensmile.FeatureSet.IS09).default_config_root, "shared")
     # Files written for the SMILExtract program read and write files themselves; here the caller does.
     text = _FILE_COMPONENT.sub("", _inline(Path(config), shared, {}))
     with TemporaryDirectory() as folder:
         adapted, log = Path(folder, "adapted.conf"), Path(folder, "log")
         adapted.write_text(text.join(_PLUGS), encoding="latin-1")
         try:
-            smile = opensmile.Smile(str(adapted), _level(text, config), loglevel=1, logfile=str(log))
+            smile = _smile(opensmile, str(adapted), _level(text, config), loglevel=1, logfile=str(log))
         except Exception as error:  # The package does not export its exception's class.
             cause = " ".join(log.read_text(encoding="latin-1").split()[:60]) if log.exists() else ""
             raise InputError(f"openSMILE cannot use {config}: {cause or error}") from error
         smile.logfile = None
         yield smile
+
+
+def _smile(opensmile: Any, *arguments: Any, **settings: Any) -> Any:
+    try:
+        return opensmile.Smile(*arguments, **settings)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"openSMILE opens only paths in ASCII, which {error.object} is not. Install evofs in a virtual "
+            "environment whose path has no accents and, for a configuration file, set TMPDIR to such a "
+            "folder."
+        ) from error
 
 
 def _inline(path: Path, shared: Path, options: dict[str, str], parents: tuple[Path, ...] = ()) -> str:

@@ -71,3 +71,11 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--config" in result.stdout
     assert not {"numpy", "pandas", "opensmile"} & set(result.stderr.split())
+
+
+def test_a_home_folder_with_an_accent_gets_a_message(evofs, corpus, monkeypatch):
+    import opensmile
+
+    (home := corpus / "José").symlink_to(opensmile.Smile(opensmile.FeatureSet.IS09).default_config_root)
+    monkeypatch.setattr(opensmile.Smile, "default_config_root", str(home))
+    assert "only paths in ASCII" in evofs("extract", "audio", "--out", "out.csv", code=2).stderr
