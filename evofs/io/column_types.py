@@ -1,6 +1,7 @@
 """Decide what a column of text holds: numbers, truth values, dates or labels."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,16 +11,17 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from evofs.data.patterns import find_names, tidy
-from evofs.io.numerals import MISSING, decimal_mark, to_number
+from evofs.io.dates import date_readings, has_short_year, looks_like_date
+from evofs.io.numerals import ERROR_CELLS, MISSING, decimal_mark, to_number
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.spreadsheet import unguarded
 
 _MISSING_LABELS = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "<NA>", "NULL", "\\N"})
 _CODE = re.compile(r"0[0-9]+")
 _WITH_UNIT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)? ?([^\W\d_]{1,4}(?:/\w{1,3})?|°[CF]?)")
-_ISO_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
-_LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})( \d\d?:\d\d(?::\d\d)?)?")
-_WORDED_DATE = re.compile(r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4}")
+#: V45 or PC 17599, but not l2 or O5, which are mistyped numbers.
+_LETTERED_CODE = re.compile(r"(?![OoIl][0-9.,]+$)[^\W\d_].*[0-9].*")
+_RANGE = re.compile(r"[0-9]+ ?(?:\+|(?:or )?more|(?:-|–|to) ?[0-9]+)|[<>≤≥]=? ?[0-9]+")
 #: With more different values than this, numbers among words are measurements and not labels.
 _FEW = 10
 _CODES = "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
@@ -36,6 +38,7 @@ class _Column:
     name: str
     cells: list[str]
     counts: np.ndarray
+    is_declared_text: bool
     remark: str | None = None
 
 
@@ -64,7 +67,8 @@ def interpret(
         if (codes < 0).any():
             codes = np.where(codes < 0, len(cells), codes)
             cells.append("")
-        column = _Column(name, list(map(unquote, cells)), np.bincount(codes, minlength=len(cells)))
+        counts = np.bincount(codes, minlength=len(cells))
+        column = _Column(name, list(map(unquote, cells)), counts, name in declared)
         try:
             if name in as_text:
                 levels = pd.Series([cell or None for cell in column.cells])
@@ -75,7 +79,11 @@ def interpret(
             row = int(np.argmax(codes == column.cells.index(cell)))
             reading.problems.setdefault(name, f"In {place(row)}, column {name!r} has {cell[:60]!r}, {reason}")
             levels = _labels(column)
-        if column.remark and not (column.remark == _CODES and name in declared):
+        if name not in as_text and (errors := sorted(ERROR_CELLS.intersection(column.cells))):
+            column.remark = (
+                f"error cells ({listing(errors)}) are read as missing. {column.remark or ''}".strip()
+            )
+        if column.remark:
             reading.remarks[name] = column.remark
         typed[name] = levels.array.take(codes)
     reading.frame = with_columns(reading.frame, typed)
@@ -116,6 +124,7 @@ def _levels(column: _Column, decimal: str | None, must_be_numbers: bool) -> pd.S
     if words:
         _check_words(column, numbers, words, mark, must_be_numbers)
         return _labels(column)
+    _check_units(column, numbers)
     if mark is None:
         for cell in present:
             if to_number(cell, ",") != numbers[cell]:
@@ -132,7 +141,7 @@ def _numbers(column: _Column, numbers: dict[str, Any], mark: str | None, must_be
         largest = max(map(abs, numbers.values()))
         exact = largest < (2**53 if None in values else 2**63)
         if not must_be_numbers and (not exact or any(map(_CODE.fullmatch, numbers))):
-            column.remark = _CODES
+            column.remark = None if column.is_declared_text else _CODES
             return pd.Series([None if cell in MISSING else cell for cell in column.cells])
         dtype = "int64" if exact and None not in values else "float64"
     else:
@@ -153,51 +162,85 @@ def _check_words(
     other = {".": ",", ",": "."}[mark or "."]
     if all(to_number(cell, other) is not None for cell in words):
         raise _BadCell(words[0], f"but the decimal mark (--decimal) is {mark or '.'!r} here. {fixes}")
-    counts = [
-        (numbers[c] is not None, n) for c, n in zip(column.cells, column.counts, strict=True) if c in numbers
-    ]
-    share = sum(n for is_number, n in counts if is_number) / sum(n for _, n in counts)
+    counts: Counter[str] = Counter()
+    for cell, count in zip(column.cells, column.counts.tolist(), strict=True):
+        counts[cell] += count if cell in numbers else 0
+    share = 1 - sum(counts[word] for word in set(words)) / counts.total()
     measured = len(numbers) - len(words) > _FEW and any(isinstance(n, float) for n in numbers.values())
-    if must_be_numbers or share >= 0.5 or (measured and share >= 0.1):
-        raise _BadCell(words[0], f"which is not a number, though other cells are. {fixes}")
+    if must_be_numbers or (share >= 0.5 and not column.is_declared_text) or (measured and share >= 0.1):
+        if must_be_numbers or not _are_labels(words, numbers, counts):
+            raise _BadCell(words[0], f"which is not a number, though other cells are. {fixes}")
+        if not column.is_declared_text:
+            column.remark = "numbers stand beside codes or words, so all are read as categories."
     units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, words)}
     if len(words) > _FEW and len(units) == 1 and None not in units:
         raise _BadCell(words[0], f"a number with a unit. {fixes}")
 
 
+def _are_labels(words: list[str], numbers: dict[str, Any], counts: Counter[str]) -> bool:
+    """Whether the words among numbers follow a system, as typos do not: 428 and V45, or 1, 2 and 3+."""
+    codes = list(filter(_LETTERED_CODE.fullmatch, words))
+    if len(codes) >= 0.8 * len(words) and sum(counts[code] for code in codes) > 1:
+        return True
+    values = [number for number in numbers.values() if number is not None]
+    if len(values) > 2 * _FEW or not all(isinstance(number, int) for number in values):
+        return False
+    usual = max(2, 0.02 * counts.total())
+    return all(_RANGE.fullmatch(word) or counts[word] >= usual for word in words)
+
+
+def _check_units(column: _Column, numbers: dict[str, Any]) -> None:
+    """Beside 21%, 20 may be 0.2 or 20, and $5 is not €5. Zero is the same in any unit."""
+    cells = [cell for cell, number in numbers.items() if number]
+    percentages = [cell for cell in cells if "%" in cell]
+    if 0 < len(percentages) < len(cells):
+        plain = [cell for cell in cells if "%" not in cell]
+        odd, usual = sorted([percentages, plain], key=len)
+        raise _BadCell(
+            odd[0],
+            f"but also {usual[0]!r}. Write all with % or all without, or add --ignore {column.name!r}.",
+        )
+    written = "".join(cells)
+    if len(signs := sorted((sign for sign in "$€£¥₹" if sign in written), key=written.count)) > 1:
+        raise _BadCell(
+            next(cell for cell in cells if signs[0] in cell),
+            f"but other amounts are in {signs[-1]}. Use one currency, or add --ignore {column.name!r}.",
+        )
+
+
 def _labels(column: _Column) -> pd.Series:
-    missing = set(_MISSING_LABELS)
+    missing = set(_MISSING_LABELS | ERROR_CELLS)
     others = [cell for cell in column.cells if cell not in missing]
     if others and all(re.fullmatch("[A-Z]{2,4}", cell) for cell in others) and 2 in map(len, others):
         # Beside EU and AS, NA is as likely to be North America; as a label it loses no row.
         missing.remove("NA")
         if "NA" in column.cells:
             column.remark = "'NA' is read as a label, like the other codes. Empty its cells if it is missing."
-    elif spelled := sorted(missing.intersection(column.cells) - {"", "?"}):
+    elif spelled := sorted(missing.intersection(column.cells) - {"", "?"} - ERROR_CELLS):
         column.remark = f"{listing(spelled)} is read as missing. If it is a label, add --text COL."
     return pd.Series([None if cell in missing else cell for cell in column.cells])
 
 
 def _dates(column: _Column, present: list[str]) -> pd.Series | None:
-    style = "ISO8601"
-    if all(map(_WORDED_DATE.fullmatch, present)):
-        spellings, style = [{cell: cell for cell in present}], "mixed"
-    elif all(map(_ISO_DATE.fullmatch, present)):
-        spellings = [{cell: cell.replace("/", "-") for cell in present}]
-    elif all(map(_LOCAL_DATE.fullmatch, present)):
-        orders = [r"\4-\3-\1\5"] if "." in present[0] else [r"\4-\3-\1\5", r"\4-\1-\3\5"]
-        spellings = [{cell: _LOCAL_DATE.sub(order, cell) for cell in present} for order in orders]
-    else:
+    """The column as dates, unless over a tenth of its values are none. Fewer are taken for typos."""
+    sample = present[:: len(present) // 50 + 1]
+    if sum(map(looks_like_date, sample)) < 0.7 * len(sample):
         return None
-    readings = []
-    for spelling in spellings:
-        text = pd.Series([spelling.get(cell) for cell in column.cells], dtype=object)
-        dates = pd.to_datetime(text, format=style, errors="coerce", utc=True).dt.tz_localize(None)
-        if dates.count() == text.count():
-            readings.append(dates)
-    if len(readings) == 2 and not readings[0].equals(readings[1]):
+    dates, *others = date_readings(column.cells)
+    if dates.count() < 0.9 * len(present):
+        return None
+    fixes = f"Write dates as 2024-12-31, or add --ignore {column.name!r}."
+    if dates.count() < len(present):
+        cells = (column.cells[position] for position in np.flatnonzero(dates.isna()))
         raise _BadCell(
-            column.cells[int(np.argmax(readings[0].notna() & (readings[0] != readings[1])))],
-            f"where the day could be the month. Write dates as 2024-12-31, or add --ignore {column.name!r}.",
+            next(cell for cell in cells if cell not in MISSING),
+            f"which is no date, though other cells are. {fixes}",
         )
-    return readings[0] if readings else None
+    if others:
+        cell = column.cells[int(np.argmax(dates.notna() & (dates != others[0])))]
+        raise _BadCell(
+            cell, f"where the day could be the month{' or the year' * has_short_year(cell)}. {fixes}"
+        )
+    if any(map(has_short_year, sample)):
+        column.remark = f"two-digit years are read as {dates.min().year} to {dates.max().year}."
+    return dates

@@ -20,8 +20,8 @@ class Grid:
 
     Attributes
     ----------
-    cells, starts, strides, widths
-        Row ``i`` has ``widths[i]`` cells, and its cell ``j`` is ``cells[starts[i] + j * strides[i]]``.
+    cells, starts, widths
+        Row ``i`` has ``widths[i]`` cells, and its cell ``j`` is ``cells[starts[i] + j]``.
     lines
         Where each row starts in the file, from 1. ``unit`` is what the user calls such a place.
     comments
@@ -30,7 +30,6 @@ class Grid:
 
     cells: pa.Array
     starts: Ints
-    strides: Ints
     widths: Ints
     lines: Ints
     comments: Bools
@@ -45,13 +44,13 @@ class Grid:
         cells = pa.array(list(chain.from_iterable(rows)), TEXT).fill_null("")
         comments = np.array([bool(row) and str(row[0]).startswith("#") for row in rows], bool)
         lines = np.arange(1, len(rows) + 1)
-        return cls(cells, np.cumsum(widths) - widths, np.ones_like(widths), widths, lines, comments, unit)
+        return cls(cells, np.cumsum(widths) - widths, widths, lines, comments, unit)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Grid":
-        parts = self.starts[rows], self.strides[rows], self.widths[rows], self.lines[rows]
+        parts = self.starts[rows], self.widths[rows], self.lines[rows]
         return Grid(self.cells, *parts, self.comments[rows], self.unit, self.delimiter)
 
     @property
@@ -68,18 +67,21 @@ class Grid:
 
     def row(self, row: int) -> pa.Array:
         """The row's cells as the file spells them."""
-        return self.cells.take(self.starts[row] + self.strides[row] * np.arange(self.widths[row]))
+        return self.cells.slice(self.starts[row], self.widths[row])
 
     def tidied(self, row: int) -> list[str]:
         return list(map(tidy, self.row(row).to_pylist()))
 
     def columns(self, positions: Sequence[int] | Ints) -> pa.Array:
         """The cells at these positions in every row, column after column."""
-        if len(self) > 100 and (np.diff(self.starts) == 1).all() and np.ptp(self.strides) == 0:
-            # Arrow reads a file into columns, and copying those whole is much faster than cell by cell.
-            firsts = self.starts[0] + self.strides[0] * np.asarray(positions)
-            return pa.concat_arrays([self.cells.slice(first, len(self)) for first in firsts.tolist()])
-        return self.cells.take((self.starts + np.outer(positions, self.strides)).ravel())
+        return self.cells.take(np.add.outer(positions, self.starts).ravel())
+
+    def block(self) -> pa.Array:
+        """The cells of rows of equal width, row after row, perhaps with a spare cell after each row."""
+        step = self.width + 1
+        if (np.diff(self.starts) == step).all() and self.starts[-1] + step <= len(self.cells):
+            return self.cells.slice(self.starts[0], step * len(self))  # As text is split, so with no copy.
+        return self.cells.take(np.add.outer(self.starts, np.arange(self.width)).ravel())
 
     def text(self, positions: Sequence[int] | Ints) -> np.ndarray:
         """The same cells as objects (n_rows, n_positions)."""
@@ -90,26 +92,33 @@ class Grid:
         changed = replace(
             self[np.arange(len(self))], cells=pa.concat_arrays([self.cells, pa.array(cells, TEXT)])
         )
-        changed.starts[0], changed.strides[0], changed.widths[0] = len(self.cells), 1, len(cells)
+        changed.starts[0], changed.widths[0] = len(self.cells), len(cells)
         changed.comments[0] = False
         return changed
 
     def without_blank_rows(self) -> "Grid":
         filled = self.widths > 0
-        filled[filled] = is_filled(self[filled].columns([0]))
+        filled[filled] = is_filled(self.cells.take(self.starts[filled]))
         for width in np.unique(self.widths[~filled & (self.widths > 1)]):
             rows = np.flatnonzero(~filled & (self.widths == width))
             filled[rows] = is_filled(self[rows].columns(np.arange(width))).reshape(width, -1).any(axis=0)
-        return self[filled]
+        return self if filled.all() else self[filled]
 
-    def transposed(self) -> "Grid":
-        """The columns of rows of equal width, as rows."""
-        rows = np.arange(self.width)
-        ones = np.ones_like(rows)
-        flipped = Grid(self.columns(rows), rows * len(self), ones, ones * len(self), rows + 1, rows < 0)
+    def transposed(self, positions: Ints) -> "Grid":
+        """These columns of rows of equal width, as rows."""
+        widths = np.full(len(positions), len(self))
+        starts = np.cumsum(widths) - widths
+        flipped = Grid(self.columns(positions), starts, widths, positions + 1, positions < 0)
         return replace(flipped, unit="file column").without_blank_rows()
 
 
 def is_filled(cells: pa.Array) -> Bools:
     """Whether each cell holds more than padding."""
     return np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells))) > 0
+
+
+def cell_bytes(cells: pa.Array) -> tuple[np.ndarray, Ints]:
+    """All bytes of the cells end to end, and the cells' (n_cells + 1,) offsets in them."""
+    _, offsets, text = cells.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
+    return np.frombuffer(text, np.uint8, edges[-1])[edges[0] :], edges - edges[0] if edges[0] else edges

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from evofs.arrays import Ints
 from evofs.data.patterns import tidy
 from evofs.errors import InputError
 from evofs.io.grid import Grid
@@ -16,21 +17,25 @@ _USUAL_NAMES = {"target", "class", "label", "y", "id", "name", "sample", "type",
 _EDGE = 30
 
 
+def edge_columns(width: int) -> Ints:
+    return np.r_[: min(_EDGE, width), max(_EDGE, width - _EDGE) : width]
+
+
 def has_header(rows: Grid) -> bool:
     """Whether the first row holds names. If it could as well be data, the user is asked."""
-    edges = np.r_[: min(_EDGE, rows.width), max(_EDGE, rows.width - _EDGE) : rows.width]
+    edges = edge_columns(rows.width)
     top, sample = rows[:1].text(edges).tolist(), rows[1:].sample(60).text(edges).tolist()
     first, *body = (list(map(str.strip, row)) for row in top + [row for row in sample if row not in top])
     columns = list(zip(*body, strict=True))
     if not any(map(is_number, first)):
-        if not body or any(cell not in MISSING and _is_numeric(columns[p]) for p, cell in enumerate(first)):
+        if not body or any(cell not in MISSING and is_numeric(columns[p]) for p, cell in enumerate(first)):
             return True
     elif not body:
         return False
     numeric, recurs = [], []
     for position, cells in enumerate(columns):
         present = [cell for cell in cells if cell not in MISSING]
-        if _is_numeric(present):
+        if is_numeric(present):
             numeric.append(position)
         elif present and len(set(present)) <= len(present) / 2:
             recurs.append(first[position] in cells)
@@ -56,7 +61,7 @@ def has_header(rows: Grid) -> bool:
     return False
 
 
-def _is_numeric(cells: Sequence[str]) -> bool:
+def is_numeric(cells: Sequence[str]) -> bool:
     present = [cell for cell in cells if cell not in MISSING]
     return sum(map(is_number, present)) > len(present) / 2
 

@@ -1,5 +1,6 @@
 """Join the labels in a second file to a table's rows."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,8 @@ def join_labels(data: Reading, labels: Reading) -> Reading:
     problems = {name: text for name, text in data.problems.items() if name not in replaced}
     problems |= {name: f"Labels file: {text}" for name, text in labels.problems.items() if name in sources}
     remarks = data.remarks | labels.remarks
-    return Reading(
-        frame, original, problems, remarks, notes, data.delimiter, list(sources), data.absent_is_zero
-    )
+    joined = replace(data, frame=frame, original=original, joined=list(sources))
+    return replace(joined, problems=problems, remarks=remarks, notes=notes)
 
 
 def _keys(data: pd.DataFrame, labels: pd.DataFrame) -> tuple[str, str]:

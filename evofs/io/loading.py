@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -17,11 +16,12 @@ from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.labels import join_labels
 from evofs.io.reading import Layout, Reading
-from evofs.io.streams import COMPRESSIONS, open_bytes, open_text
+from evofs.io.streams import COMPRESSIONS, open_bytes
+from evofs.io.text_file import first_lines
 
 #: How a binary file begins, and the module of ``evofs.io.formats`` that reads it.
 _SIGNATURES = {b"PAR1": "parquet", b"MATLAB ": "matlab", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
-_LIBSVM_ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)+\s*(?:#.*)?")
+_LIBSVM_ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)++\s*(?:#.*)?")
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -83,7 +83,7 @@ def checked_frame(reading: Reading, ignore: Sequence[str] = ()) -> pd.DataFrame:
     if ignored := find_names(ignore, frame.columns.tolist()):
         frame = frame.drop(columns=ignored)
     if reading.problems:
-        reading.check(set(frame.columns) - set(trusted_identifiers(reading)))
+        reading.check(set(frame.columns) - {*trusted_identifiers(reading), reading.weight})
     for note in [*reading.notes, *reading.remarks_on(frame.columns)]:
         warnings.warn(note, EvofsWarning, stacklevel=3)
     return frame
@@ -129,8 +129,7 @@ def _format(path: Path, layout: Layout) -> str:
             if path.suffix.lower() in COMPRESSIONS:
                 raise InputError("Only text is read compressed. Unpack it first.")
             return name
-    with open_text(path, layout.encoding) as text:
-        lines = list(islice((line for line in map(str.strip, text) if line and line[0] not in "%#"), 20))
+    lines = list(map(str.strip, first_lines(path, layout.encoding, "%#", 20)))
     if lines and lines[0].lower().startswith(("@relation", "@attribute")):
         return "arff"
     if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")) and layout.delimiter is None:

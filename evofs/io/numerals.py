@@ -3,10 +3,17 @@
 import re
 from collections.abc import Iterable
 
+#: What a spreadsheet saves for a formula that failed, in English, German, French, Spanish and Italian.
+ERROR_CELLS = frozenset(
+    {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"}
+    | {"#WERT!", "#BEZUG!", "#ZAHL!", "#NV", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D", "#VALORE!", "#RIF!"}
+    | {"#¡DIV/0!", "#¡VALOR!", "#¡REF!", "#¡NUM!", "#¿NOMBRE?", "#NOME?"}
+)
 #: What stands for a missing value among numbers. Among words most of these are labels.
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "-nan", "#N/A", "#NA", "<NA>"}
     | {"NULL", "null", "None", "none", "\\N", ".", "-", "--", "–", "—"}
+    | ERROR_CELLS
 )
 _CURRENCY = r"(?:[$€£¥₹] ?)?"
 

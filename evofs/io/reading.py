@@ -63,6 +63,8 @@ class Reading:
         The columns that came from a labels file.
     absent_is_zero
         Whether the format leaves out the last columns if they hold only zeros.
+    weight
+        The column of the rows' weights, if the format has them.
     """
 
     frame: pd.DataFrame
@@ -73,6 +75,7 @@ class Reading:
     delimiter: str | None = None
     joined: list[str] = field(default_factory=list)
     absent_is_zero: bool = False
+    weight: str | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Reading":

@@ -1,75 +1,103 @@
 """Have Arrow split delimited text into cells, and keep track of the line on which each row starts."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
-from evofs.arrays import Ints
-from evofs.data.limits import check_shape
 from evofs.errors import InputError
-from evofs.io.grid import TEXT, Grid
+from evofs.io.grid import TEXT, Grid, cell_bytes
 
-#: Arrow pays for each column of each block, and a row must fit in one.
-_BLOCK_BYTES = 1 << 28
+#: Arrow is fastest on blocks that fit in the processor's cache.
+_BLOCK_BYTES = 1 << 20
 _NO_BREAK = "\xa0".encode()
+#: The cell that stands for each kind of line end. Text has no zero bytes of its own.
+_LINE_ENDS = {b"\r\n": b"\0\1", b"\r": b"\0\2", b"\n": b"\0"}
 
 
-def split_text(text: bytes, delimiter: str, width: int) -> Grid:
-    """The rows of UTF-8 ``text``. Most should have ``width`` cells; the others are only slower to read."""
+def split_text(text: bytes, delimiter: str) -> Grid:
+    """The rows of UTF-8 ``text``.
+
+    Arrow's reader needs rows of one width, and takes kilobytes for each column. So it is given one cell
+    a line, with a marker cell for each of the file's own line ends, and reads a single column.
+    """
     if b"\0" in text:
         raise InputError(
             f"Line {_line_at(text, text.index(0))} holds zero bytes, so the file is damaged or is not UTF-8 "
             "text. If it is text, name its encoding, as in --encoding utf-16-le."
         )
-    stops = rb"\x%02x\r\n" % ord(delimiter)  # What ends a cell, for use in a pattern's brackets.
-    multiline: list[tuple[int, int]] = []
-    # Most files quote only whole cells, within one line, and go to Arrow as they are.
-    simple_quotes = rb'(?:[^"]++|(?<![^%b])(?:"[^"\r\n]*+")++(?![^%b]))*+' % (stops, stops)
-    if delimiter == " " or (b'"' in text and not re.fullmatch(simple_quotes, text)):
+    stops = _stops(delimiter)
+    has_quotes = b'"' in text
+    if not is_simply_quoted(text, delimiter):
         text = _without_padding(text, stops, delimiter == " ")
-        multiline = list(_multiline_cells(text, stops))
-    lines, initials = _row_starts(text, multiline)
+        _check_quotes(text, stops)
+    separator = delimiter.encode()
+    markers = {end: separator + cell + separator for end, cell in _LINE_ENDS.items()}
+    if not text.endswith((b"\n", b"\r")):
+        text += b"\n"
+    for end, marker in markers.items():
+        if end[:1] in text:
+            text = text.replace(end, marker)
+    text = text.translate(bytes.maketrans(separator, b"\n"))
+    comments = _comment_lines(text)
+    cells = _read_column(text, has_quotes)
+    del text
 
-    others: dict[int, dict[int, str]] = defaultdict(dict)
-
-    def set_aside(row: csv.InvalidRow) -> str:
-        others[row.actual_columns][row.number - 1] = row.text
-        return "skip"
-
-    parts = _read(text, delimiter, width, set_aside) if len(lines) else []
-    widths = np.full(len(lines), width)
-    for own_width, rows in others.items():
-        widths[list(rows)] = own_width
-        parts += _read("\n".join(rows.values()).encode(), delimiter, own_width, None)
-    # The rows of each width lie column after column, and the widths in the order in which they were read.
-    starts, strides, offset = np.zeros_like(widths), np.zeros_like(widths), 0
-    for own_width in (width, *others):
-        count = int(np.count_nonzero(members := widths == own_width))
-        starts[members], strides[members] = offset + np.arange(count), count
-        offset += count * own_width
-    cells = pa.concat_arrays(parts or [pa.array([], TEXT)])
-    return Grid(cells, starts, strides, widths, lines, initials == ord("#"), "line", delimiter)
+    letters, offsets = cell_bytes(cells)
+    breaks = np.flatnonzero(letters == 0)
+    holders = offsets.searchsorted(breaks, "right") - 1
+    last_lines = np.flatnonzero(offsets[holders] == breaks)  # The other breaks are inside quoted cells.
+    ends = holders[last_lines]
+    starts, lines = np.r_[0, ends[:-1] + 1], np.r_[0, last_lines[:-1] + 1]
+    if has_quotes and (letters == ord("\n")).any():
+        cells = pc.replace_substring(cells, "\n", separator)
+        for end, marker in markers.items() if len(ends) < len(breaks) else ():
+            cells = pc.replace_substring(cells, marker, end)
+    return Grid(cells, starts, ends - starts, lines + 1, np.isin(lines, comments), "line", delimiter)
 
 
-def _read(
-    text: bytes, delimiter: str, width: int, on_other_width: Callable[[csv.InvalidRow], str] | None
-) -> list[pa.Array]:
-    """The cells of the rows that have this width, column after column."""
-    check_shape((1, width))
-    names = list(map(str, range(width)))
-    table = csv.read_csv(
-        pa.BufferReader(text if text.endswith(b"\n") else text + b"\n"),
-        # With threads, Arrow does not know a row's number.
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
-        csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_other_width),
-        # Arrow would build a table of its spellings of null for each column, which is slow in a wide file.
-        csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), null_values=[], check_utf8=False),
-    )
-    return [chunk for column in table.itercolumns() for chunk in column.chunks]
+def is_simply_quoted(text: bytes, delimiter: str) -> bool:
+    """Whether Arrow can take the text as it is: only whole cells are quoted, each within one line."""
+    stops = _stops(delimiter)
+    pattern = rb'(?:[^"]++|(?<![^%b])(?:"[^"\r\n]*+")++(?![^%b]))*+' % (stops, stops)
+    return delimiter != " " and (b'"' not in text or re.fullmatch(pattern, text) is not None)
+
+
+def _stops(delimiter: str) -> bytes:
+    """What ends a cell, for use in a pattern's brackets."""
+    return rb"\x%02x\r\n" % ord(delimiter)
+
+
+def _comment_lines(text: bytes) -> list[int] | np.ndarray:
+    """The lines, from 0, that begin with a ``#`` outside quotes, in text with marker cells."""
+    if b"#" not in text:
+        return []
+    codes = np.frombuffer(text, np.uint8)
+    breaks = np.flatnonzero(codes == 0)[:-1]
+    starts = breaks + 2 + (codes[breaks + 1] != ord("\n"))
+    return np.flatnonzero(codes[np.r_[0, starts]] == ord("#"))
+
+
+def _read_column(text: bytes, has_quotes: bool) -> pa.Array:
+    unused = next((chr(code) for code in (*range(3, 9), *range(14, 32)) if code not in text), None)
+    if unused is None:
+        raise InputError("It is full of control characters, so it is damaged or is not text.")
+
+    def read(block_size: int) -> pa.Array:
+        table = csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=block_size),
+            csv.ParseOptions(delimiter=unused, newlines_in_values=has_quotes, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types={"cell": TEXT}, check_utf8=False),
+        )
+        return table["cell"].combine_chunks()
+
+    try:
+        return read(_BLOCK_BYTES)
+    except pa.ArrowInvalid:  # A cell is longer than a block.
+        return read(1 << 30)
 
 
 def _without_padding(text: bytes, stops: bytes, is_spaced: bool) -> bytes:
@@ -90,8 +118,8 @@ def _without_padding(text: bytes, stops: bytes, is_spaced: bool) -> bytes:
     return re.sub(rb"(%b)|%b" % (odd_comment, quoted), replacement, text)
 
 
-def _multiline_cells(text: bytes, stops: bytes) -> Iterator[tuple[int, int]]:
-    """The spans of the cells that hold a line break. Arrow would let a stray quote swallow rows."""
+def _check_quotes(text: bytes, stops: bytes) -> None:
+    """Arrow would let a stray quote swallow rows."""
     for cell in re.finditer(rb'(?<![^%b])"(?:[^"]++|"")*+(")?([^%b]*+)' % (stops, stops), text):
         is_multiline = b"\n" in cell[0] or b"\r" in cell[0]
         if cell[1] is None or b'"' in cell[2] or (is_multiline and cell[2].strip()):
@@ -99,20 +127,6 @@ def _multiline_cells(text: bytes, stops: bytes) -> Iterator[tuple[int, int]]:
                 f"A quote that opens in line {_line_at(text, cell.start())} does not close at the end of a "
                 "cell. Correct it."
             )
-        if is_multiline:
-            yield cell.span()
-
-
-def _row_starts(text: bytes, multiline: list[tuple[int, int]]) -> tuple[Ints, np.ndarray]:
-    """The number and first byte of each line that starts a row: it is neither empty nor inside a cell."""
-    codes = np.frombuffer(text, np.uint8)
-    breaks = codes[:-1] == ord("\n")
-    if b"\r" in text:
-        breaks |= (codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))
-    starts = np.r_[0, np.flatnonzero(breaks) + 1][: len(text)]
-    outside = np.searchsorted(np.ravel(multiline), starts) % 2 == 0
-    rows = np.flatnonzero(outside & (codes[starts] != ord("\n")) & (codes[starts] != ord("\r")))
-    return rows + 1, codes[starts[rows]]
 
 
 def _line_at(text: bytes, offset: int) -> int:

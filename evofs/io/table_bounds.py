@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 from evofs.data.patterns import tidy
 from evofs.errors import InputError
+from evofs.io.dates import looks_like_date
 from evofs.io.grid import Grid, is_filled
+from evofs.io.header import edge_columns, is_numeric
 from evofs.io.numerals import MISSING, is_number, to_number
 from evofs.io.reading import listing
 
@@ -18,6 +20,8 @@ _SUMMARY = re.compile(
     r"|(?:mean|average|avg|median|std|sd|stdev|min|max|count|mittelwert|moyenne)[.:]?",
     re.IGNORECASE,
 )
+#: Names in which # means "number of". Before any other first name it is NumPy's comment mark.
+_NUMBER_OF, _PLURAL = re.compile(r"# of \S.*", re.IGNORECASE), re.compile(r"# [^\W\d_]+(?:[^\Wsu]s|ren)")
 
 
 def trim(grid: Grid, header: int | None, notes: list[str]) -> Grid:
@@ -47,6 +51,10 @@ def trim(grid: Grid, header: int | None, notes: list[str]) -> Grid:
     if commented:
         first, *others = rows.row(0).to_pylist()
         rows = rows.with_first([first.lstrip("# \xa0").strip('"'), *others])
+        notes.append(
+            f"The # before the names is read as a comment mark. If it is part of {tidy(first)!r}, "
+            f"add --header {rows.lines[0]}."
+        )
     kept = ~rows.comments | (rows.widths == width)
     kept[0] = True
     return _align(rows[kept], width)
@@ -59,6 +67,8 @@ def _filled(rows: Grid, row: int) -> int:
 def _is_preamble(rows: Grid, row: int, width: int, filled: float) -> bool:
     """Whether a row above the table is a title or a comment."""
     own_width, first = rows.widths[row], rows.row(row)[0].as_py()
+    if rows.comments[row] and own_width == width and _names_a_count(first, rows.row(row + 1)[0].as_py()):
+        return False
     if rows.comments[row] and (own_width != width or first.startswith(("# ", "#\xa0"))):
         return True
     if first.lower().startswith("sep="):
@@ -74,6 +84,10 @@ def _is_preamble(rows: Grid, row: int, width: int, filled: float) -> bool:
         return True
     captioned = cells[0].endswith(":") or (own_width < width - 1 and " " in cells[0])
     return captioned and not is_number(cells[0])
+
+
+def _names_a_count(name: str, below: str) -> bool:
+    return bool(_NUMBER_OF.fullmatch(name) or (_PLURAL.fullmatch(name) and below.strip().isdigit()))
 
 
 def _is_commented_header(rows: Grid, row: int, width: int) -> bool:
@@ -96,7 +110,7 @@ def _align(rows: Grid, width: int) -> Grid:
     """Give all rows one width, where only empty cells are in the way."""
     body = rows[1:]
     if body and rows.width == width - 1:
-        if not is_filled(body.cells.take(body.starts + (body.widths - 1) * body.strides)).any():
+        if not is_filled(body.cells.take(body.starts + body.widths - 1)).any():
             rows = replace(rows, widths=rows.widths - (rows.widths == width))
             width -= 1
         elif _has_row_names(rows):
@@ -133,6 +147,40 @@ def without_repeats(rows: Grid, names: list[str], notes: list[str]) -> Grid:
         return rows
     notes.append(f"Skipped {rows.unit} {listing(rows.lines[repeats].tolist())}: the header again.")
     return rows[np.delete(np.arange(len(rows)), repeats)]
+
+
+def without_descriptions(rows: Grid, notes: list[str]) -> Grid:
+    """Leave out the rows under the header that describe the columns: units, or a survey's questions."""
+    for count in (3, 2, 1):
+        if len(rows) > count + 2 and all(_describes(rows[row:], count - row) for row in range(count)):
+            lines = listing(rows.lines[:count].tolist())
+            notes.append(f"Skipped {rows.unit} {lines}: units or descriptions under the header.")
+            return rows[count:]
+    return rows
+
+
+def _describes(rows: Grid, body_start: int) -> bool:
+    """Whether the first row has words where the body has numbers, and no cell that could be data."""
+    edges = edge_columns(rows.width)
+    first = list(map(tidy, rows[:1].columns(edges).to_pylist()))
+    if any(is_number(cell) or looks_like_date(cell) for cell in first):
+        return False
+    over_numbers = over_labels = questions = filled = 0
+    for cell, column in zip(first, rows[body_start:].sample(200).text(edges).T, strict=True):
+        below = [value for value in map(tidy, column) if value not in MISSING]
+        if cell in MISSING or not below:
+            continue
+        if cell in below:
+            return False
+        filled += 1
+        if is_numeric(below):
+            over_numbers += not re.fullmatch(r"[-+<>]?[0-9.,]+ ?\w{0,3}", cell)  # That is a typo.
+        elif len(set(below)) <= len(below) / 2:
+            over_labels += 1
+            questions += cell.endswith(("?", "}")) or len(cell) > 2 * max(map(len, below))
+    return questions > 1 or (
+        over_numbers > 0 and over_numbers + over_labels >= min(filled, 2) and len(first) > 1
+    )
 
 
 def without_summaries(rows: Grid, notes: list[str]) -> Grid:

@@ -1,18 +1,23 @@
 """From rows of text to a typed table: the path that delimited files and spreadsheets share."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from evofs.arrays import Ints
 from evofs.data.limits import check_shape
-from evofs.data.patterns import find_names
+from evofs.data.patterns import find_columns, tidy
 from evofs.errors import InputError
 from evofs.io import table_bounds
+from evofs.io.annotations import find_annotations
 from evofs.io.column_types import interpret, unquote, with_columns
 from evofs.io.grid import Grid
-from evofs.io.header import has_header, numbered, unique_names
-from evofs.io.numerals import decimal_mark
+from evofs.io.header import edge_columns, has_header, numbered, unique_names
+from evofs.io.numerals import MISSING, decimal_mark, is_number
 from evofs.io.plain_numbers import Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
 
@@ -20,20 +25,52 @@ from evofs.io.reading import Layout, Reading
 _DECIMAL_SAMPLE, _DECIMAL_MAJORITY = 5000, 25
 
 
+class Outline(NamedTuple):
+    """The rows of data, their names, whether those are the file's own, its decimal mark, and the notes."""
+
+    rows: Grid
+    header: list[str]
+    headed: bool
+    decimal: str | None
+    notes: list[str]
+
+    @classmethod
+    def of(cls, rows: Grid, layout: Layout) -> "Outline":
+        notes: list[str] = []
+        rows, header, headed = _header_and_body(rows, layout, notes)
+        return cls(rows, header, headed, layout.decimal or _sampled_mark(rows), notes)
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark of cells that are not in quotes."""
+        return self.decimal or ("." if self.rows.delimiter == "," else None)
+
+
 def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
     """The table, and for its rows and columns their lines (from 1) and positions (from 0) in the file."""
-    notes: list[str] = []
-    rows, header, headed = _header_and_body(rows, layout, notes)
-    decimal = layout.decimal or _sampled_mark(rows)
-    mark = decimal or ("." if rows.delimiter == "," else None)
-    numbers = parse_numbers(rows, mark)
-    if _ends_in_sums(numbers):
-        notes.append(f"Skipped {rows.place(-1)}: it holds the sums of the other rows.")
+    outline = Outline.of(rows, layout)
+    rows = outline.rows
+    numbers = parse_numbers(rows, outline.mark)
+    if ends_in_sums(numbers):
+        outline.notes.append(f"Skipped {rows.place(-1)}: it holds the sums of the other rows.")
         rows = rows[:-1]
-        numbers = parse_numbers(rows, mark)
+        numbers = parse_numbers(rows, outline.mark)
+    reading, positions = typed_table(outline, numbers, lambda p: rows.columns([p]), rows.place, layout)
+    reading.original = lambda wanted: pd.DataFrame(rows.text(positions[wanted]), dtype=object)
+    return reading, rows.lines, positions
 
+
+def typed_table(
+    outline: Outline,
+    numbers: Numbers,
+    text: Callable[[int], pa.Array | pa.ChunkedArray],
+    place: Callable[[int], str],
+    layout: Layout,
+) -> tuple[Reading, Ints]:
+    """The table and its columns' positions. ``text`` gives a column's cells, and ``place`` names a row."""
+    header = outline.header
     # A delimiter at the end of each line, or a sheet's margin, makes columns with nothing in them.
-    unnamed = [p for p, name in enumerate(header) if not name] if headed else [len(header) - 1]
+    unnamed = [p for p, name in enumerate(header) if not name] if outline.headed else [len(header) - 1]
     empty = [p for p in unnamed if numbers.plain[p] and np.isnan(numbers.values[:, p]).all()]
     positions = np.delete(np.arange(len(header)), empty)
     names, problems = unique_names(header[p] for p in positions.tolist())
@@ -41,19 +78,15 @@ def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
     if (integer := numbers.integer[positions]).any():
         integers = numbers.values.T[positions[integer]].T.astype(np.int64)
         frame = with_columns(frame, pd.DataFrame(integers, columns=frame.columns[integer], copy=False))
-
-    def original(wanted: list[int]) -> pd.DataFrame:
-        return pd.DataFrame(rows.text(positions[wanted]), dtype=object)
-
-    reading = Reading(frame, original, problems, notes=notes)
-    as_text = set(find_names(layout.text, names, strict=False))
+    reading = Reading.of(frame)
+    reading.problems, reading.notes = problems, outline.notes
+    is_text = ~numbers.plain[positions]
+    is_text[find_columns(layout.text, frame.columns, strict=False)] = True
     texts = {
-        name: pd.arrays.ArrowExtensionArray(rows.columns([position]))
-        for name, position in zip(names, positions.tolist(), strict=True)
-        if name in as_text or not numbers.plain[position]
+        names[p]: pd.arrays.ArrowExtensionArray(text(int(positions[p]))) for p in np.flatnonzero(is_text)
     }
-    interpret(reading, texts, layout, decimal, rows.place)
-    return reading, rows.lines, positions
+    interpret(reading, texts, layout, outline.decimal, place)
+    return reading, positions
 
 
 def _header_and_body(rows: Grid, layout: Layout, notes: list[str]) -> tuple[Grid, list[str], bool]:
@@ -63,11 +96,13 @@ def _header_and_body(rows: Grid, layout: Layout, notes: list[str]) -> tuple[Grid
     headed = has_header(rows) if layout.header is None else layout.header > 0
     if layout.transpose:
         # The corner describes the old rows, as in "gene".
-        rows = (rows.with_first(["sample", *rows.row(0).to_pylist()[1:]]) if headed else rows).transposed()
+        rows = rows.with_first(["sample", *rows.row(0).to_pylist()[1:]]) if headed else rows
+        rows = rows.transposed(np.delete(np.arange(rows.width), _annotations(rows, notes) if headed else []))
         headed = has_header(rows)
     if headed:
         header = rows.tidied(0)
         rows, header = table_bounds.without_repeats(rows[1:], header, notes), list(map(unquote, header))
+        rows = table_bounds.without_descriptions(rows, notes)
     else:
         header = numbered(rows.width)
         notes.append(
@@ -77,6 +112,15 @@ def _header_and_body(rows: Grid, layout: Layout, notes: list[str]) -> tuple[Grid
     if not rows:
         raise InputError("There is a header but no row of data.")
     return table_bounds.without_summaries(rows, notes), header, headed
+
+
+def _annotations(rows: Grid, notes: list[str]) -> list[int]:
+    edges = edge_columns(rows.width)[1:]
+    names, columns = rows[:1].columns(edges).to_pylist(), {}
+    for position, name, cells in zip(edges.tolist(), names, rows[1:].sample(60).text(edges).T, strict=True):
+        numbers = [is_number(cell) for cell in map(tidy, cells) if cell not in MISSING]
+        columns[position] = tidy(name), sum(numbers) / len(numbers) if numbers else np.nan
+    return find_annotations(columns, notes)
 
 
 def _sampled_mark(rows: Grid) -> str | None:
@@ -89,12 +133,15 @@ def _sampled_mark(rows: Grid) -> str | None:
     return decimal_mark((cells[index].as_py().strip() for index in order), _DECIMAL_MAJORITY)
 
 
-def _ends_in_sums(numbers: Numbers) -> bool:
+def ends_in_sums(numbers: Numbers) -> bool:
     """Whether the last row, though it has no caption, is the sum of the others."""
     above, last = numbers.values[:-1, :200], numbers.values[-1, :200]
     with np.errstate(all="ignore"):
-        sums = above.sum(axis=0, where=~np.isnan(above))
+        sums = above.sum(axis=0)
+        sums[np.isnan(sums)] = np.nansum(above[:, np.isnan(sums)], axis=0)
         agree = np.abs(last / sums - 1) <= 1e-4
+    if agree.sum() < 2:
+        return False
     # Counts of 0 and 1 add up by chance.
     informative = numbers.plain[:200] & np.isfinite(last) & ((above != 0).sum(axis=0) > 3) & (sums != 0)
     return bool(agree[informative].sum() >= 2 and agree[informative].mean() > 0.6)

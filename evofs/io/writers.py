@@ -22,6 +22,8 @@ from evofs.runtime.storage import atomic
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 #: A spreadsheet keeps 15 digits of a whole number.
 _SHEET_INTEGERS = 10**15
+#: A spreadsheet has no dates before 1900, and takes that year for a leap year. Earlier ones become text.
+_SHEET_FIRST_MONTH = (1900, 3)
 _TEXT = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 
 
@@ -44,7 +46,7 @@ def write_table(frame: pd.DataFrame, path: str | Path, delimiter: str | None = N
 
 def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
     """``frame`` with an apostrophe before each formula. Other programs keep it, so no other cell gets one."""
-    texts = np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes])
+    texts = np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes])
     cells = frame.iloc[:, texts].to_numpy(object, copy=True)
     formulas = np.vectorize(is_formula, otypes=[bool])(cells)
     if not (found := [*filter(is_formula, frame.columns.tolist()), *cells[formulas]]):
@@ -131,7 +133,12 @@ def _sheet_value(value: Any) -> tuple[Any, str | None]:
         return value, None
     if isinstance(value, float | Decimal) and math.isfinite(value):
         return str(value), "n"  # openpyxl would round to 16 digits.
-    if isinstance(value, datetime.date | datetime.time) and getattr(value, "tzinfo", None) is None:
+    is_early = isinstance(value, datetime.date) and (value.year, value.month) < _SHEET_FIRST_MONTH
+    if (
+        isinstance(value, datetime.date | datetime.time)
+        and not is_early
+        and not getattr(value, "tzinfo", None)
+    ):
         return value, None
     if len(text := str(value)) > _CELL_LENGTH:
         raise InputError(f"A cell has more than the {_CELL_LENGTH:,} characters that xlsx holds. Write .csv.")

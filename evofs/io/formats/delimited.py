@@ -2,29 +2,26 @@
 
 from collections import Counter
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from statistics import mode
 
-from evofs.data.limits import check_shape
+from evofs.data.limits import MAX_COLUMNS
 from evofs.io.reading import Layout, Reading
 from evofs.io.splitting import split_text
-from evofs.io.streams import COMPRESSIONS, open_bytes, open_text, read_utf8
+from evofs.io.text_file import first_lines, read_utf8
 from evofs.io.text_table import read_grid
+from evofs.io.well_formed import read_well_formed
 
 #: In order of preference: a comma is the likeliest to occur inside a cell.
 _DELIMITERS = "\t;|,"
-_SMALL_FILE = 50_000_000
 
 
 def read(path: Path, layout: Layout) -> Reading:
-    with open_text(path, layout.encoding) as file:
-        head = list(islice((line for line in file if line.strip() and line[0] != "#"), 40))
+    head = first_lines(path, layout.encoding, "#", 40)
     delimiter = layout.delimiter or _find_delimiter(head)
-    width = mode([_count(line, delimiter) + 1 for line in reversed(head)] or [1])
-    if path.suffix.lower() in COMPRESSIONS or path.stat().st_size > _SMALL_FILE:
-        _check_size(path, width, layout.transpose)
-    reading, _, _ = read_grid(split_text(read_utf8(path, layout.encoding), delimiter, width), layout)
+    width = mode([_count(line.removesuffix(delimiter), delimiter) + 1 for line in reversed(head)] or [1])
+    text = read_utf8(path, layout.encoding, width, layout.transpose)
+    reading = read_well_formed(text, delimiter, layout) or read_grid(split_text(text, delimiter), layout)[0]
     reading.delimiter = delimiter
     return reading
 
@@ -32,8 +29,9 @@ def read(path: Path, layout: Layout) -> Reading:
 def _count(line: str, delimiter: str) -> int:
     if delimiter not in line:
         return 0
-    bare = "x".join(line.split('"')[::2]) if '"' in line else line
-    return len(bare.split()) - 1 if delimiter == " " else bare.count(delimiter)
+    most = 2 * MAX_COLUMNS + 2  # More pieces would only take memory: the line is past the limit.
+    bare = "x".join(line.split('"', most)[::2]) if '"' in line else line
+    return len(bare.split(None, most)) - 1 if delimiter == " " else bare.count(delimiter)
 
 
 def _find_delimiter(lines: list[str]) -> str:
@@ -49,12 +47,3 @@ def _find_delimiter(lines: list[str]) -> str:
     if agreeing(best) <= len(lines) / 4 and agreeing(" ") > 0.8 * len(lines):
         return " "
     return best if agreeing(best) else ","
-
-
-def _check_size(path: Path, width: int, transpose: bool) -> None:
-    """Counting line ends refuses a table past the limits long before parsing would."""
-    rows = -1
-    with open_bytes(path) as file:
-        while block := file.read(1 << 24):
-            rows += block.count(b"\n")
-            check_shape((width, rows) if transpose else (rows, width))

@@ -14,15 +14,18 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from evofs.data.limits import check_dense_size
 from evofs.data.patterns import match_names, tidy
 from evofs.errors import InputError, unknown
 from evofs.io.grid import Grid
 from evofs.io.numerals import decimal_mark
 from evofs.io.reading import Layout, Reading, listing
+from evofs.io.sheet_size import check_sheets
 from evofs.io.text_table import read_grid
 
 
 def read(path: Path, layout: Layout) -> Reading:
+    check_sheets(path)
     try:
         with path.open("rb") as file:
             rows = _sheet(CalamineWorkbook.from_filelike(file), layout.sheet)
@@ -82,6 +85,7 @@ def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Any]]:
 
 def _cells(sheet: CalamineSheet, merged: list[Any]) -> list[list[Any]]:
     """A cell that is merged down a column, such as a subject's label, holds for each of its rows."""
+    check_dense_size((sheet.total_height, sheet.total_width))
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, right) in merged:
         for row in rows[top + 1 : bottom + 1]:

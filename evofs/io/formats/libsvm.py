@@ -1,5 +1,6 @@
 """LIBSVM and SVMlight: a label, then ``index:value`` pairs."""
 
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -9,15 +10,15 @@ from evofs.data import limits
 from evofs.errors import InputError
 from evofs.io.header import numbered
 from evofs.io.reading import Layout, Reading
-from evofs.io.streams import open_bytes
+from evofs.io.text_file import read_utf8
 from evofs.io.typed import matrix_frame, read_frame
 
 
 def read(path: Path, layout: Layout) -> Reading:
+    text = read_utf8(path, layout.encoding).replace(b"\r", b"\n")
     try:
-        with open_bytes(path) as file:
-            # A column is named for its index, so that files with different gaps agree.
-            matrix, labels = load_svmlight_file(file, zero_based=True)
+        # A column is named for its index, so that files with different gaps agree.
+        matrix, labels = load_svmlight_file(BytesIO(text), zero_based=True)
     except OverflowError as error:
         raise InputError(
             f"A column's index is past the limit of {limits.MAX_COLUMNS:,} columns. Renumber the columns."

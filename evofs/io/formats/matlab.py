@@ -1,13 +1,13 @@
 """MATLAB's files up to v7: a matrix of samples, beside vectors of labels."""
 
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
+from scipy.io import loadmat, whosmat
+from scipy.io.matlab import MatlabOpaque, MatReadError
 
 from evofs.data.limits import check_shape
 from evofs.errors import InputError, unknown
@@ -19,6 +19,7 @@ from evofs.io.typed import matrix_frame, read_frame
 def read(path: Path, layout: Layout) -> Reading:
     try:
         with path.open("rb") as file:
+            _check_sizes(file)
             variables = _flatten(loadmat(file, simplify_cells=True))
     except NotImplementedError as error:
         raise InputError(
@@ -47,10 +48,26 @@ def read(path: Path, layout: Layout) -> Reading:
     return reading
 
 
+def _check_sizes(file: IO[bytes]) -> None:
+    """From the variables' headers, before any is unpacked. Either side of a matrix may be the samples."""
+    try:
+        variables = whosmat(file)
+    except TypeError:  # SciPy cannot list an object, which is refused once it is loaded.
+        return
+    for name, shape, kind in variables:
+        if len(shape) == 2 and not name.startswith("__"):
+            check_shape((max(shape), min(shape)), is_sparse=kind in ("sparse", "logical"))
+
+
 def _flatten(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The arrays among the variables, with those inside a struct as ``struct.field``."""
     found: dict[str, Any] = {}
     for name, value in variables.items():
+        if isinstance(value, MatlabOpaque):
+            raise InputError(
+                "It holds an object, such as a categorical, string or table, which only MATLAB can read. "
+                "There, convert labels with Y = cellstr(Y) and save('data.mat', 'X', 'Y'), or use writetable."
+            )
         if isinstance(value, dict):
             found |= _flatten(value, f"{prefix}{name}.")
         elif sparse.issparse(value):

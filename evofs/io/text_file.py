@@ -1,0 +1,103 @@
+"""Read a text file of any format, and refuse one past the limits while it is still being counted."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from evofs.data import limits
+from evofs.errors import InputError
+from evofs.io.streams import open_bytes
+
+_BLOCK_BYTES = 1 << 18
+#: A longer text is counted to its end first and then read again, so that a refusal needs little memory.
+_KEPT_BYTES = 200_000_000
+#: Lines that may turn out to be a header, titles or totals. The table's exact shape is checked later.
+_OTHER_LINES = 10
+#: No row begins with these: empty lines, comments and ARFF's declarations.
+_STARTS_ROW = ~np.isin(np.arange(256), list(b"\r\n#%@"))
+#: The first lines of a wide table end after this many bytes.
+_HEAD_BYTES = 1 << 21
+
+
+def each_line(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, each with its number from 1. Only as much is read as is asked for."""
+    pending: list[bytes] = []
+    number = 0
+    for block, _ in chain(_blocks(path, encoding, _BLOCK_BYTES // 16), [(b"", 0)]):
+        # A carriage return at the very end may be half of a line end.
+        end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+        if end or not block:
+            for line in b"".join([*pending, block[:end]]).splitlines():
+                number += 1
+                if line.strip():
+                    yield number, line.decode()
+            pending = []
+        pending.append(block[end:])
+
+
+def first_lines(path: Path, encoding: str | None, comments: str, count: int) -> list[str]:
+    """Up to ``count`` lines that are not blank and do not begin with one of the characters ``comments``."""
+    lines: list[str] = []
+    for _, line in each_line(path, encoding):
+        if line.lstrip()[:1] not in comments:
+            lines.append(line)
+            if len(lines) == count or sum(map(len, lines)) > _HEAD_BYTES * (1 if len(lines) > 2 else 20):
+                break
+    return lines
+
+
+def read_utf8(path: Path, encoding: str | None, width: int = 0, transpose: bool = False) -> bytes:
+    """The file's text as UTF-8. Each row has ``width`` cells, which is 0 for sparse rows."""
+    kept, size = BytesIO(), 0
+    for block, rows in _blocks(path, encoding, _BLOCK_BYTES):
+        shape = max(rows - _OTHER_LINES, 0), max(width - transpose, 0)
+        limits.check_shape(shape[::-1] if transpose else shape, so_far=True)
+        if (size := size + len(block)) <= _KEPT_BYTES:
+            kept.write(block)
+    if size > _KEPT_BYTES:
+        kept.seek(0)
+        kept.writelines(block for block, _ in _blocks(path, encoding, _BLOCK_BYTES))
+    text = kept.getvalue()
+    # Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
+    if (b"\xef" in text and codecs.BOM_UTF8 in text) or b"\x1a" in text:
+        text = re.sub(rb"(?<![^\r\n])(?:\xef\xbb\xbf|\x1a)+", b"", text)
+    return text
+
+
+def _blocks(path: Path, encoding: str | None, length: int) -> Iterator[tuple[bytes, int]]:
+    """The text in pieces, each with the number of rows so far."""
+    size = rows = line_ends = line_start = 0
+    with open_bytes(path) as file:
+        for text in codecs.iterdecode(iter(partial(file.read, length), b""), encoding or "utf-8-sig"):
+            block = text.encode()
+            codes = np.frombuffer(block, np.uint8)
+            ends = np.flatnonzero(codes <= ord("\r"))
+            ends = ends[(codes[ends] == ord("\n")) | (codes[ends] == ord("\r"))]
+            starts = np.r_[line_start - size, ends + 1]
+            rows += int(_STARTS_ROW[codes[starts[(starts >= 0) & (starts < len(codes))]]].sum())
+            longest = int(np.diff(starts, append=len(codes)).max())
+            size, line_start, line_ends = size + len(block), size + int(starts[-1]), line_ends + len(ends)
+            _check_text(size, longest, line_ends)
+            yield block, rows
+
+
+def _check_text(size: int, longest: int, line_ends: int) -> None:
+    if longest > limits.MAX_LINE_BYTES:
+        raise InputError(
+            f"A line is past the limit of {limits.MAX_LINE_BYTES:,} bytes. Save the table with a line for "
+            "each row, or as Parquet."
+        )
+    if size > limits.MAX_TEXT_BYTES:
+        raise InputError(f"The text is past the limit of {limits.MAX_TEXT_BYTES:,} bytes. Use a part of it.")
+    # Windows ends a line with two characters, and ARFF has a line for each column.
+    if line_ends > 3 * limits.MAX_ROWS + 2 * limits.MAX_COLUMNS:
+        raise InputError(
+            f"It has far more lines than the limit of {limits.MAX_ROWS:,} rows. Remove the empty lines and "
+            "comments, or use a part of it."
+        )
