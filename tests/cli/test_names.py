@@ -31,7 +31,7 @@ def test_the_help_lists_the_tables_names():
 @pytest.mark.parametrize("name", sorted(CLASSIFIERS - {DEFAULT_MODEL}))
 def test_every_model_takes_missing_values_categories_and_several_targets(name):
     X, y = additive(80, 2, (0,))
-    has_kernel = name in ("lda", "naive-bayes", "knn", "ridge")
+    has_kernel = name in ("lda", "naive-bayes", "knn", "ridge", "logit")
     assert is_recognised(model_to_wrap(name, "classification", X, False)) == has_kernel
     messy = X.assign(c1=X["c1"].where(X.index > 3), site=["a", "b", None, "a"] * 20, flag=X.index % 3 == 0)
     cases = [("classification", {"y": y})]

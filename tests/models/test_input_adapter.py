@@ -14,6 +14,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor, VotingRegressor
 from sklearn.feature_selection import RFECV, SelectFromModel, SelectKBest
+from sklearn.impute import MissingIndicator
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import mean_absolute_error
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -299,6 +300,15 @@ def test_missing_values_get_the_mean_of_the_training_rows():
         cross_val_score(Ridge(), part, RISING, cv=[fold]) for part, fold in zip(parts, FOLDS, strict=True)
     ]
     assert score(Ridge(), RISING, ["gap"], "r2") == pytest.approx(np.mean(expected))
+
+
+def test_an_imputer_of_the_users_own_sees_the_missing_values():
+    assert score(make_pipeline(MissingIndicator(), LogisticRegression()), X["gap"].isna(), ["gap"]) == 1
+
+
+def test_a_booster_that_only_selects_does_not_decide_the_form():
+    model = make_pipeline(SelectFromModel(lightgbm(), threshold=0), LogisticRegression())
+    assert score(model, LABELS, ["site", "gap"]) > 0.95
 
 
 ODD = np.arange(N) % 2.0

@@ -15,7 +15,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from evofs.arrays import Ints, Table
 from evofs.errors import InputError, unknown
-from evofs.models.input_adapter.traits import IMPUTERS, booster_library, parts, steps, wrapped
+from evofs.models.input_adapter.traits import booster_library, is_imputer, parts, steps, wrapped
 
 #: Settings that list some columns. LightGBM has several names for each of its own.
 _LISTS = {
@@ -84,7 +84,7 @@ def _follow(estimator: Any, subset: _Subset) -> None:
     if isinstance(estimator, Pipeline):
         for step in steps(estimator):
             _follow(step, subset)
-            if not isinstance(step, (OneToOneFeatureMixin, *IMPUTERS)):
+            if not (isinstance(step, OneToOneFeatureMixin) or is_imputer(step)):
                 subset = replace(subset, moved=True)
     elif isinstance(estimator, ColumnTransformer):
         estimator.transformers = [

@@ -16,7 +16,6 @@ from sklearn.ensemble import (
     VotingRegressor,
 )
 from sklearn.feature_selection import RFE, SelectFromModel
-from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
@@ -37,7 +36,6 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
-IMPUTERS = (SimpleImputer, KNNImputer)
 #: Meta-estimators that hand the table, with all of its columns, to the estimators inside them.
 _WRAPPERS = (
     CalibratedClassifierCV,
@@ -90,7 +88,7 @@ class Traits:
         every = list(parts(estimator))
         return cls(
             encodes=any(isinstance(part, ENCODERS) for part in every),
-            imputes=any(isinstance(part, IMPUTERS) for part in every),
+            imputes=any(map(is_imputer, every)),
             is_opaque=any(map(_is_opaque, every)),
             is_native=all(map(booster_library, readers(estimator))),
             takes_missing=_takes_missing(estimator),
@@ -113,6 +111,11 @@ def _library(kind: type) -> str | None:
     return next((name for name in ("lightgbm", "xgboost", "catboost") if name in packages), None)
 
 
+def is_imputer(part: Any) -> bool:
+    """By its package, since ``IterativeImputer`` cannot be imported until the user enables it."""
+    return any(kind.__module__.startswith("sklearn.impute") for kind in type(part).__mro__)
+
+
 def parts(estimator: Any) -> Iterator[Any]:
     """The estimator and all those inside it."""
     yield estimator
@@ -131,9 +134,9 @@ def wrapped(estimator: Any) -> list[Any]:
 
 
 def readers(estimator: Any) -> list[Any]:
-    """The estimators that first look at the cells. A scaler before a booster has no effect."""
-    if isinstance(estimator, Pipeline) and (chain := steps(estimator)):
-        return readers(chain[-1] if is_scaled_booster(estimator) else chain[0])
+    """The estimators to which the table goes as it is. A scaler before a booster has no effect."""
+    if isinstance(estimator, Pipeline) and (len(steps(estimator)) == 1 or is_scaled_booster(estimator)):
+        return readers(steps(estimator)[-1])
     return [reader for inner in wrapped(estimator) for reader in readers(inner)] or [estimator]
 
 
