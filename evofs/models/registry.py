@@ -4,23 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
-from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge, RidgeClassifier, RidgeCV
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from evofs.data.columns import MAX_LEVELS
 from evofs.errors import InputError, unknown
 from evofs.models.collective import SCHEMES, CollectiveClassifier
 from evofs.models.families import default_model
@@ -32,7 +29,7 @@ DEFAULT_MODEL = "kernel-ridge"
 class NamedModel(NamedTuple):
     """A row of the table. Checkpoints record these estimators' settings, so a change stops them resuming.
 
-    ``model`` takes a numeric table without missing values, and scales it if it depends on units.
+    ``model`` is fed by the input adapter, and scales the columns if it depends on units.
     ``in_search``, if given, replaces it behind the scaler when a search refits it on many small subsets.
     """
 
@@ -81,8 +78,7 @@ def _regressors(several_targets: bool) -> dict[str, NamedModel]:
 def model_to_wrap(name: str, task: str, X: pd.DataFrame, several_targets: bool) -> Any:
     """The named model as a selector's ``estimator``, which is None for the default model.
 
-    It stands behind a scaler and, only if ``X`` has missing values or categorical columns, an imputer and
-    an encoder. Without those two, the models that have kernels run compiled.
+    It stands behind a scaler. The input adapter sees to missing values and categorical columns.
     """
     table = named_models(task, several_targets)
     if name not in table:
@@ -98,27 +94,9 @@ def model_to_wrap(name: str, task: str, X: pd.DataFrame, several_targets: bool) 
         model = in_search
     elif isinstance(model, Pipeline):
         model = model[-1]
-    if all(map(is_numeric_dtype, set(X.dtypes))) and not X.isna().to_numpy().any():
-        return scaled(model)
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_LEVELS, sparse_output=False)
-    columns = make_column_transformer(
-        (SimpleImputer(keep_empty_features=True), make_column_selector(dtype_include="number")),
-        remainder=encoder,
-    )
-    return make_pipeline(FunctionTransformer(_numbers_and_text), columns, StandardScaler(), model)
+    return scaled(model)
 
 
 def _on_scaled_target(svm: Any) -> TransformedTargetRegressor:
     """An SVR's margin and penalty are in the target's units."""
     return TransformedTargetRegressor(svm, transformer=StandardScaler())
-
-
-# A checkpoint records this function by its name and code, docstring included, so neither may change.
-def _numbers_and_text(table: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({name: _number_or_text(column) for name, column in table.items()})
-
-
-def _number_or_text(column: pd.Series) -> pd.Series:
-    if column.dtype.kind in "mM":
-        return column.astype("int64").where(column.notna()).astype(float)
-    return column.astype(float) if is_numeric_dtype(column.dtype) else column.astype(str)

@@ -74,7 +74,7 @@ class CheckpointFolder:
             write_json(manifest, self.KIND, self.VERSION, {"seed": self.seed, "identity": identity})
         elif not (stored and isinstance(stored.get("identity"), dict) and type(stored.get("seed")) is int):
             raise InputError(f"{manifest} is missing or damaged. Name a new checkpoint.")
-        elif differing := _differences(stored["identity"], identity):
+        elif differing := _differences(_upgraded(stored["identity"]), identity):
             raise InputError(
                 f"The checkpoint {folder} belongs to a {self.WORK} with different {', '.join(differing)}. "
                 "Go back to those, or name a new checkpoint."
@@ -82,6 +82,15 @@ class CheckpointFolder:
         else:
             self.seed = stored["seed"]
         remove_partial_files(folder, self.PARTS, self.MANIFEST)
+
+
+def _upgraded(stored: Any) -> Any:
+    """Earlier releases put two encoding steps before a named model, whose work the input adapter now does."""
+    if not isinstance(stored, dict):
+        return stored
+    if isinstance(steps := stored.get("steps"), list) and "'_numbers_and_text'" in repr(steps[:1]):
+        return stored | {"steps": steps[2:]}
+    return {name: _upgraded(value) for name, value in stored.items()}
 
 
 def _differences(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:

@@ -103,5 +103,10 @@ def failure_notes(evaluators: list[Evaluator], any_scored: bool) -> list[str]:
     """A note if some subsets failed. If all did, and not for lack of time, that is an error."""
     cause = next(filter(None, (evaluator.first_error for evaluator in evaluators)), None)
     if not any_scored and not any(evaluator.cut_short for evaluator in evaluators):
-        raise InputError(f"Every subset failed. The first cause: {cause or 'a value of NaN'}") from cause
+        message = (
+            f"Every subset failed. The first cause: {str(cause or 'a value of NaN').strip().rstrip('.')}."
+        )
+        if not isinstance(cause, InputError):  # Those give their own way out.
+            message += " Try your estimator, scorer or objective on this table by itself, or leave it out."
+        raise InputError(message) from cause
     return [] if cause is None else [f"Some subsets failed, and were left out. The first cause: {cause}"]

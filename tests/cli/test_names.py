@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from evofs.cli.options import MODEL_NAMES
+from evofs.data.dataset import Dataset
 from evofs.io.comparison_folder import load_comparison
 from evofs.io.roles import assign_roles
 from evofs.io.run_folder import Run
+from evofs.models.input_adapter import fit_on, prepare_estimator
 from evofs.models.registry import DEFAULT_MODEL, model_to_wrap, named_models
 from evofs.objectives.wrapper.compiled import is_recognised
 from evofs.runtime.fingerprints import describe
@@ -40,9 +42,10 @@ def test_every_model_takes_missing_values_categories_and_several_targets(name):
     for task, targets in cases:
         roles = assign_roles(messy.assign(**targets), list(targets))
         model = model_to_wrap(name, task, roles.X, len(targets) > 1)
-        model.set_params(**{key: 0 for key in model.get_params() if key.endswith("random_state")})
-        for columns in ["site"], ["c0"], list(roles.X):
-            score = model.fit(roles.X[columns], roles.y).score(roles.X[columns], roles.y)
+        data = Dataset.build(roles.X, roles.y, task=task)
+        for columns in [2], [0], [0, 1, 2, 3]:
+            part, fitted = data.take(columns=np.array(columns)), prepare_estimator(model, 0, serial=True)
+            score = fit_on(fitted, part, part, 0).score(fitted, None, part)
         assert score > 0.7
 
 
@@ -92,3 +95,18 @@ def test_select_runs_the_papers_filter_and_ensemble_as_compare_does(evofs, tmp_p
 )
 def test_a_name_that_does_not_fit_is_refused(evofs, options, message):
     assert message in evofs("select", *IRIS, *options, code=2).stderr
+
+
+def test_a_checkpoint_that_records_the_former_encoding_steps_resumes(evofs, tmp_path):
+    arguments = ("select", *IRIS, "--model", "lda", "--folds", 2, "--json", "--checkpoint", tmp_path)
+    first = json.loads(evofs(*arguments).stdout)
+    manifest = json.loads((tmp_path / "checkpoint.json").read_text())
+    for function, code in ("_numbers_and_text", 0), ("another", 2):
+        former = json.loads(json.dumps(manifest))
+        former["identity"]["estimator"]["steps"][:0] = [
+            ["functiontransformer", {"class": "FunctionTransformer", "func": {"function": function}}],
+            ["columntransformer", {"class": "ColumnTransformer"}],
+        ]
+        (tmp_path / "checkpoint.json").write_text(json.dumps(former))
+        result = evofs(*arguments, code=code)
+        assert code or json.loads(result.stdout)["selected"] == first["selected"]

@@ -33,6 +33,7 @@ from evofs.models.input_adapter import (
     prepare_estimator,
     select_with,
 )
+from evofs.models.registry import model_to_wrap, named_models
 from evofs.objectives.context import Context
 from evofs.objectives.wrapper.fitting import Fitter
 
@@ -260,6 +261,13 @@ def test_a_failure_gives_the_way_out(model, way_out):
         score(model, LABELS, ["site", "code"])
 
 
+def test_an_unknown_failure_of_every_subset_gives_a_way_out():
+    with pytest.raises(InputError, match=r"(?s)Every subset failed.*alpha.*by itself, or leave it out"):
+        EvolutionarySelector(Lasso(-1), objectives=("wrapper", "size"), validation=None).fit(
+            X[["noise", "gap"]], RISING
+        )
+
+
 class Lookup(ClassifierMixin, BaseEstimator):
     """Reads text, though its tags do not say so."""
 
@@ -309,6 +317,14 @@ def test_an_imputer_of_the_users_own_sees_the_missing_values():
 def test_a_booster_that_only_selects_does_not_decide_the_form():
     model = make_pipeline(SelectFromModel(lightgbm(), threshold=0), LogisticRegression())
     assert score(model, LABELS, ["site", "gap"]) > 0.95
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_named_boosting_model_gets_native_categories(task):
+    y = LABELS if task == "classification" else RISING
+    for model in named_models(task)["boosting"].model, model_to_wrap("boosting", task, X, False):
+        booster = fitted(model.set_params(**{f"{model.steps[-1][0]}__max_iter": 1}), y)[0][-1]
+        assert booster.is_categorical_.tolist() == [False, True, False, False, False]
 
 
 ODD = np.arange(N) % 2.0
