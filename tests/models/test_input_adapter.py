@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
@@ -411,3 +413,41 @@ def test_compare_on_a_sparse_frame_with_missing_values_and_text():
     models = [DecisionTreeClassifier(), "logit", lightgbm()]
     result = compare(table, LABELS, selectors=[SelectKBest(k=2)], estimators=models, cv=2, random_state=0)
     assert (result.scores > 0.9).all()
+
+
+@pytest.mark.parametrize("booster", BOOSTERS)
+def test_boosters_on_polars_and_on_a_class_that_a_fold_lacks(booster):
+    y = np.where(np.arange(N) < 3, "maybe", LABELS)
+    table = pl.from_pandas(X)
+    assert fitter(booster(), y, "accuracy", table).fold_scores(np.ones((1, 5), bool)).min() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:categorical_feature")
+@pytest.mark.parametrize(
+    "model",
+    [
+        lightgbm(categorical_feature="name:code"),
+        xgboost(feature_types=["q", "c", "q", "q", "c"], feature_weights=np.ones(5)),
+        GridSearchCV(catboost(), {"depth": [2]}, cv=2),
+        lightgbm(early_stopping_round=2, class_weight={"one": 2}),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_other_settings_of_boosters(model):
+    y = np.where(X["code"] == 1, "one", "other")
+    for columns in ["code"], ["site", "code"]:
+        assert score(model, y, columns) == 1
+    assert score(model, y, ["noise"]) < 0.8
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_a_cluster_gives_the_same_scores(is_sparse):
+    distributed = pytest.importorskip("distributed")
+    table = X.astype({"code": pd.SparseDtype(int, 0)}) if is_sparse else X
+    data = Dataset.build(table, RISING + (LABELS == "yes")).take(np.arange(N // 2, N))
+    scorer = Fitter(Context(data, list(KFold(2).split(data.y)), Ridge(), "r2"))
+    masks = np.array([[1, 1, 1, 1, 1], [0, 1, 0, 0, 0], [0, 0, 1, 0, 1]], bool)
+    local = scorer.fold_scores(masks)
+    settings = {"processes": False, "n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with distributed.Client(**settings), joblib.parallel_config(backend="dask"):
+        np.testing.assert_allclose(scorer.fold_scores(masks), local, equal_nan=False)
