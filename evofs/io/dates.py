@@ -40,7 +40,7 @@ def _parts(cell: str) -> re.Match[str] | None:
 def date_readings(cells: Sequence[str]) -> list[pd.Series]:
     """The different ways to read the most of these tidy cells as dates. A cell that is none is NaT."""
     iso = [cell.replace("/", "-").replace(" UTC", "Z") if _ISO.fullmatch(cell) else None for cell in cells]
-    parts = list(map(_parts, cells))
+    parts = [None if is_iso else _parts(cell) for cell, is_iso in zip(cells, iso, strict=True)]
     numbered = [match for match in parts if match and match.re is _NUMBERED]
     orders = [("year", "b", "a")]
     if any(match["mark"] != "." for match in numbered):

@@ -74,10 +74,13 @@ def _is_ordered(cells: list[str], positions: list[int]) -> bool:
 
 def unique_names(header: Iterable[object]) -> tuple[list[str], dict[str, str]]:
     """Tidy names, and a problem for each one that had to be numbered because it repeats another."""
+    names = [tidy(str(cell)) or f"Unnamed: {position}" for position, cell in enumerate(header)]
+    if len(set(names)) == len(names):
+        return names, {}
     positions: dict[str, int] = {}
     problems = {}
-    for position, cell in enumerate(header):
-        name = given = tidy(str(cell)) or f"Unnamed: {position}"
+    for position, given in enumerate(names):
+        name = given
         count = 1
         while name in positions:
             count += 1
@@ -91,6 +94,6 @@ def unique_names(header: Iterable[object]) -> tuple[list[str], dict[str, str]]:
     return list(positions), problems
 
 
-def numbered(count: int, first: int = 1) -> list[str]:
+def numbered(count: int) -> list[str]:
     """Names for columns that have none."""
-    return [f"column_{number}" for number in range(first, first + count)]
+    return [f"column_{number}" for number in range(1, count + 1)]

@@ -80,7 +80,7 @@ def read_table(
 def checked_frame(reading: Reading, ignore: Sequence[str] = ()) -> pd.DataFrame:
     """The columns that are not ignored, if they can be trusted. Notes become warnings."""
     frame = reading.frame
-    if ignored := find_names(ignore, frame.columns.tolist()):
+    if ignored := find_names(ignore, frame.columns):
         frame = frame.drop(columns=ignored)
     if reading.problems:
         reading.check(set(frame.columns) - {*trusted_identifiers(reading), reading.weight})
@@ -98,7 +98,7 @@ def load_table(path: str | Path, layout: Layout) -> Reading:
         )
         reading = join_labels(reading, _load(Path(layout.labels).expanduser(), same))
     for named in (layout.text, layout.numbers):
-        find_names(named, reading.frame.columns.tolist())
+        find_names(named, reading.frame.columns)
     return reading
 
 
@@ -129,7 +129,7 @@ def _format(path: Path, layout: Layout) -> str:
             if path.suffix.lower() in COMPRESSIONS:
                 raise InputError("Only text is read compressed. Unpack it first.")
             return name
-    lines = list(map(str.strip, first_lines(path, layout.encoding, "%#", 20)))
+    lines = list(map(str.strip, first_lines(path, layout.encoding, "%#", 20).values()))
     if lines and lines[0].lower().startswith(("@relation", "@attribute")):
         return "arff"
     if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")) and layout.delimiter is None:

@@ -29,6 +29,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 _NOT_DIGITS = re.compile(r"\D")
 
 
@@ -38,6 +39,10 @@ def to_number(cell: str, decimal: str) -> int | float | None:
     >>> [to_number(cell, ",") for cell in ("1.234,5", "12 %", "(3)", "12..5")]
     [1234.5, 0.12, -3, None]
     """
+    if not cell.isascii():
+        cell = cell.translate(_FULL_WIDTH)
+    if cell.endswith("-") and cell[:1].isdigit() and ("." in cell or "," in cell):
+        cell = f"-{cell[:-1]}"  # As accounting programs write amounts. A bare 2- may be a grade.
     bracketed = cell.startswith("(") and cell.endswith(")")
     match = _GRAMMARS[decimal].fullmatch(cell[1:-1] if bracketed else cell) if len(cell) < 400 else None
     if match is None:

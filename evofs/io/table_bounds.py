@@ -165,6 +165,8 @@ def _describes(rows: Grid, body_start: int) -> bool:
     first = list(map(tidy, rows[:1].columns(edges).to_pylist()))
     if any(is_number(cell) or looks_like_date(cell) for cell in first):
         return False
+    if set(first) <= {"", "-", "–"}:  # Nothing has a unit.
+        return any(first)
     over_numbers = over_labels = questions = filled = 0
     for cell, column in zip(first, rows[body_start:].sample(200).text(edges).T, strict=True):
         below = [value for value in map(tidy, column) if value not in MISSING]

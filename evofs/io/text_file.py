@@ -19,8 +19,6 @@ _BLOCK_BYTES = 1 << 18
 _KEPT_BYTES = 200_000_000
 #: Lines that may turn out to be a header, titles or totals. The table's exact shape is checked later.
 _OTHER_LINES = 10
-#: No row begins with these: empty lines, comments and ARFF's declarations.
-_STARTS_ROW = ~np.isin(np.arange(256), list(b"\r\n#%@"))
 #: The first lines of a wide table end after this many bytes.
 _HEAD_BYTES = 1 << 21
 
@@ -41,22 +39,27 @@ def each_line(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
         pending.append(block[end:])
 
 
-def first_lines(path: Path, encoding: str | None, comments: str, count: int) -> list[str]:
-    """Up to ``count`` lines that are not blank and do not begin with one of the characters ``comments``."""
-    lines: list[str] = []
-    for _, line in each_line(path, encoding):
+def first_lines(path: Path, encoding: str | None, comments: str, count: int) -> dict[int, str]:
+    """By number, up to ``count`` lines that are not blank and begin with no character of ``comments``."""
+    lines: dict[int, str] = {}
+    size = 0
+    for number, line in each_line(path, encoding):
         if line.lstrip()[:1] not in comments:
-            lines.append(line)
-            if len(lines) == count or sum(map(len, lines)) > _HEAD_BYTES * (1 if len(lines) > 2 else 20):
-                break
+            lines[number], size = line, size + len(line)
+        is_long = size > _HEAD_BYTES * (1 if len(lines) > 2 else 20)
+        # Rows may all look like comments, as when the first column holds colours such as #fff.
+        if len(lines) == count or is_long or number > next(iter(lines), number) + 25 * count:
+            break
     return lines
 
 
-def read_utf8(path: Path, encoding: str | None, width: int = 0, transpose: bool = False) -> bytes:
-    """The file's text as UTF-8. Each row has ``width`` cells, which is 0 for sparse rows."""
+def read_utf8(
+    path: Path, encoding: str | None, first_line: int = 1, width: int = 0, transpose: bool = False
+) -> bytes:
+    """The file's text as UTF-8. Its table starts at ``first_line``, with rows of ``width`` (0 if sparse)."""
     kept, size = BytesIO(), 0
     for block, rows in _blocks(path, encoding, _BLOCK_BYTES):
-        shape = max(rows - _OTHER_LINES, 0), max(width - transpose, 0)
+        shape = max(rows - first_line - _OTHER_LINES, 0), max(width - transpose, 0)
         limits.check_shape(shape[::-1] if transpose else shape, so_far=True)
         if (size := size + len(block)) <= _KEPT_BYTES:
             kept.write(block)
@@ -71,7 +74,7 @@ def read_utf8(path: Path, encoding: str | None, width: int = 0, transpose: bool 
 
 
 def _blocks(path: Path, encoding: str | None, length: int) -> Iterator[tuple[bytes, int]]:
-    """The text in pieces, each with the number of rows so far."""
+    """The text in pieces, each with the number of lines so far that are not empty."""
     size = rows = line_ends = line_start = 0
     with open_bytes(path) as file:
         for text in codecs.iterdecode(iter(partial(file.read, length), b""), encoding or "utf-8-sig"):
@@ -80,7 +83,8 @@ def _blocks(path: Path, encoding: str | None, length: int) -> Iterator[tuple[byt
             ends = np.flatnonzero(codes <= ord("\r"))
             ends = ends[(codes[ends] == ord("\n")) | (codes[ends] == ord("\r"))]
             starts = np.r_[line_start - size, ends + 1]
-            rows += int(_STARTS_ROW[codes[starts[(starts >= 0) & (starts < len(codes))]]].sum())
+            initials = codes[starts[(starts >= 0) & (starts < len(codes))]]
+            rows += int(np.count_nonzero((initials != ord("\n")) & (initials != ord("\r"))))
             longest = int(np.diff(starts, append=len(codes)).max())
             size, line_start, line_ends = size + len(block), size + int(starts[-1]), line_ends + len(ends)
             _check_text(size, longest, line_ends)

@@ -21,6 +21,7 @@ from evofs.io.writers import write_table
 from experiments.harness import experiment, publish
 
 SHAPES = {"small": (150, 20), "tall": (12_000, 40), "wide": (150, 3000)}
+LONG = (200_000, 40)
 #: Spreadsheets are slow in any library, so they get this share of a large table's longer side.
 SHEET_SHARE = 0.1
 #: How the file is written, and what pandas must be told to read it. evofs is told nothing.
@@ -48,6 +49,14 @@ def dialect_jobs(frame: pd.DataFrame, folder: Path) -> Iterator[Job]:
             raise RuntimeError(f"{dialect} was read as {shape}.")
         peer = partial(pd.read_csv, path, **reading)
         yield f"read CSV and roles: {dialect}", frame.shape, partial(understand, path), "pandas", peer
+
+
+def long_jobs(folder: Path) -> Iterator[Job]:
+    """Tables long enough that finding the header, a few milliseconds, does not count."""
+    random = np.random.default_rng(0)
+    for name, values in (("floats", random.normal(size=LONG).round(4)), ("counts", random.poisson(3, LONG))):
+        pd.DataFrame(values).add_prefix("c").to_csv(path := folder / "long.csv", index=False)
+        yield f"read CSV of {name}", LONG, partial(read_table, path), "pandas", partial(pd.read_csv, path)
 
 
 def load_arff(path: Path) -> pd.DataFrame:
@@ -129,6 +138,7 @@ def main(data: Path, out: Path, quick: bool) -> None:
         shapes = list(SHAPES.values())[: 1 if quick else None]
         sources = [
             *(format_jobs(shape, Path(folder)) for shape in shapes),
+            *([] if quick else [long_jobs(Path(folder))]),
             dialect_jobs(speech, Path(folder)),
         ]
         rows = [measure(job, quick) for jobs in sources for job in jobs]

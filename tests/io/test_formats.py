@@ -81,6 +81,12 @@ def test_a_huge_index_is_refused_with_the_limit(tmp_path, index):
         read_table(written(tmp_path / "rows", f"1 1:0.5\n-1 {index}:1\n"))
 
 
+def test_a_far_index_makes_no_columns_of_those_before_it(tmp_path):
+    with pytest.warns(EvofsWarning, match="1,899,998 indices that no row uses"):
+        table = read_table(written(tmp_path / "rows", "1 1:0.5\n-1 1900000:2\n"))
+    assert table.to_dict("list") == {"target": [1, -1], "column_1": [0.5, 0], "column_1900000": [0, 2]}
+
+
 def test_a_large_sparse_file_stays_sparse_up_to_the_search(tmp_path, monkeypatch):
     monkeypatch.setattr(typed, "DENSE_CELLS", 100)
     matrix = sparse.random_array((60, 40), density=0.1, format="csr", rng=0)

@@ -16,6 +16,7 @@ from evofs.io.formats import matlab
 
 FORMATS = {
     "csv": ("a,b\n", "1,2\n"),
+    "csv of colours": ("# note\n" * 200 + "a,b\n", "#fff,2\n"),
     "arff": ("@relation r\n@attribute a real\n@attribute b real\n@data\n", "1,2\n"),
     "sparse arff": ("@relation r\n@attribute a real\n@attribute b real\n@data\n", "{1 2}\n"),
     "libsvm": ("", "1 1:2\n"),

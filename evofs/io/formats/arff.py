@@ -73,8 +73,8 @@ def read(path: Path, layout: Layout) -> Reading:
     stripped = ((number, line.strip()) for number, line in each_line(path, layout.encoding))
     lines = ((number, line) for number, line in stripped if line[:1] not in "%")
     attributes = _header(lines)
-    first = next(lines, (0, "{"))[1]
-    text = read_utf8(path, layout.encoding, 0 if first[0] == "{" else len(attributes))
+    start, first = next(lines, (1, "{"))
+    text = read_utf8(path, layout.encoding, start, 0 if first[0] == "{" else len(attributes))
     data = _data(text, len(attributes))
     del text
     names, problems = unique_names(attribute.name for attribute in attributes)

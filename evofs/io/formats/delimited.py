@@ -17,10 +17,11 @@ _DELIMITERS = "\t;|,"
 
 
 def read(path: Path, layout: Layout) -> Reading:
-    head = first_lines(path, layout.encoding, "#", 40)
+    numbered = first_lines(path, layout.encoding, "#", 40)
+    head = list(numbered.values())
     delimiter = layout.delimiter or _find_delimiter(head)
     width = mode([_count(line.removesuffix(delimiter), delimiter) + 1 for line in reversed(head)] or [1])
-    text = read_utf8(path, layout.encoding, width, layout.transpose)
+    text = read_utf8(path, layout.encoding, min(numbered, default=1), width, layout.transpose)
     reading = read_well_formed(text, delimiter, layout) or read_grid(split_text(text, delimiter), layout)[0]
     reading.delimiter = delimiter
     return reading

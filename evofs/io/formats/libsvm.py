@@ -3,15 +3,18 @@
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.datasets import load_svmlight_file
 
 from evofs.data import limits
 from evofs.errors import InputError
-from evofs.io.header import numbered
 from evofs.io.reading import Layout, Reading
 from evofs.io.text_file import read_utf8
 from evofs.io.typed import matrix_frame, read_frame
+
+#: pandas pays for each sparse column, so with more unused indices, as from hashing, they get none.
+_MAX_UNUSED = 20_000
 
 
 def read(path: Path, layout: Layout) -> Reading:
@@ -28,7 +31,12 @@ def read(path: Path, layout: Layout) -> Reading:
     first = 0 if (matrix.indices == 0).any() else 1
     limits.check_shape((matrix.shape[0], matrix.shape[1] - first), is_sparse=True)
     target = pd.Series(labels.astype(int) if (labels % 1 == 0).all() else labels, name="target")
-    features = matrix_frame(matrix[:, first:], numbered(matrix.shape[1] - first, first))
+    indices = np.unique(matrix.indices)
+    if (unused := matrix.shape[1] - first - len(indices)) <= _MAX_UNUSED:
+        indices, unused = np.arange(first, matrix.shape[1]), 0
+    features = matrix_frame(matrix[:, indices], [f"column_{index}" for index in indices.tolist()])
     reading = read_frame(pd.concat([target, features], axis=1), layout)
+    if unused:
+        reading.notes.append(f"Left out {unused:,} indices that no row uses.")
     reading.absent_is_zero = True
     return reading
