@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-import evofs
 from evofs.cli import options
 from evofs.cli.inputs import Inputs, labelled_table
 from evofs.cli.results import Results, command_line
@@ -43,22 +42,20 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
 @options.results
 def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
     """Score selectors and models on the same held-out folds, beside all columns."""
+    from evofs.evaluation.compare import compare_checked
     from evofs.io.comparison_folder import about_comparison, save_comparison, summarise
     from evofs.report.comparison_table import show_comparison
 
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)
-    roles, task = inputs.read()
+    data, roles = inputs.read(settings["folds"])
     results.prepare()
-    result = evofs.compare(
-        roles.X,
-        roles.y,
-        roles.groups,
+    result = compare_checked(
+        data,
         selectors=settings["methods"],
         estimators=settings["models"],
         cv=settings["folds"],
         n_jobs=settings["jobs"],
         random_state=settings["seed"],
-        task=task,
         scoring=settings["scoring"],
         max_features=settings["max_features"],
         checkpoint=settings["checkpoint"],

@@ -13,6 +13,7 @@ from evofs.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evofs.data.dataset import Dataset
     from evofs.io.reading import Reading
     from evofs.io.roles import Roles
 
@@ -59,6 +60,15 @@ labelled_table = together(
     ),
     click.option(
         "--group", metavar="COL", help="Rows that share this value, such as a speaker, stay in one fold."
+    ),
+    click.option(
+        "--time", metavar="COL", help="Every fold tests on rows later than it trains on, by this column."
+    ),
+    click.option("--weight", metavar="COL", help="How much each row counts; 0 leaves it out."),
+    click.option(
+        "--shuffle",
+        is_flag=True,
+        help="Split at random, even if rows repeat, share a subject or run in time.",
     ),
     click.option(
         "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
@@ -118,6 +128,9 @@ class Inputs:
     example: str | None
     target: tuple[str, ...]
     group: str | None
+    time: str | None
+    weight: str | None
+    shuffle: bool
     ignore: tuple[str, ...]
     feature: tuple[str, ...]
     task: str
@@ -135,21 +148,33 @@ class Inputs:
     def source(self) -> str:
         return self.example or str(self.data)
 
-    def read(self) -> tuple["Roles", str]:
-        """Read the table and say what was understood. Returns its roles and the task."""
+    def read(self, n_folds: int, keep: Sequence[str] = ()) -> tuple["Dataset", "Roles"]:
+        """Read the table, plan its split, and say what was understood."""
         if (self.data is None) == (self.example is None):
             raise InputError("Name either a data file or an --example, such as --example digits.")
+        if self.shuffle and self.time is not None:
+            raise InputError("--shuffle and --time ask for different folds. Leave one out.")
 
         from evofs.data.target import infer_task
-        from evofs.io.roles import assign_roles
+        from evofs.io.roles import assign_roles, planned_dataset
         from evofs.report.understanding import show_understanding
 
         table = self._example_table() if self.data is None else self.file.load()
         targets = self.target or (("target",) if self.example else ())
-        roles = assign_roles(table, targets, self.group, self.ignore, self.feature, self.file.layout["text"])
+        roles = assign_roles(
+            table,
+            targets,
+            self.group,
+            self.ignore,
+            self.feature,
+            self.file.layout["text"],
+            self.time,
+            self.weight,
+        )
         task = infer_task(roles.y, self.task, X=roles.X)
+        data, roles = planned_dataset(roles, task, [*self.feature, *keep], n_folds, self.shuffle)
         show_understanding(self.source, roles, task)
-        return roles, task
+        return data, roles
 
     def _example_table(self) -> "pd.DataFrame":
         from evofs.io.examples import example_table

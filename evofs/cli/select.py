@@ -30,10 +30,10 @@ def select(method: str, out: Path | None, force: bool, as_json: bool, **settings
     from evofs.report.terminal import show_run
 
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)
-    roles, task = inputs.read()
-    selector = build_selector(method, task, roles, **settings)
+    data, roles = inputs.read(settings["folds"], settings["keep"])
+    selector = build_selector(method, data.task, roles, **settings)
     results.prepare()
-    selector.fit(roles.X, roles.y, groups=roles.groups)
+    selector.fit_checked(data)
 
     run = Run.of(selector, roles, inputs.source, method, command_line())
     results.deliver(run.summary, lambda: show_run(run), run.save)

@@ -1,7 +1,7 @@
 """The checked table and target that everything below the public edge works on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,12 +21,21 @@ from evofs.data.columns import (
 )
 from evofs.data.limits import check_dense_size, check_shape
 from evofs.data.row_values import check_weights, encode_groups, encode_time, per_row, scale_weights
-from evofs.data.target import encode_target, infer_task
+from evofs.data.target import encode_target, infer_task, refuse_survival
 from evofs.errors import InputError
 
 _BLOCK_CELLS = 2_000_000
 _BY_COLUMN = ("columns", "names", "numeric")
 _BY_ROW = ("rows", "y", "target", "groups", "weights", "time")
+
+
+@dataclass(frozen=True)
+class Split:
+    """How rows are split and why, and whether the groups and the time were found and not given."""
+
+    sentence: str
+    found_groups: bool = False
+    found_time: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +64,10 @@ class Dataset:
         Positive, with a mean of 1 over the whole table. None if they are all equal.
     time : (n_rows,) or None
         Integer ranks, equal for equal times. With them, folds test on rows later than they train on.
+    excluded
+        Why a column is no candidate, such as "an identifier", by its position in ``source``.
+    split
+        What ``plan_split`` decided, or None before that.
     """
 
     source: Table
@@ -70,6 +83,8 @@ class Dataset:
     groups: Ints | None
     weights: Floats | None = None
     time: Ints | None = None
+    excluded: dict[int, str] = field(default_factory=dict)
+    split: Split | None = None
 
     @classmethod
     def build(
@@ -87,6 +102,7 @@ class Dataset:
             raise InputError("Feature selection requires y to be passed, but the target y is None.")
         source = check_table(X)
         check_shape(source.shape, is_sparse=is_sparse_table(source))
+        refuse_survival(y)
         n_rows = source.shape[0]
         weights = np.ones(n_rows) if sample_weight is None else check_weights(sample_weight, n_rows)
         rows = np.flatnonzero(weights)
@@ -127,6 +143,25 @@ class Dataset:
     @property
     def is_sparse(self) -> bool:
         return sparse.issparse(self.compact)
+
+    @property
+    def given_groups(self) -> Ints | None:
+        return None if self.split and self.split.found_groups else self.groups
+
+    @property
+    def given_time(self) -> Ints | None:
+        return None if self.split and self.split.found_time else self.time
+
+    @cached_property
+    def candidates(self) -> Bools:
+        """The columns that may be selected, which are what "all columns" means."""
+        return ~np.isin(self.columns, list(self.excluded))
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """``excluded``, by name."""
+        out = ~self.candidates
+        return {name: self.excluded[c] for name, c in zip(self.names[out], self.columns[out], strict=True)}
 
     @cached_property
     def X(self) -> Table:
@@ -175,8 +210,30 @@ class Dataset:
             names=self.names if width == self.n_columns else self.names[self.owners],
             compact=table,
             levels={},
+            excluded={},
             numeric=np.ones(width, bool),
         )
+
+    def column(self, position: int) -> Floats:
+        """One column of ``compact``."""
+        return dense(self.compact[:, position : position + 1])[:, 0]
+
+    def cells(self, rows: Ints, columns: Ints) -> Floats:
+        """A dense part of ``compact``."""
+        return dense(slice_table(self.compact, rows, columns))
+
+    def spread_columns(self, most: int) -> Ints:
+        """The positions of at most this many columns, evenly apart."""
+        return np.arange(0, self.n_columns, -(-self.n_columns // most))
+
+    def among_candidates(self, select: Callable[["Dataset"], Bools]) -> Bools:
+        """The mask that ``select`` gives when it sees the candidates alone, over all columns."""
+        if self.candidates.all():
+            return select(self)
+        mask = self.candidates.copy()
+        if mask.any():
+            mask[self.candidates] = select(self.take(columns=np.flatnonzero(mask)))
+        return mask
 
     def blocks(self) -> Iterator[Floats]:
         """``values`` as dense blocks of neighbouring columns, for one pass in bounded memory."""

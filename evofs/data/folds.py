@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ from evofs.errors import InputError
 _MANY_GROUPS = 2000
 #: In time order, this share of the rows is only ever trained on, so that the first model has enough to learn.
 _FIRST_TRAINING = 0.4
+_INNER_FOLDS = 5
 
 
 def check_splits(cv: Any, n_rows: int, name: str = "cv") -> Any:
@@ -52,8 +54,17 @@ def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
         folds = [(_present(position[train]), _present(position[test])) for train, test in cv]
     elif isinstance(cv, int) and data.time is not None and np.ptp(data.time) > 0:
         folds = _forward(cv, data.time, data.groups, seed)
+    elif isinstance(cv, int):
+        folds = _split(_splitter(cv, data, seed), data)
     else:
-        folds = _split(_splitter(cv, data, seed) if isinstance(cv, int) else _seeded(cv, seed), data)
+        # A splitter such as TimeSeriesSplit takes the rows to be in order.
+        order = (
+            np.arange(data.n_rows) if data.given_time is None else np.argsort(data.given_time, kind="stable")
+        )
+        folds = [(order[train], order[test]) for train, test in _split(_seeded(cv, seed), data, order)]
+    if not isinstance(cv, int) and (time := data.given_time) is not None:
+        # Equal times stay on one side.
+        folds = [(train[time[train] != time[test].min()], test) for train, test in folds if len(test)]
     folds = [(train, test) for train, test in folds if len(train) > 1 and len(test) and _varies(data, train)]
     if not folds:
         raise InputError(
@@ -65,15 +76,37 @@ def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
 
 def inner_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
     """A selection's own folds, by a checked ``cv``. They keep groups apart, unless there is only one."""
-    folds = make_folds(cv, data, seed)
+    try:
+        folds = make_folds(cv, data, seed)
+    except InputError:
+        # Listed splits may test on none of an outer fold's training rows, as when both are the same list.
+        if not isinstance(cv, list) or data.n_rows == data.source.shape[0]:
+            raise
+        folds = make_folds(_INNER_FOLDS, data, seed)
     if data.groups is not None and np.ptp(data.groups) > 0:
         check_groups_apart(folds, data, "cv")
+    check_forward(folds, data, "cv")
     return folds
 
 
+def first_splits(splitter: Any, data: Dataset) -> Folds:
+    """Enough of a splitter's folds to tell its kind."""
+    return _split(_seeded(splitter, 0), data, most=3)
+
+
+def check_forward(folds: Folds, data: Dataset, name: str) -> None:
+    """Refuse folds that train on rows later, by the user's time, than some that they test on."""
+    time = data.given_time
+    if time is not None and any(time[train].max() > time[test].min() for train, test in folds):
+        raise InputError(
+            f"{name} trains on rows later than some that it tests on. With time, give a number of folds, or "
+            "a splitter that goes forward, such as TimeSeriesSplit."
+        )
+
+
 def check_groups_apart(folds: Folds, data: Dataset, name: str) -> None:
-    """Refuse folds that would leak a group from training rows to test rows."""
-    groups = data.groups
+    """Refuse folds that would leak one of the user's groups from training rows to test rows."""
+    groups = data.given_groups
     if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in folds):
         raise InputError(
             f"{name} puts rows of one group on both sides of a fold. Give a number of folds, or a "
@@ -91,7 +124,7 @@ def fold_notes(cv: Any, data: Dataset) -> list[str]:
     """What a reader should know about how ``data`` falls into folds."""
     notes = []
     n_folds = cv if isinstance(cv, int) else 2
-    if data.groups is not None and (n_groups := len(np.unique(data.groups))) < n_folds:
+    if data.time is None and data.groups is not None and (n_groups := len(np.unique(data.groups))) < n_folds:
         notes.append(f"There are only {n_groups} groups, so there are {n_groups} folds, not {n_folds}.")
     if data.n_classes:
         labels, counts = np.unique(data.y, return_counts=True)
@@ -109,12 +142,12 @@ def _forward(n_folds: int, time: Ints, groups: Ints | None, seed: int | None) ->
     shares = np.linspace(_FIRST_TRAINING, 1, n_folds, endpoint=False)
     starts = np.unique(ordered[(shares * len(time)).astype(int)].clip(times[1]))
     period = starts.searchsorted(time, side="right") - 1
-    folds = [(np.flatnonzero(period < i), np.flatnonzero(period == i)) for i in range(len(starts))]
+    folds: Folds = [(np.flatnonzero(period < i), np.flatnonzero(period == i)) for i in range(len(starts))]
     if groups is None or np.ptp(groups) == 0:
         return folds
     codes = np.unique(groups, return_inverse=True)[1]
     turn = np.random.default_rng(seed or 0).permutation(codes.max() + 1)[codes] % max(len(folds), 2)
-    apart = []
+    apart: Folds = []
     for number, (train, test) in enumerate(folds):
         if np.isin(codes[train], codes[test]).mean() > 1 / 3:
             # Groups that last through time take turns to be tested, or few rows would be left to train on.
@@ -143,12 +176,13 @@ def _seeded(splitter: Any, seed: int | None) -> Any:
     return splitter
 
 
-def _split(splitter: Any, data: Dataset) -> Folds:
-    target = data.target if data.n_classes else data.y
+def _split(splitter: Any, data: Dataset, order: Ints | slice = slice(None), most: int | None = None) -> Folds:
+    target = (data.target if data.n_classes else data.y)[order]
+    groups = None if data.groups is None else data.groups[order]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # fold_notes says it in the user's terms.
         try:
-            return list(splitter.split(np.zeros((data.n_rows, 1)), target, data.groups))
+            return list(islice(splitter.split(np.zeros((data.n_rows, 1)), target, groups), most))
         except ValueError as error:
             raise InputError(f"{splitter!r} cannot split {data.n_rows} rows: {error}") from error
 

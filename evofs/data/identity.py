@@ -21,7 +21,7 @@ def identity(data: Dataset) -> dict[str, Any]:
         "data (X)": digest(*arrays),
         "data (column names)": hashlib.sha256("\0".join(data.names).encode()).hexdigest()[:20],
         "data (target y)": digest(data.target),
-        "data (groups)": None if data.groups is None else digest(data.groups),
+        "data (groups)": None if data.given_groups is None else digest(data.given_groups),
         "data (weights)": None if data.weights is None else digest(data.weights),
-        "data (time)": None if data.time is None else digest(data.time),
+        "data (time)": None if data.given_time is None else digest(data.given_time),
     }

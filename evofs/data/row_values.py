@@ -16,7 +16,7 @@ def per_row(name: str, values: Any, n_rows: int, rows: Ints | None = None) -> An
     if isinstance(values, str):
         raise InputError(f"{name} takes a value for each row, not a column's name. Pass X[{values!r}].")
     if not isinstance(values, pd.Series | pd.DataFrame):
-        values = np.atleast_1d(values)
+        values = np.atleast_1d(np.asarray(values))
     if len(values) != n_rows:
         raise InputError(
             f"X has {n_rows} rows but {name} has {len(values)}: inconsistent numbers of samples."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from evofs.arrays import Bools, Floats, Ints
+from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.dataset import Dataset
 
 _TILE_CELLS = 8192
@@ -14,20 +14,23 @@ _PROBE_ROWS = 12
 
 
 def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bools:
-    """Mark the columns that vary in these rows and, among exact copies, only one.
+    """Mark the candidates that vary in these rows and, among exact copies, only one.
 
     Being missing counts as a value. Of copies, the first with the lowest ``preference`` stays.
     """
+    if not data.candidates.all():
+        among = None if preference is None else preference[data.candidates]
+        return data.among_candidates(lambda part: usable_columns(part, among))
     usable, doubtful = np.ones(data.n_columns, bool), np.arange(data.n_columns)
     if data.n_rows > _PROBE_ROWS and not sparse.issparse(data.compact):
         # A column that varies in a few rows, and is like no other there, needs no closer look.
-        varies, digests = _fingerprints(data.take(np.arange(_PROBE_ROWS) * data.n_rows // _PROBE_ROWS))
+        varies, digests = _summary(data.compact[np.arange(_PROBE_ROWS) * data.n_rows // _PROBE_ROWS])
         suspects = np.flatnonzero(~varies | pd.Index(digests).duplicated(keep=False))
         if not len(suspects):
             return usable
         if len(suspects) < data.n_columns / 4:  # Copying more would cost what it saves.
             data, doubtful = data.take(columns=suspects), suspects
-    varies, digests = _fingerprints(data)
+    varies, digests = _summary(data.compact)
     order = (
         np.arange(len(doubtful)) if preference is None else np.argsort(preference[doubtful], kind="stable")
     )
@@ -37,10 +40,15 @@ def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bo
     return usable
 
 
-def _fingerprints(data: Dataset) -> tuple[Bools, Ints]:
+def row_digests(values: Table) -> Ints:
+    """A number for each row that only the rows equal to it share."""
+    return _summary(sparse.csc_array(values.T) if sparse.issparse(values) else values.T)[1]
+
+
+def _summary(values: Table) -> tuple[Bools, Ints]:
     """Whether each column varies, and a number that only its copies share."""
-    weights = np.random.PCG64(0).random_raw(data.n_rows) | np.uint64(1)
-    return (_summarise_sparse if sparse.issparse(data.compact) else _summarise)(data.compact, weights)
+    weights = np.random.PCG64(0).random_raw(values.shape[0]) | np.uint64(1)
+    return (_summarise_sparse if sparse.issparse(values) else _summarise)(values, weights)
 
 
 def _summarise(values: Floats, weights: Ints) -> tuple[Bools, Ints]:

@@ -1,5 +1,6 @@
 """Decide whether a target is for classification or regression, and encode it."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,33 @@ from evofs.errors import InputError, unknown
 TASKS = ("auto", "classification", "regression")
 #: What ``infer_dtype`` calls numbers.
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_EVENT = re.compile(r"event|status|censor|dead|death|died", re.IGNORECASE)
+_DURATION = re.compile(r"time|duration|surviv|days|months|years", re.IGNORECASE)
 _FEW_VALUES = 10
 _TREND_ROWS, _TREND_COLUMNS = 2000, 500
 #: In standard deviations of a sum of squares under chance.
 _CLEAR_SIGNAL = 5
+
+
+def refuse_survival(y: Any) -> None:
+    """Refuse pairs of an event and a time. As classes or as two numbers, they would ignore the censoring."""
+    if isinstance(y, pd.Series) and len(y) and isinstance(y.iloc[0], tuple):
+        y = y.tolist()
+    given = np.asarray(y)
+    is_survival = len(given.dtype.names or ()) == 2
+    if given.shape[1:] == (2,):
+        y = y if isinstance(y, pd.DataFrame | list) else given
+        columns = [column for _, column in pd.DataFrame(y).infer_objects().items()]
+        is_survival = any(
+            (event.dtype.kind == "b" or (_EVENT.search(str(event.name)) and _DURATION.search(str(time.name))))
+            and event.nunique() <= 2 < time.nunique()
+            for event, time in (columns, columns[::-1])
+        )
+    if is_survival:
+        raise InputError(
+            "The target is an event with its time, and survival targets are not supported. To select for "
+            "whether the event came within a fixed time, make that the target where it is known."
+        )
 
 
 def infer_task(y: Any, task: str = "auto", estimator: Any = None, X: Table = None) -> str:

@@ -12,19 +12,21 @@ import numpy as np
 from evofs.arrays import Table
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits
+from evofs.data.splitting import plan_split
 from evofs.errors import EvofsWarning
 from evofs.evaluation.comparison import Comparison
 from evofs.evaluation.peers import Peer
 from evofs.evaluation.registry import check_models, check_selectors, first_estimator
 from evofs.evaluation.schedule import run_tasks
-from evofs.evaluation.task_store import TaskStore
+from evofs.evaluation.task_store import TaskStore, started_with
 from evofs.evaluation.tasks import Plan, TaskResult
 from evofs.objectives.scoring import check_scoring, metric_name
 from evofs.runtime.progress import progress
 from evofs.runtime.threads import check_jobs
-from evofs.selectors.base import check_count, draw_seed
+from evofs.selectors.base import check_count, draw_seed, kept_columns, own_splits
 from evofs.selectors.evolutionary.selector import EvolutionarySelector
-from evofs.stats.correlation import target_copies
+from evofs.stats.giveaways import giveaways
+from evofs.validation.intervals import Precision
 from evofs.validation.outer_cv import OuterCV
 
 
@@ -38,6 +40,8 @@ def compare(
     n_jobs: int | None = None,
     random_state: Any = None,
     *,
+    sample_weight: Any = None,
+    time: Any = None,
     task: str = "auto",
     scoring: Any = None,
     max_features: int | None = None,
@@ -65,11 +69,14 @@ def compare(
         ``"rbf-svm"``, ``"knn"``, ``"boosting"`` and, for classes, ``"lda"``, ``"ridge"``, the keys of
         :func:`~evofs.paper_classifiers`, and the collective schemes ``"local"``, ``"vote"`` and ``"hybrid"``.
     cv : int, splitter or list of (train, test)
-        The outer folds.
+        The outer folds. A number keeps copies and subjects together, and goes forward in time, where the
+        rows call for it.
     n_jobs : int, optional
         Workers, each of which takes one method on one fold at a time. The result does not depend on it.
     random_state : int, Generator or RandomState, optional
         Seeds the folds, and every selector and model that has no seed of its own.
+    sample_weight, time : array of shape (n_rows,), optional
+        As in :meth:`EvolutionarySelector.fit <evofs.EvolutionarySelector.fit>`.
     task, scoring
         As in :class:`~evofs.EvolutionarySelector`.
     max_features : int, optional
@@ -86,12 +93,37 @@ def compare(
     >>> result.to_frame()["method"].tolist()
     ['all columns', 'sffs', 'f-test']
     """
+    data = Dataset.build(X, y, groups, task, first_estimator(estimators), sample_weight, time)
+    return compare_checked(
+        data, selectors, estimators, cv, n_jobs, random_state, scoring, max_features, checkpoint, verbose
+    )
+
+
+def compare_checked(
+    data: Dataset,
+    selectors: Any,
+    estimators: Any,
+    cv: Any,
+    n_jobs: int | None,
+    random_state: Any,
+    scoring: Any,
+    max_features: int | None,
+    checkpoint: Any,
+    verbose: bool,
+) -> Comparison:
+    """``compare`` on a table that is already checked, whose split may already be planned."""
     check_jobs(n_jobs)
     if max_features is not None:
         check_count("max_features", max_features)
-    data = Dataset.build(X, y, groups, task, first_estimator(estimators))
-    methods, models = check_selectors(selectors, scoring, max_features), check_models(estimators, data)
-    scoring, cv = check_scoring(scoring, data, *models.values()), check_splits(cv, data.n_rows)
+    started = started_with(checkpoint, data.task)
+    methods = check_selectors(started.selectors if selectors is None else selectors, scoring, max_features)
+    models = check_models(started.estimators if estimators is None else estimators, data)
+    scoring = check_scoring(started.scoring if scoring is None else scoring, data, *models.values())
+    n_given = data.source.shape[0]
+    cv = check_splits(cv, n_given)
+    if data.split is None:
+        cvs = [cv, *own_splits(methods.values(), n_given)]
+        data = plan_split(data, cvs, kept_columns(methods.values(), data.names))
     settings = {
         "selectors": list(methods.items()),
         "estimators": list(models.items()),
@@ -103,9 +135,10 @@ def compare(
     }
     serial = n_jobs is not None or joblib.effective_n_jobs(None) > 1
     leader = _leader(list(methods.values()))
-    size = min(max_features or round(math.sqrt(data.n_columns)), data.n_columns)
+    width = int(data.candidates.sum())
+    size = min(max_features or round(math.sqrt(width)), width)
     with TaskStore(checkpoint, data, settings, draw_seed(random_state)) as store:
-        outer = OuterCV.split(cv, data, store.seed, "cv")
+        outer = OuterCV.split(cv, data, store.seed, "cv", metric_name(scoring))
         plan = Plan(list(methods.values()), models, scoring, store.seed, serial)
         with progress("Comparing", verbose) as report:
             finished = run_tasks(plan, outer, store, leader, size, n_jobs, report)
@@ -113,7 +146,7 @@ def compare(
     outcomes = [outcome for _, outcome in sorted(finished.items())]
     result = _assemble(plan, outer, list(methods), outcomes, leader or 1)
     result.notes.extend(outer.notes)
-    result.notes.extend(f"Column {name!r} gives the target away." for name in target_copies(data)[:5])
+    result.notes.extend(f"Column {name!r} gives the target away." for name in giveaways(data)[:5])
     if any(outcome.size and not finished[leader, outcome.fold].columns for outcome in outcomes if leader):
         result.notes.append(f"Where {result.subject} failed, the methods that follow it kept {size} columns.")
     result.notes.extend(_failures(result) + _remarks(result, outcomes))
@@ -125,7 +158,7 @@ def compare(
             "Differences are over the folds that both sides finished."
         )
     for note in result.notes:
-        warnings.warn(note, EvofsWarning, stacklevel=2)
+        warnings.warn(note, EvofsWarning, stacklevel=3)
     return result
 
 
@@ -147,6 +180,8 @@ def _assemble(
         masks[outcome.method, outcome.fold, outcome.columns] = True
         seconds[outcome.method, outcome.fold] = outcome.seconds if outcome.columns else np.nan
         errors[outcome.method] = [a or b for a, b in zip(errors[outcome.method], outcome.errors, strict=True)]
+    precision = Precision.of(outer.folds, data, metric_name(plan.scoring))
+    assert data.split is not None
     return Comparison(
         methods=methods,
         models=list(plan.models),
@@ -157,10 +192,14 @@ def _assemble(
         errors=errors,
         task=data.task,
         metric=metric_name(plan.scoring),
-        test_to_train=float(np.mean([len(test) / len(train) for train, test in outer.folds])),
+        test_to_train=precision.test_to_train,
         subject=methods[subject],
         seed=plan.seed,
         stopped_early=len(outcomes) < seconds.size,
+        split=data.split.sentence,
+        excluded=data.reasons,
+        distinct_folds=precision.n_folds,
+        effective_rows=precision.n_rows,
     )
 
 

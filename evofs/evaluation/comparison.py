@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evofs.arrays import Bools, Floats
-from evofs.validation.intervals import Interval, interval, metric_range
+from evofs.validation.intervals import Interval, Precision, metric_range
 from evofs.validation.stability import stability
 
 ALL_COLUMNS = "all columns"
@@ -52,6 +52,13 @@ class Comparison:
         The mean ratio of a fold's test rows to its training rows, which widens the intervals.
     subject
         The method that the verdict is about: the evolutionary search if it ran, else the first selector.
+    split
+        How the rows were split, and why.
+    excluded
+        The columns that were no candidates, such as identifiers, each with the reason.
+    distinct_folds, effective_rows
+        The folds with different test rows, and the equally weighted rows, that the outer folds amount to.
+        They keep repeats and small tables from narrowing the intervals. None where they are not known.
     """
 
     methods: list[str]
@@ -68,6 +75,10 @@ class Comparison:
     seed: int = 0
     stopped_early: bool = False
     notes: list[str] = field(default_factory=list)
+    split: str = ""
+    excluded: dict[str, str] = field(default_factory=dict)
+    distinct_folds: float | None = None
+    effective_rows: float | None = None
 
     @property
     def n_folds(self) -> int:
@@ -119,14 +130,14 @@ class Comparison:
     def verdict(self) -> str:
         """One sentence on how ``subject`` did against all columns and against the best other selector."""
         own, means = self.methods.index(self.subject), self._means
-        score = interval(means[own], self.test_to_train).mean
+        score = self._precision.interval(means[own]).mean
         if np.isnan(score):
             cause = "failed" if any(self.errors[own]) else "was stopped before it finished a fold"
             return f"There is no verdict, as {self.subject} {cause}."
         gaps = {
             i: gap
             for i in range(len(self.methods))
-            if i != own and np.isfinite((gap := interval(means[own] - means[i], self.test_to_train)).mean)
+            if i != own and np.isfinite((gap := self._precision.interval(means[own] - means[i])).mean)
         }
         clauses = [_standing(gaps.pop(0), ALL_COLUMNS)] if 0 in gaps else []
         if gaps:
@@ -135,7 +146,9 @@ class Comparison:
             is_best = gaps[rival].mean == min(gap.mean for gap in gaps.values()) and len(gaps) > 1
             name = self.methods[rival]
             clauses.append(_standing(gaps[rival], f"the best other selector, {name}," if is_best else name))
-        size = f"{np.nanmean(self.sizes[own]):,.0f} of {len(self.feature_names):,} columns"
+        size = (
+            f"{np.nanmean(self.sizes[own]):,.0f} of {len(self.feature_names) - len(self.excluded):,} columns"
+        )
         ending = ": it " + ", and ".join(clauses) if clauses else ""
         return f"With {size}, {self.subject} scores {score:.3f}{ending}."
 
@@ -152,7 +165,12 @@ class Comparison:
 
     def __repr__(self) -> str:
         table = self.by_method()[["method", "score", "difference", "against_all", "size", "stability"]]
-        return f"{table.to_string(index=False, float_format='{:.3f}'.format)}\n{self.verdict}"
+        lines = table.to_string(index=False, float_format="{:.3f}".format), self.split, self.verdict
+        return "\n".join(filter(None, lines))
+
+    @property
+    def _precision(self) -> Precision:
+        return Precision(self.distinct_folds or np.inf, self.test_to_train, self.effective_rows or np.inf)
 
     @property
     def _failed(self) -> Bools:
@@ -173,8 +191,8 @@ class Comparison:
 
     def _measures(self, method: int, scores: Floats, baseline: Floats) -> dict[str, Any]:
         low, high = metric_range(self.metric, self.scores)
-        score = interval(scores, self.test_to_train, (low, high))
-        gap = interval(scores - baseline, self.test_to_train, (low - high, high - low))
+        score = self._precision.interval(scores, (low, high))
+        gap = self._precision.interval(scores - baseline, (low - high, high - low))
         paired = baseline[np.isfinite(scores - baseline)]
         scale = abs(paired.mean()) if len(paired) else 0.0
         ran = self.masks[method].any(axis=1)

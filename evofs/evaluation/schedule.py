@@ -35,7 +35,7 @@ def run_tasks(
         report(sum(weights[method] for method, _ in finished) / (sum(weights) * len(outer.folds)))
 
     def keep(result: TaskResult) -> None:
-        store.save(result)
+        store.save(outer.key, result)
         count(result)
 
     for peers in False, True:
@@ -47,7 +47,7 @@ def run_tasks(
             if peers:
                 wanted = (leader is not None and len(finished[leader, fold].columns)) or size
             for method in methods:
-                if (stored := store.load(method, fold, wanted)) is not None:
+                if (stored := store.load(outer.key, method, fold, wanted)) is not None:
                     count(stored)
                 else:
                     function = partial(run_task, plan, method, fold, wanted)

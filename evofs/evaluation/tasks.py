@@ -8,7 +8,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.metrics import get_scorer
 from threadpoolctl import threadpool_limits
 
 from evofs.arrays import Bools, Ints
@@ -85,10 +84,13 @@ def _select(
     selector: Any, train: Dataset, size: int | None, run: RunContext, serial: bool
 ) -> tuple[Bools, list[str]]:
     if selector is None:
-        return np.ones(train.n_columns, bool), []
+        return train.candidates, []
     if isinstance(selector, Peer):
         assert size is not None
-        return selector.select(train, size, run.seed), []
+        # The peers have no weighted form.
+        return train.resampled(run.seed).among_candidates(
+            partial(selector.select, size=size, seed=run.seed)
+        ), []
     selector = prepare_estimator(selector, run.seed, serial)
     front, notes = fit_selector(selector, train, run)
     # A search answers Ctrl-C with its best so far, which must not pass for a finished selection.
@@ -112,7 +114,7 @@ class _Scorer:
         try:
             with collect_warnings() as caught:
                 model, adapter = self._fitted(self._plan.models[name])
-                score = float(get_scorer(self._plan.scoring)(model, adapter(self._test), self._test.y))
+                score = adapter.score(model, self._plan.scoring, self._test)
         except Exception as error:
             return None, _cause(error)
         if not np.isfinite(score):

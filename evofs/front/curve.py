@@ -1,5 +1,6 @@
 """Scores against size, fold by fold, and the rules that choose a size from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,6 +41,10 @@ class Curve:
         The names of the score and of the model that was scored.
     largest_searched : int or None
         Larger sizes than this were not found by a search, but filled up from a ranking.
+    error_factor
+        The standard error of a mean over these folds, which share rows, over that of independent ones.
+    pick : (score, se) or None
+        The held-out score of the recommended subset, which its choice does not flatter, and its error.
     """
 
     sizes: Ints
@@ -49,12 +54,15 @@ class Curve:
     metric: str
     model: str
     largest_searched: int | None = None
+    error_factor: float = 1.0
+    pick: Sequence[float] | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """``size``, ``score`` and its standard error ``se``, with all columns as the last row."""
         scores = np.column_stack([self.scores, self.baseline])
         sizes = np.append(self.sizes, self.n_features)
-        return pd.DataFrame({"size": sizes, "score": scores.mean(axis=0), "se": standard_error(scores)})
+        errors = self.error_factor * standard_error(scores)
+        return pd.DataFrame({"size": sizes, "score": scores.mean(axis=0), "se": errors})
 
     def folds(self, chosen: Bools) -> "Curve":
         """The curve of some of the folds."""

@@ -12,7 +12,8 @@ from evofs.io.run_folder import versions
 from evofs.io.spreadsheet import write_csv
 from evofs.runtime.storage import plain, read_json, write_json
 
-KIND, VERSION = "evofs-comparison", 1
+#: Version 1 lacks the split, the excluded columns and the precision, which `Comparison` has defaults for.
+KIND, VERSION = "evofs-comparison", 2
 
 
 def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
@@ -21,8 +22,10 @@ def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
         "source": source,
         "target": roles.target,
         "group": roles.group,
-        "n_rows": len(roles.X),
-        "n_features": roles.X.shape[1],
+        "time": roles.time,
+        "weight": roles.weight,
+        "n_rows": roles.n_rows,
+        "n_features": roles.n_candidates,
         "left_out": roles.left_out,
         "notes": roles.notes,
         "command": command,
@@ -32,7 +35,7 @@ def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
 
 def summarise(comparison: Comparison, about: dict[str, Any]) -> dict[str, Any]:
     """What ``evofs compare --json`` prints."""
-    names = ("task", "metric", "n_folds", "seed", "stopped_early", "verdict")
+    names = ("task", "metric", "n_folds", "seed", "stopped_early", "split", "excluded", "verdict")
     found = {name: getattr(comparison, name) for name in names} | {
         "notes": [*about["notes"], *comparison.notes],
         "methods": comparison.by_method().to_dict("records"),

@@ -5,20 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from evofs.data.id_names import ID, ID_IF_UNIQUE, IDENTIFIER, QUANTITY, ROW_NUMBERS
 from evofs.io.reading import Reading
 
-#: Names that mean an id whatever the values are, and those that do if no value repeats.
-_ID = re.compile(r"id|uuid|guid|file_?(?:name|path)?|instance_?name", re.IGNORECASE)
-_ID_IF_UNIQUE = re.compile(
-    r"(?i:(?:.*[\W_])?(?:id|idx|nr|no\.?|key)|id[\W_].*|index|level_0|row.?(?:names?|num\w*)?|#|unnamed: \d+"
-    r"|\.\.\.1|(?:sample|subject|patient|case|record|instance|obs|serial).?(?:id|code|number|code.number)?)"
-    r"|.*[a-z](?:Id|ID)"
-)
 _FRAME = re.compile(r"frame_?(?:time|index)", re.IGNORECASE)
 _FILE_NAME = re.compile(r".+\.(?:wav|flac|mp3|ogg|m4a|mp4|avi|png|jpe?g|tiff?|txt|csv|dcm|cel|nii|gz)", re.I)
-_QUANTITY = re.compile(r"year|age|day|week|month|time|dose", re.IGNORECASE)
-_ROW_NUMBERS = "row numbers"
-_IDENTIFIER = "an identifier"
 
 
 def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
@@ -34,9 +25,9 @@ def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
             reason = "the rows' time stamps" if in_order and table.shape[1] > 2 else None
         elif _FRAME.fullmatch(name):
             reason = "a frame's position"
-        elif _ID.fullmatch(name) and _varies_like_ids(table[name]):
-            reason = _IDENTIFIER
-        elif dtype.kind in "iuf" and (position == 0 or name in counting or _ID_IF_UNIQUE.fullmatch(name)):
+        elif ID.fullmatch(name) and _varies_like_ids(table[name]):
+            reason = IDENTIFIER
+        elif dtype.kind in "iuf" and (position == 0 or name in counting or ID_IF_UNIQUE.fullmatch(name)):
             reason = _number_reason(name, table[name], position == 0)
         else:
             reason = None
@@ -54,7 +45,7 @@ def trusted_identifiers(reading: Reading) -> dict[str, str]:
 
 
 def _named_as_identifier(name: str) -> bool:
-    return bool(_ID.fullmatch(name) or _ID_IF_UNIQUE.fullmatch(name) or name.lower() == "name")
+    return bool(ID.fullmatch(name) or ID_IF_UNIQUE.fullmatch(name) or name.lower() == "name")
 
 
 def _varies_like_ids(column: pd.Series) -> bool:
@@ -74,9 +65,9 @@ def _text_reason(name: str, column: pd.Series) -> str | None:
     values = column.dropna().astype(str)
     if values.empty:
         return None
-    if _ID.fullmatch(name) or name.lower() == "name" or all(map(_FILE_NAME.fullmatch, values.iloc[:200])):
-        return _IDENTIFIER
-    return _IDENTIFIER if len(values) > 7 and values.nunique() > 0.9 * len(values) else None
+    if ID.fullmatch(name) or name.lower() == "name" or all(map(_FILE_NAME.fullmatch, values.iloc[:200])):
+        return IDENTIFIER
+    return IDENTIFIER if len(values) > 7 and values.nunique() > 0.9 * len(values) else None
 
 
 def _number_reason(name: str, column: pd.Series, is_first: bool) -> str | None:
@@ -85,13 +76,13 @@ def _number_reason(name: str, column: pd.Series, is_first: bool) -> str | None:
         return None
     distinct = len(pd.unique(values))
     steps = np.diff(values)
-    if _ID_IF_UNIQUE.fullmatch(name):
+    if ID_IF_UNIQUE.fullmatch(name):
         if (steps == 1).all() or name == "Unnamed: 0":
-            return _ROW_NUMBERS
-        return _IDENTIFIER if distinct > 0.9 * len(values) else None
-    if distinct < len(values) or len(values) < 8 or _QUANTITY.search(name):
+            return ROW_NUMBERS
+        return IDENTIFIER if distinct > 0.9 * len(values) else None
+    if distinct < len(values) or len(values) < 8 or QUANTITY.search(name):
         return None
     # Rows that were shuffled or filtered keep their old numbers, in the first column.
     span = float(values.max()) - float(values.min()) + 1
     reordered = is_first and len(values) >= 20 and span <= (2 if (steps > 0).all() else 1.3) * len(values)
-    return _ROW_NUMBERS if (steps == 1).all() or reordered else None
+    return ROW_NUMBERS if (steps == 1).all() or reordered else None

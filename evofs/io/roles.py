@@ -4,16 +4,20 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from evofs.data.dataset import Dataset
-from evofs.data.patterns import find_name, find_names, match_names
+from evofs.data.patterns import find_columns, find_name, find_names, match_names
+from evofs.data.splitting import SUBJECT, TIME, Hints, plan_split
+from evofs.data.subjects import SUBJECT_NAME
+from evofs.data.time_order import TIME_NAME
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.reading import Reading, listing
-from evofs.stats.correlation import target_copies
+from evofs.stats.giveaways import giveaways
 
 _USUAL_TARGETS = ("target", "class", "label", "labels", "emotion", "y")
 _USUAL_GROUPS = re.compile(r"(?:speaker|subject|patient|participant|group)(?:[\W_]?id)?", re.IGNORECASE)
@@ -22,7 +26,12 @@ _SUPPLY_LABELS = "Supply them with --labels FILE, a table of ids and labels, or 
 
 @dataclass(frozen=True, eq=False)
 class Roles:
-    """A table split for selection. ``left_out`` says why each other column is not a candidate."""
+    """A table split for selection. ``left_out`` says why each other column is not a candidate.
+
+    ``aside`` holds those of them that may tell how to split the rows, and ``row_values`` the columns
+    ``time`` and ``weight``. With ``ignores_order``, the user left out a subject or a date, so the order of
+    the rows must not stand in for it. ``excluded`` are the columns of ``X`` that the split's plan took out.
+    """
 
     X: pd.DataFrame
     y: pd.Series | pd.DataFrame
@@ -32,6 +41,20 @@ class Roles:
     identifiers: list[str]
     left_out: dict[str, str]
     notes: list[str]
+    time: str | None = None
+    weight: str | None = None
+    row_values: dict[str | None, pd.Series] = field(default_factory=dict)
+    aside: pd.DataFrame = field(default_factory=pd.DataFrame)
+    ignores_order: bool = False
+    excluded: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.X) if self.weight is None else int((self.row_values[self.weight] > 0).sum())
+
+    @property
+    def n_candidates(self) -> int:
+        return self.X.shape[1] - len(self.excluded)
 
     @property
     def target(self) -> str | list[str]:
@@ -46,6 +69,8 @@ def assign_roles(
     ignore: Sequence[str] = (),
     features: Sequence[str] = (),
     verbatim: Sequence[str] = (),
+    time: str | None = None,
+    weight: str | None = None,
 ) -> Roles:
     """Split ``table``, and leave out the rows that have no label.
 
@@ -55,33 +80,38 @@ def assign_roles(
     reading = table if isinstance(table, Reading) else Reading.of(table)
     frame, notes = reading.frame, list(reading.notes)
     names = frame.columns.tolist()
-    group = None if group is None else find_name(group, names)
+    group, time, weight = (None if name is None else find_name(name, names) for name in (group, time, weight))
     ignored = find_names(ignore, names)
+    if weight is None and reading.weight not in ignored:
+        weight = reading.weight
     wanted = set(find_names(features, names))
     suspected = trusted_identifiers(reading)
     if targets:
         targets = list(dict.fromkeys(find_name(target, names) for target in targets))
     else:
-        targets = [_guess_target(reading, {group, *ignored, *wanted}, set(suspected))]
+        targets = [_guess_target(reading, {group, time, weight, *ignored, *wanted}, set(suspected))]
         notes.append(f"No target was named, so {targets[0]!r} is taken. Name another with --target.")
-    if group in targets:
-        raise InputError(f"{group!r} cannot be both the target and the group.")
+    for role, name in ("group", group), ("time", time), ("weight", weight):
+        if name in targets:
+            raise InputError(f"{name!r} cannot be both the target and the {role}.")
 
     taken = {*targets, group}
     left_out = dict.fromkeys(reading.joined, "from the labels file") | suspected
     for name in filter(_USUAL_GROUPS.fullmatch, names):
         if name not in taken and 2 < frame[name].nunique() < frame[name].count():
-            if group is None:
-                notes.append(f"Rows share a {name!r}. To score on new ones only, add --group {name!r}.")
             # It would predict known people's labels, and no new ones'. But a group may be a treatment.
             if name.casefold() != "group":
-                left_out[name] = "says whose row it is"
+                left_out[name] = SUBJECT
+            elif group is None:
+                notes.append(f"Rows share a {name!r}. To score on new ones only, add --group {name!r}.")
+    given = {name: why for name, why in ((time, TIME), (weight, "the rows' weights")) if name is not None}
+    left_out |= given
     left_out = {name: why for name, why in left_out.items() if name not in wanted}
     left_out = {
         name: why for name, why in (left_out | dict.fromkeys(ignored, "ignored")).items() if name not in taken
     }
     used = set(names) - set(left_out) - {group}
-    reading.check(used)
+    reading.check(used | (given.keys() - {reading.weight}))
     notes += reading.remarks_on(used)
     if len(used) == len(targets):
         raise InputError(_no_candidates(left_out))
@@ -93,8 +123,35 @@ def assign_roles(
     notes += _candidate_notes(X)
     y = _dense(frame[targets[0]]) if len(targets) == 1 else frame[targets].apply(_dense)
     groups = None if group is None else _dense(frame[group])
-    identifiers = [name for name in suspected if name in left_out]
-    return Roles(X, y, groups, targets, group, identifiers, left_out, notes)
+    identifiers = [name for name in suspected | given if name in left_out]
+    aside = [name for name in left_out if name not in {*ignored, *given, *reading.problems}]
+    ignores_order = any(
+        frame[name].dtype.kind == "M" or SUBJECT_NAME.fullmatch(name) or TIME_NAME.fullmatch(name)
+        for name in ignored
+    )
+    return Roles(
+        *(X, y, groups, targets, group, identifiers, left_out, notes, time, weight),
+        row_values={name: _dense(frame[name]) for name in given},
+        aside=frame[aside].replace([np.inf, -np.inf], np.nan),
+        ignores_order=ignores_order,
+    )
+
+
+def planned_dataset(
+    roles: Roles, task: str, features: Sequence[str], n_folds: int, shuffle: bool
+) -> tuple[Dataset, Roles]:
+    """The checked table with its split planned, and the roles after that. ``features`` stay candidates."""
+    width = roles.X.shape[1]
+    table = pd.concat([roles.X, roles.aside], axis=1) if roles.aside.shape[1] else roles.X
+    weights, time = (roles.row_values.get(name) for name in (roles.weight, roles.time))
+    data = Dataset.build(table, roles.y, roles.groups, task, None, weights, time)
+    kept = np.isin(np.arange(data.n_columns), find_columns(features, data.names[:width], strict=False))
+    hints = Hints(
+        range(width, data.n_columns), repr(roles.group), repr(roles.time), not roles.ignores_order, shuffle
+    )
+    data = plan_split(data, [n_folds], kept, hints).take(columns=np.arange(width))
+    excluded = {column: why for column, why in data.excluded.items() if column < width}
+    return replace(data, source=roles.X, excluded=excluded), replace(roles, excluded=data.reasons)
 
 
 def _guess_target(reading: Reading, excluded: set[str | None], identifiers: set[str]) -> str:
@@ -154,12 +211,12 @@ def _check_target(y: pd.Series, X: pd.DataFrame, verbatim: bool) -> None:
             f"The target {near}. Spell them alike or, if they are different classes, add --text {y.name!r}."
         )
     try:
-        copies = target_copies(Dataset.build(X, y))
+        copies = giveaways(Dataset.build(X, y))
     except InputError:
         return  # The fit reports it, if it still holds under the task that the user named.
     if copies:
         warnings.warn(
-            f"The target {y.name!r} is copied in {listing(copies)}, which will predict it perfectly and "
+            f"The target {y.name!r} is given away by {listing(copies)}, which will predict it perfectly and "
             f"teach nothing. Leave it out with --ignore {copies[0]!r}.",
             EvofsWarning,
             stacklevel=3,

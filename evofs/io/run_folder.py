@@ -20,7 +20,12 @@ if TYPE_CHECKING:  # scikit-learn takes a second to load, and reading a run does
     from evofs.io.roles import Roles
     from evofs.selectors.validated import Validated
 
-KIND, VERSION = "evofs-run", 1
+KIND, VERSION = "evofs-run", 2
+#: What the summary of a version 1 folder lacks.
+_SINCE_VERSION_2: dict[str, Any] = dict.fromkeys(["time", "weight", "split", "heldout_interval"]) | {
+    "excluded": {},
+    "giveaways": [],
+}
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
@@ -47,19 +52,25 @@ class Run:
             "task": selector.task_,
             "target": roles.target,
             "group": roles.group,
-            "n_rows": len(roles.X),
-            "n_features": roles.X.shape[1],
+            "time": roles.time,
+            "weight": roles.weight,
+            "split": selector.split_,
+            "n_rows": roles.n_rows,
+            "n_features": roles.X.shape[1] - len(selector.excluded_),
             "selected": front.feature_names[selector.support_].tolist(),
             "metric": selector.metric_,
             "model": selector.model_,
             "heldout_score": selector.heldout_score_,
             "heldout_se": selector.heldout_se_,
+            "heldout_interval": selector.heldout_interval_ if np.isfinite(selector.heldout_se_) else None,
             "baseline_score": selector.baseline_score_,
             "stability": selector.stability_,
             "n_evaluations": getattr(selector, "n_evaluations_", None),
             "stopped_early": selector.stopped_early_,
-            "identifiers": roles.identifiers,
+            "identifiers": list(dict.fromkeys([*roles.identifiers, *selector.excluded_])),
             "left_out": roles.left_out,
+            "excluded": selector.excluded_,
+            "giveaways": selector.giveaways_,
             "notes": [*roles.notes, *selector.notes_],
             "seed": selector.seed_,
             "command": command,
@@ -88,7 +99,8 @@ class Run:
         content = read_json(file, KIND, VERSION)
         try:
             front, history = front_from_plain(content), pd.DataFrame(content["history"])
-            return cls(dict(content["summary"]), front, np.array(content["frequency"], float), history)
+            summary = _SINCE_VERSION_2 | dict(content["summary"])
+            return cls(summary, front, np.array(content["frequency"], float), history)
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise InputError(f"{file} is damaged ({type(error).__name__}: {error}).") from error
 

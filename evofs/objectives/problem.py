@@ -9,9 +9,10 @@ from evofs.arrays import Floats, Table
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits, make_folds
 from evofs.data.patterns import column_costs
+from evofs.data.scorable import scorable_folds
 from evofs.errors import EvofsWarning, InputError
 from evofs.objectives.context import Context
-from evofs.objectives.scoring import check_estimator, check_scoring
+from evofs.objectives.scoring import check_estimator, check_scoring, metric_name
 from evofs.objectives.table import build_objective, check_objectives, first_error
 from evofs.runtime.threads import serial_blas
 
@@ -24,8 +25,8 @@ class SubsetProblem:
 
     Parameters
     ----------
-    X, y, groups
-        As for ``EvolutionarySelector.fit``.
+    X, y, groups, sample_weight, time
+        As for ``EvolutionarySelector.fit``. Groups and time are used only as given, and never looked for.
     objectives : sequence of str or callable
         Names, or functions ``f(X, y, mask) -> float`` to minimise.
     estimator, scoring, cv, task, costs, n_jobs
@@ -58,6 +59,8 @@ class SubsetProblem:
         scoring: Any = None,
         cv: Any = 5,
         groups: Any = None,
+        sample_weight: Any = None,
+        time: Any = None,
         task: str = "auto",
         costs: Any = None,
         n_jobs: int | None = None,
@@ -65,12 +68,14 @@ class SubsetProblem:
     ) -> None:
         check_estimator(estimator)
         named = check_objectives(objectives, fewest=1)
-        data = Dataset.build(X, y, groups, task, estimator)
+        data = Dataset.build(X, y, groups, task, estimator, sample_weight, time)
+        scoring = check_scoring(scoring, data, estimator)
+        folds = make_folds(check_splits(cv, data.source.shape[0]), data, random_state)
         context = Context(
             data,
-            make_folds(check_splits(cv, data.n_rows), data, random_state),
+            scorable_folds(folds, data, metric_name(scoring))[0],
             estimator,
-            check_scoring(scoring, data, estimator),
+            scoring,
             column_costs(costs, data.names),
             beside_size="size" in named or "cost" in named,
             n_jobs=n_jobs,

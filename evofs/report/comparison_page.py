@@ -14,8 +14,9 @@ def comparison_content(comparison: Comparison, about: dict[str, Any]) -> dict[st
     notes = list(dict.fromkeys([*about["notes"], *comparison.notes]))
     tables = comparison_tables(comparison)
     label = f"Held-out {metric_label(comparison.metric)}"
+    own = {name: getattr(comparison, name) for name in ("task", "seed", "split", "excluded")}
     return tables | {
-        "summary": about | {"task": comparison.task, "seed": comparison.seed, "notes": notes},
+        "summary": {"time": None, "weight": None} | about | own | {"notes": notes},
         "kept": {
             method: _kept(comparison, place) for place, method in enumerate(comparison.methods) if place
         },

@@ -27,6 +27,8 @@ def show_comparison(comparison: Comparison) -> None:
     out.print(f"Held-out {metric} in {folds}, {over}:")
     out.print("", _method_table(comparison), "")
     out.print("± is a 95% interval. ▲ and ▼ differ from all columns; unmarked is within noise.")
+    if comparison.split:
+        out.print(printable(comparison.split))
     out.print(printable(comparison.verdict), style="bold")
 
 

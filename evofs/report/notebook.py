@@ -23,7 +23,9 @@ def front_html(front: ParetoFront) -> str:
     rows = [
         {
             "at_most": size,
-            "score": score_text(score, se),
+            "score": score_text(
+                *((curve.pick_score, curve.pick_se) if position == curve.pick else (score, se))
+            ),
             "names": front.feature_names[front.masks[row]].tolist(),
             "picked": position == curve.pick,
         }

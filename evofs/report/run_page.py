@@ -10,7 +10,7 @@ import numpy as np
 from evofs.arrays import Bools
 from evofs.io.run_folder import Run
 from evofs.report import series
-from evofs.report.words import answer, counted, objective_label, objective_name, score_text
+from evofs.report.words import answer, counted, headline_score, objective_label, objective_name, score_text
 from evofs.runtime.storage import plain
 
 
@@ -50,8 +50,7 @@ class _Choices:
         used = np.flatnonzero(run.front.masks.any(axis=0) | pick)
         self.order = used[np.argsort(-run.frequency[used], kind="stable")]
         self.listed: list[dict[str, Any]] = []
-        score = score_text(summary["heldout_score"], summary["heldout_se"])
-        detail = "" if summary["heldout_score"] is None else f"Held-out score: {score}"
+        detail = "" if summary["heldout_score"] is None else f"Held-out score: {headline_score(summary)}"
         self._add(pick, f"Recommended: {counted(pick.sum(), 'feature')}", detail, self._apply)
 
     def at_size(self, row: int, size: int, detail: str, prefix: str = "") -> int:
@@ -78,16 +77,17 @@ def _curve(run: Run, curve: series.Tradeoff, choices: _Choices) -> dict[str, Any
         for position, (size, score, se, row) in enumerate(points.itertuples(index=False))
     ]
     n_picked = int(front.pick().sum())
-    # A pick that is off the curve, such as all columns, is drawn at its own held-out score.
-    pick = {"size": n_picked, "score": run.summary["heldout_score"]}
-    if curve.pick is not None:
-        pick = {"size": points["size"][curve.pick], "score": points["score"][curve.pick]}
+    heldout = run.summary["heldout_score"]
+    pick = {
+        "size": n_picked if curve.pick is None else points["size"][curve.pick],
+        "score": curve.pick_score if heldout is None else heldout,
+    }
     span = min(points["size"].min(), n_picked), max(points["size"].max(), n_picked)
     return points.to_dict("list") | {
         "choice": places,
         "label": curve.label,
         "baseline": curve.baseline,
-        "n_features": front.masks.shape[1],
+        "n_features": run.summary["n_features"],
         "pick": pick,
         "ticks": series.size_ticks(*span),
     }

@@ -27,6 +27,9 @@ class Tradeoff:
         The score with all columns, or NaN.
     pick : int or None
         The position in ``points`` of the recommended subset, if it is among them.
+    pick_score, pick_se : float
+        The one figure for that subset: the held-out score that its choice does not flatter, where the front
+        has it, and else that of its point, or NaN.
     """
 
     points: pd.DataFrame
@@ -35,6 +38,8 @@ class Tradeoff:
     baseline: float
     baseline_se: float
     pick: int | None
+    pick_score: float
+    pick_se: float
 
 
 def tradeoff(front: ParetoFront) -> Tradeoff:
@@ -56,7 +61,11 @@ def tradeoff(front: ParetoFront) -> Tradeoff:
     is_pick = (front.masks[points["row"]] == front.pick()).all(axis=1)
     is_pick &= points["size"].to_numpy() >= front.pick().sum()
     pick = int(is_pick.argmax()) if is_pick.any() else None
-    return Tradeoff(points, label, front.curve is not None, baseline, baseline_se, pick)
+    own = (np.nan, np.nan) if pick is None else points.loc[pick, ["score", "se"]].tolist()
+    score, se = (front.curve and front.curve.pick) or own
+    if pick is not None and len(points) == 1:
+        points = points.assign(score=score, se=se)
+    return Tradeoff(points, label, front.curve is not None, baseline, baseline_se, pick, score, se)
 
 
 def criteria(front: ParetoFront) -> list[str]:

@@ -24,7 +24,9 @@ def show_run(run: "Run") -> None:
     out, summary = console(), run.summary
     if run.front.curve is not None:
         out.print(_curve_table(run))
-        out.print("The table is optimistic for a size that is chosen on it. Quote the score at the end.\n")
+        out.print(
+            "± is a standard error. Any row but the pick is optimistic if you choose it for its score.\n"
+        )
     picked = np.flatnonzero(run.front.pick())
     if len(picked) <= run.front.sizes.max():
         validated = np.isfinite(run.frequency).all()
@@ -35,6 +37,8 @@ def show_run(run: "Run") -> None:
             share = f"{run.frequency[column]:5.0%}" if validated else ""
             out.print(f"{share}  {printable(run.front.feature_names[column])}")
         out.print()
+    if summary["split"] and summary["heldout_score"] is not None:
+        out.print(printable(summary["split"]))
     out.print(printable(answer(summary)), style="bold")
     if summary["stability"] is not None:
         out.print(
@@ -50,9 +54,13 @@ def _curve_table(run: "Run") -> Table:
         table.add_column(printable(heading), justify="right")
     table.add_column()
     points = front.curve.to_frame()
+    picked = int(front.curve.sizes.searchsorted(front.pick().sum()))
+    if front.curve.pick is not None:
+        if picked == len(points) - 1:  # All columns keep their own row.
+            points = points.iloc[[*range(len(points)), picked]].reset_index(drop=True)
+            points.loc[picked, "size"] = front.pick().sum()
+        points.loc[picked, ["score", "se"]] = list(front.curve.pick)
     high = points["score"].max()
-    n_picked = front.pick().sum()
-    picked = int(front.curve.sizes.searchsorted(n_picked))
     for row, (size, score, se) in enumerate(points.itertuples(index=False)):
         if np.isnan(score):
             continue

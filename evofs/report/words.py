@@ -33,17 +33,29 @@ def metric_label(metric: str) -> str:
 
 
 def answer(summary: dict[str, Any]) -> str:
-    """A run's result in one sentence."""
+    """A run's result in a sentence."""
     keep = f"Keep {len(summary['selected']):,} of {summary['n_features']:,} columns"
     if summary["heldout_score"] is None:
         return f"{keep}. There is no held-out score, as no outer fold was scored."
-    score = f"held-out {metric_label(summary['metric'])} {summary['heldout_score']:.3f}"
-    spread = "" if summary["heldout_se"] is None else f" ± {summary['heldout_se']:.3f}"
+    score = f"held-out {metric_label(summary['metric'])} {headline_score(summary)}"
     baseline = summary["baseline_score"]
     against = (
         "all columns could not be scored" if baseline is None else f"against {baseline:.3f} with all columns"
     )
-    return f"{keep}: {score}{spread}, {against}."
+    leaks = [name for name in summary["giveaways"] if name in summary["selected"]]
+    warning = (
+        f" Column {leaks[0]!r} alone gives the target away, so check that it is no leak." if leaks else ""
+    )
+    return f"{keep}: {score}, {against}.{warning}"
+
+
+def headline_score(summary: dict[str, Any]) -> str:
+    """The held-out score with its interval or, for a run that has none, its standard error."""
+    score, se = summary["heldout_score"], summary["heldout_se"]
+    if summary["heldout_interval"] is None:
+        return f"{score:.3f}" + ("" if se is None else f" ± {se:.3f}")
+    low, high = summary["heldout_interval"]
+    return f"{score:.3f} (95% interval {low:.3f} to {high:.3f})"
 
 
 def counted(count: int, noun: str) -> str:

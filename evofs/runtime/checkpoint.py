@@ -108,7 +108,7 @@ class Checkpoint(CheckpointFolder):
     KIND, VERSION = "evofs-checkpoint", 1
     MANIFEST, PARTS, WORK = "checkpoint.json", "search-*.npz", "run"
 
-    def cache(self, search: int) -> ScoreCache:
+    def cache(self, search: int | str) -> ScoreCache:
         if self.folder is None:
             return ScoreCache()
         path = self.folder / f"search-{search}.npz"

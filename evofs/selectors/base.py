@@ -1,6 +1,7 @@
 """What every evofs selector is, as a scikit-learn transformer."""
 
 import warnings
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from evofs.arrays import Bools, Table
 from evofs.data.dataset import Dataset
+from evofs.data.folds import check_splits
+from evofs.data.patterns import find_columns
+from evofs.data.splitting import plan_split
 from evofs.errors import EvofsWarning, InputError
 from evofs.front.pareto import ParetoFront
 from evofs.models.input_adapter import select_with
@@ -51,9 +55,13 @@ class Selector(TransformMixin, BaseEstimator):
         check_jobs(getattr(self, "n_jobs", None))
         data = Dataset.build(X, y, groups, self.task, estimator, sample_weight, time)
         self._remember_columns(X, data.source)
+        return self.fit_checked(data)
+
+    def fit_checked(self, data: Dataset) -> Self:
+        """``fit`` on a table that is already checked, whose split may already be planned."""
         self.select_on(data)
         for note in self.notes_:
-            warnings.warn(note, EvofsWarning, stacklevel=2)
+            warnings.warn(note, EvofsWarning, stacklevel=3)
         return self
 
     def select_on(self, data: Dataset, run: RunContext | None = None) -> None:
@@ -61,7 +69,12 @@ class Selector(TransformMixin, BaseEstimator):
 
         Within a ``run``, a stop leaves the best result so far, or unwinds the run if there is none.
         """
-        self.task_ = data.task
+        self._cvs = self._check_splits(data.source.shape[0])
+        if data.split is None:
+            data = plan_split(data, list(self._cvs.values()), kept_columns([self], data.names))
+        assert data.split is not None
+        self.task_, self.split_ = data.task, data.split.sentence
+        self.excluded_ = data.reasons
         self.notes_: list[str] = []
         own = run or RunContext()
         try:
@@ -71,6 +84,17 @@ class Selector(TransformMixin, BaseEstimator):
             if run is None and own.clock.interrupted:
                 raise KeyboardInterrupt
         self.support_ = self.front_.pick()
+
+    def _check_splits(self, n_rows: int) -> dict[str, Any]:
+        """The settings for folds, outermost first. They are checked once, as that spends a generator."""
+        given = {"validation": getattr(self, "validation", None)} | (
+            {"cv": self.cv} if hasattr(self, "cv") else {}
+        )
+        return {
+            name: check_splits(cv, n_rows, name)
+            for name, cv in given.items()
+            if cv is not None or name == "cv"
+        }
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         raise NotImplementedError
@@ -93,8 +117,25 @@ def fit_selector(selector: Any, data: Dataset, run: RunContext) -> tuple[ParetoF
         selector.select_on(data, run)
         return selector.front_, selector.notes_
     with abortable(insist=False):
-        mask = select_with(selector, data, run.seed)
+        mask = data.among_candidates(lambda part: select_with(selector, part, run.seed))
     return ParetoFront(mask[None], mask.sum(keepdims=True)[None], ["size"], data.names, recommended=mask), []
+
+
+def own_splits(selectors: Iterable[Any], n_rows: int) -> list[Any]:
+    """The checked settings for folds of these selectors, which a number of outer folds follows."""
+    own = (selector._check_splits(n_rows) for selector in selectors if isinstance(selector, Selector))
+    return [cv for settings in own for cv in settings.values()]
+
+
+def kept_columns(selectors: Iterable[Any], names: np.ndarray) -> Bools:
+    """The columns that the ``keep`` of any of these selectors, or of one inside them, names."""
+    kept = np.zeros(len(names), bool)
+    for selector in selectors:
+        parts = [selector, *selector.get_params().values()] if hasattr(selector, "get_params") else []
+        for part in parts:
+            if isinstance(part, Selector) and (keep := getattr(part, "keep", None)) is not None:
+                kept[find_columns(keep, names, strict=False)] = True
+    return kept
 
 
 def check_count(name: str, value: Any, lowest: int = 1) -> None:

@@ -51,7 +51,8 @@ class Constraints:
         sizes = np.bincount(self.groups)[self.groups]
         costs = np.bincount(self.groups, self.costs)[self.groups]
         preference = np.argsort(np.lexsort((sizes, costs, sizes > self.max_features, ~self.kept)))
-        return np.isin(self.groups, self.groups[usable_columns(data, preference)]) | self.kept
+        useful = np.isin(self.groups, self.groups[usable_columns(data, preference)])
+        return (useful & data.candidates) | self.kept
 
 
 @dataclass(frozen=True, eq=False)

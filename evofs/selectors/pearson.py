@@ -61,7 +61,8 @@ class PearsonSelector(ThresholdSelector):
 
 def _usable(data: Dataset, keep: list[int], relevance: Floats) -> Bools:
     """``usable_beside``, reading only the columns that tie: copies with each other, and constants with 0."""
-    if sparse.issparse(data.values):  # Its relevance is too rough to show that.
+    # A sparse or weighted table's relevance is too rough to show that.
+    if sparse.issparse(data.values) or data.weights is not None or data.excluded:
         return usable_beside(data, keep)
     order, usable = np.argsort(relevance), np.ones(data.n_columns, bool)
     apart = np.diff(np.concatenate([[0], relevance[order], [np.inf]])) > _ROUNDING

@@ -9,10 +9,11 @@ from sklearn.linear_model import Ridge
 
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_splits, inner_folds
+from evofs.data.folds import inner_folds
+from evofs.data.scorable import scorable_folds
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
-from evofs.objectives.scoring import check_scoring
+from evofs.objectives.scoring import check_scoring, metric_name
 from evofs.objectives.wrapper.objective import Wrapper
 from evofs.runtime.cluster import worker_count
 from evofs.runtime.evaluator import Evaluator, RunContext, failure_notes
@@ -51,6 +52,8 @@ class SFFSSelector(Selector):
     search_score_ : float
         The selected subset's mean score on the folds that chose it. It flatters: for a held-out score use
         :class:`~evofs.ValidatedSelector` or :func:`~evofs.compare`.
+    split_, excluded_
+        As in :class:`~evofs.EvolutionarySelector`.
     n_evaluations_ : int
         The subsets that were scored, each once.
 
@@ -131,8 +134,10 @@ class SFFSSelector(Selector):
 
     def _context(self, data: Dataset) -> Context:
         seed = None if self.random_state is None else draw_seed(self.random_state)
-        folds = inner_folds(check_splits(self.cv, data.source.shape[0]), data, seed)
+        folds = inner_folds(self._cvs["cv"], data, seed)
         scoring, estimator = check_scoring(self.scoring, data, self.estimator), self.estimator
+        folds, note = scorable_folds(folds, data, metric_name(scoring))
+        self.notes_ += [note] if note else []
         if estimator is None:
             data = data.with_table(data.standardized)
             estimator = (

@@ -10,21 +10,21 @@ import numpy as np
 
 from evofs.arrays import Ints
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_splits
 from evofs.data.identity import identity
 from evofs.data.screening import usable_columns
 from evofs.errors import InputError
-from evofs.front.curve import ladder, standard_error
+from evofs.front.curve import ladder
 from evofs.front.serialization import front_from_plain, front_to_plain
-from evofs.models.input_adapter import prepare_estimator
+from evofs.models.input_adapter import adapter_notes, prepare_estimator
 from evofs.objectives.scoring import check_scoring
 from evofs.runtime.checkpoint import Checkpoint
 from evofs.runtime.cluster import dask_client, shared
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.progress import progress
 from evofs.runtime.stopping import Clock
-from evofs.selectors.base import Selector, draw_seed, fit_selector
-from evofs.stats.correlation import target_copies
+from evofs.selectors.base import Selector, draw_seed, fit_selector, own_splits
+from evofs.stats.giveaways import giveaways
+from evofs.validation.intervals import Precision
 from evofs.validation.outer_cv import OuterCV, Task
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection, SelectionMethod, select_and_score
@@ -63,22 +63,22 @@ class Validated(Selector):
             )
         if not _is_duration(self.max_time):
             raise InputError(f"max_time must be a number of seconds above 0, not {self.max_time!r}.")
-        n_given = data.source.shape[0]
-        cv = None if self.validation is None else check_splits(self.validation, n_given, "validation")
+        cv = self._cvs.get("validation")
         sizes = ladder(limit) if isinstance(rule, str) else np.union1d(ladder(limit), min(rule, limit))
         clock = Clock(self.max_time, run.is_over)
         with self._open_checkpoint(data, checked | {"validation": cv}) as checkpoint:
             self.seed_ = checkpoint.seed
-            outer = OuterCV.split(cv, data, self.seed_, "validation")
+            outer = OuterCV.split(cv, data, self.seed_, "validation", scorer.metric)
             results = self._run_folds(outer, method, scorer, sizes, clock, checkpoint)
         if (selection := results.pop(0, None)) is None:
             if clock.interrupted:
                 raise KeyboardInterrupt  # It came before there was anything to keep.
             raise InputError("max_time ran out before there was any result. Allow more time.")
 
+        self.giveaways_ = giveaways(data)
         self.notes_ += outer.notes + [
-            f"Column {name!r} gives the target away. If it is a copy of the target, leave it out."
-            for name in target_copies(data)[:5]
+            f"Column {name!r} gives the target away. If it is not known before the target is, leave it out."
+            for name in self.giveaways_[:5]
         ]
         self.notes_ += selection.notes + ([checkpoint.failure] if checkpoint.failure else [])
         self.stopped_early_, self.interrupted_ = clock.stopped, clock.interrupted
@@ -87,7 +87,8 @@ class Validated(Selector):
                 f", with {len(results)} of {len(outer.folds)} outer folds scored" if outer.folds else ""
             )
             self.notes_.append(f"Stopped early{finished}. This is the best result so far.")
-        self._conclude(data, selection, [results[key] for key in sorted(results)], sizes, scorer, rule, limit)
+        self._conclude(outer, selection, dict(sorted(results.items())), sizes, scorer, rule, limit)
+        self.notes_ += adapter_notes(self.estimator, data.take(columns=np.flatnonzero(self.front_.pick())))
         return selection
 
     def _open_checkpoint(self, data: Dataset, checked: dict[str, Any]) -> Checkpoint:
@@ -109,7 +110,12 @@ class Validated(Selector):
         """Number 0 is the selection on all rows, and the others are the folds' results."""
         function = partial(select_and_score, method, scorer, sizes)
         tasks = [
-            Task(function, fold, self.seed_ + number, checkpoint.cache(number))
+            Task(
+                function,
+                fold,
+                self.seed_ + number,
+                checkpoint.cache(f"{outer.key}-{number}" if outer.key else number),
+            )
             for number, fold in enumerate([None, *outer.folds])
         ]
         # On a cluster, a slow model's searches stay here and send its fits there one by one.
@@ -121,9 +127,9 @@ class Validated(Selector):
 
     def _conclude(
         self,
-        data: Dataset,
+        outer: OuterCV,
         selection: Selection,
-        results: list[FoldResult],
+        results: dict[int, FoldResult],
         sizes: Ints,
         scorer: Scorer,
         rule: Any,
@@ -134,25 +140,24 @@ class Validated(Selector):
             selection.scorer.model,
             selection.scorer.family,
         )
-        self.front_ = selection.front
+        data, self.front_, self.heldout_interval_ = outer.data, selection.front, (np.nan, np.nan)
         self.heldout_score_ = self.heldout_se_ = self.baseline_score_ = self.stability_ = np.nan
         self.selection_frequency_ = np.full(data.n_columns, np.nan)
         if not results:
             return
-        choice = select_size(selection, results, sizes, scorer, rule, limit)
-        assert choice.front.curve is not None
-        self.front_, self.model_ = choice.front, choice.front.curve.model
-        self.heldout_score_ = float(choice.scores.mean())
-        self.heldout_se_ = float(standard_error(choice.scores)) if len(choice.scores) > 1 else np.nan
-        self.baseline_score_ = float(choice.front.curve.baseline.mean())
+        precision = Precision.of([outer.folds[number - 1] for number in results], data, scorer.metric)
+        choice = select_size(selection, list(results.values()), sizes, scorer, rule, limit, precision)
+        curve = choice.front.curve
+        assert curve is not None
+        assert curve.pick is not None
+        self.front_ = replace(choice.front, curve=replace(curve, n_features=int(data.candidates.sum())))
+        self.model_ = curve.model
+        self.heldout_score_, self.heldout_interval_ = choice.interval.mean, choice.interval[1:]
+        self.heldout_se_ = curve.pick[1] if len(choice.scores) > 1 else np.nan
+        self.baseline_score_ = float(curve.baseline.mean())
         self.selection_frequency_ = choice.masks.mean(axis=0)
         self.stability_ = stability(choice.masks)
         self.notes_ += choice.notes
-        if not data.numeric.all() and any(result.error is not None for result in results):
-            self.notes_.append(
-                f"Columns such as {data.names[~data.numeric][0]!r} are not numbers. If the estimator "
-                "cannot take them, put an encoder before it in a pipeline, or give no estimator."
-            )
 
 
 class ValidatedSelector(Validated):
@@ -164,7 +169,7 @@ class ValidatedSelector(Validated):
     Parameters
     ----------
     selector : estimator with ``get_support``
-        It gets the groups if its ``fit`` takes them. If it has a ``front_``, that gets a held-out curve.
+        It gets the groups, weights and time. If it has a ``front_``, that gets a held-out curve.
 
     Examples
     --------
@@ -199,6 +204,11 @@ class ValidatedSelector(Validated):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+
+    def _check_splits(self, n_rows: int) -> dict[str, Any]:
+        """A number of outer folds follows the ``cv`` of an evofs selector inside."""
+        inner = enumerate(own_splits([self.selector], n_rows))
+        return super()._check_splits(n_rows) | {f"inner {number}": cv for number, cv in inner}
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         scorer = Scorer(self.estimator, check_scoring(self.scoring, data, self.estimator))

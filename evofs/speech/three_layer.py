@@ -150,7 +150,7 @@ class ThreeLayerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         data, middle, top = self._check(X, Y, primitives, groups)
         if cv is None:
             cv = 5 if groups is None else LeaveOneGroupOut()
-        outer = OuterCV.split(check_splits(cv, data.n_rows), data, self.random_state, "cv")
+        outer = OuterCV.split(check_splits(cv, data.n_rows), data, self.random_state, "cv", metric="")
         function = partial(_hold_out, clone(self).set_params(n_jobs=None), top, middle)
         folds, clock = outer.folds, Clock()
         tasks = [Task(function, fold, self.random_state) for fold in folds]

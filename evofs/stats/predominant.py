@@ -75,9 +75,10 @@ def predominant(
     Column n is redundant beside m if MIC(m, n) ≥ MIC(n, target). ``threshold="auto"`` lies just above the
     largest MIC that shuffled targets give. The columns of ``keep`` come first and are never removed.
     The relevance of a column that is missing in most rows shrinks with the share that is present.
+    MIC has no weighted form, so weighted rows are repeated or dropped in proportion.
     """
     settings.check_size(data.n_rows)
-    measure = _Measure(data, settings, n_jobs)
+    measure = _Measure(data.resampled(seed), settings, n_jobs)
     usable = usable_beside(data, keep)
     relevance = measure.relevance(lambda done: report(0.6 * done))
     if isinstance(threshold, str):
@@ -155,8 +156,10 @@ class _Measure:
         largest = np.zeros(self.targets.shape[1])
         steps_a_column = SHUFFLES * len(largest) * self.settings.steps(self.data.n_rows)
         affordable = max(int(_SHUFFLE_STEPS / steps_a_column), 1)
+        # Copies of a row raise MIC by themselves, so they keep one target in a shuffle too.
+        _, firsts, copies = np.unique(self.data.rows, return_index=True, return_inverse=True)
         for shuffle in range(SHUFFLES):
-            targets = self.targets[random.permutation(self.data.n_rows)]
+            targets = self.targets[firsts][random.permutation(len(firsts))][copies]
             for block in self.blocks(random.permutation(columns)[: min(_COLUMNS_A_SHUFFLE, affordable)]):
                 largest = np.maximum(largest, self._against(block, targets).max(axis=1))
             report((shuffle + 1) / SHUFFLES)

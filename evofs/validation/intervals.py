@@ -1,12 +1,14 @@
 """Intervals for a mean over cross-validation folds, whose training rows overlap."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
-from evofs.arrays import Floats
+from evofs.arrays import Floats, Folds
+from evofs.data.dataset import Dataset
 
 LEVEL = 0.95
 
@@ -46,16 +48,70 @@ def metric_range(metric: str, scores: Floats) -> tuple[float, float]:
     return UNBOUNDED if ((scores < low - 1e-9) | (scores > high + 1e-9)).any() else (low, high)
 
 
-def interval(values: Floats, test_to_train: float, within: tuple[float, float] = UNBOUNDED) -> Interval:
+def interval(
+    values: Floats, test_to_train: float, within: tuple[float, float] = UNBOUNDED, distinct: float = np.inf
+) -> Interval:
     """The mean of one value a fold, and its 95% interval, cut to ``within``. Folds with NaN are left out.
 
     Folds share training rows, so their values vary less than independent runs would. Nadeau and Bengio
     (2003) allow for it by scaling the variance with ``1 / n + test_to_train`` in place of ``1 / n``.
+    Repeats test the same rows again, so ``n`` is at most the number of ``distinct`` folds.
     """
     values = values[np.isfinite(values)]
     n = len(values)
     if n < 2:
         return Interval(float(values[0]) if n else np.nan, np.nan, np.nan)
-    mean = float(values.mean())
-    half = float(stdtrit(n - 1, (1 + LEVEL) / 2) * np.sqrt(values.var(ddof=1) * (1 / n + test_to_train)))
+    mean, count = float(values.mean()), min(n, distinct)
+    error = np.sqrt(values.var(ddof=1) * (1 / count + test_to_train))
+    half = float(stdtrit(max(count - 1, 1), (1 + LEVEL) / 2) * error)
     return Interval(mean, *np.clip([mean - half, mean + half], *within).tolist())
+
+
+@dataclass(frozen=True)
+class Precision:
+    """How much some folds of a table can tell about a score.
+
+    Attributes
+    ----------
+    n_folds
+        The number of folds with different test rows that they amount to. Repeats add none.
+    test_to_train
+        The mean ratio of a fold's test rows to its training rows.
+    n_rows
+        The number of equally weighted test rows that they amount to. Where classes count alike in the
+        score, the rarest decides.
+    """
+
+    n_folds: float
+    test_to_train: float
+    n_rows: float
+
+    @classmethod
+    def of(cls, folds: Folds, data: Dataset, metric: str) -> "Precision":
+        tested = np.concatenate([test for _, test in folds])
+        rows = np.unique(tested)
+        weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+        by_class = data.n_classes and not re.search(r"^accuracy|_micro|_weighted", metric)
+        classes = np.unique(data.target[rows], return_inverse=True)[1] if by_class else np.zeros_like(rows)
+        counts = np.bincount(classes, weights) ** 2 / np.bincount(classes, weights**2)  # Kish (1965)
+        return cls(
+            len(folds) * len(rows) / len(tested),
+            float(np.mean([len(test) / len(train) for train, test in folds])),
+            len(counts) ** 2 / np.sum(1 / counts),
+        )
+
+    def error_factor(self, n_scores: int) -> float:
+        """The standard error of the mean of this many fold scores, over that of independent ones."""
+        return float(np.sqrt(n_scores * (1 / min(self.n_folds, n_scores) + self.test_to_train)))
+
+    def interval(self, scores: Floats, within: tuple[float, float] = UNBOUNDED) -> Interval:
+        """``interval`` of the scores. For a share, it is no narrower than the number of rows allows."""
+        found = interval(scores, self.test_to_train, within, self.n_folds)
+        if within != (0, 1) or np.isnan(found.low):
+            return found
+        # Wilson (1927). A few small folds may all score alike, or all 1, by chance.
+        share, spread = np.clip(found.mean, 0, 1), ndtri((1 + LEVEL) / 2) ** 2 / self.n_rows
+        centre = (share + spread / 2) / (1 + spread)
+        half = np.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
+        low, high = np.clip([min(found.low, centre - half), max(found.high, centre + half)], 0, 1).tolist()
+        return Interval(found.mean, low, high)

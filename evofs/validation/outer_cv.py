@@ -13,10 +13,12 @@ from sklearn import config_context, get_config
 
 from evofs.arrays import Folds, Ints
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_groups_apart, check_held_out, fold_notes, make_folds
+from evofs.data.folds import check_forward, check_groups_apart, check_held_out, fold_notes, make_folds
 from evofs.data.limits import searches_that_fit
+from evofs.data.scorable import scorable_folds
 from evofs.runtime.cluster import StopSignal, cluster_errors, dask_client, fetched, shared, worker_count
 from evofs.runtime.evaluator import RunContext
+from evofs.runtime.fingerprints import digest
 from evofs.runtime.progress import Report
 from evofs.runtime.score_cache import Record, ScoreCache
 from evofs.runtime.stopping import Clock, Stopped, on_interrupt
@@ -50,19 +52,33 @@ class _Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class OuterCV:
-    """The outer folds of a table, and what a reader should know about them."""
+    """The outer folds of a table, and what a reader should know about them.
+
+    ``key`` is a digest of whatever evofs decided about the rows and columns beyond the user's settings, or
+    empty if it decided nothing. Stored work is filed under it, so that it never serves another split.
+    """
 
     data: Dataset
     folds: Folds
     notes: list[str]
+    key: str = ""
 
     @classmethod
-    def split(cls, cv: Any, data: Dataset, seed: int, name: str) -> "OuterCV":
+    def split(cls, cv: Any, data: Dataset, seed: int, name: str, metric: str) -> "OuterCV":
         """Split by a checked ``cv``, the parameter ``name``, or not at all if it is None."""
-        folds = [] if cv is None else make_folds(cv, data, seed)
-        check_held_out(folds, name)
-        check_groups_apart(folds, data, name)
-        return cls(data, folds, fold_notes(cv, data))
+        made = [] if cv is None else make_folds(cv, data, seed)
+        check_held_out(made, name)
+        check_groups_apart(made, data, name)
+        check_forward(made, data, name)
+        folds, note = scorable_folds(made, data, metric)
+        decided: list[Ints] = [np.flatnonzero(~data.candidates)] if data.excluded else []
+        for used, given in (data.groups, data.given_groups), (data.time, data.given_time):
+            decided += [] if used is None or used is given else [used]
+        if decided or folds is not made:
+            decided += [rows for fold in folds for rows in fold]
+        return cls(
+            data, folds, fold_notes(cv, data) + ([note] if note else []), digest(*decided) if decided else ""
+        )
 
     def run(
         self,

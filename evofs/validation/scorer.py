@@ -1,6 +1,7 @@
 """Scoring subsets with the user's model, or the default one, on given folds."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from sklearn.metrics import get_scorer
 
 from evofs.arrays import Bools, Floats, Folds
 from evofs.data.dataset import Dataset
+from evofs.data.scorable import scorable_folds
 from evofs.models.families import MODEL_NAMES, Family
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import metric_name
-from evofs.objectives.wrapper.compiled import is_recognised
+from evofs.objectives.wrapper.compiled import has_kernel
 from evofs.objectives.wrapper.objective import Wrapper
 from evofs.runtime.cluster import worker_count
 from evofs.runtime.evaluator import Evaluator, RunContext
@@ -54,10 +56,10 @@ class Scorer:
     @property
     def is_quick(self) -> bool:
         """Whether the model is the default one or, with this scorer, of a kind that has a kernel."""
-        return self.estimator is None or (isinstance(self.scoring, str) and is_recognised(self.estimator))
+        return self.estimator is None or has_kernel(self.estimator, self.scoring)
 
     def on(self, data: Dataset, folds: Folds, run: RunContext) -> "FoldScores":
-        return FoldScores(self, data, folds, run)
+        return FoldScores(self, data, scorable_folds(folds, data, self.metric)[0], run)
 
     def chance(self, data: Dataset, fold: tuple[np.ndarray, np.ndarray]) -> float:
         """The best score on this fold of a model that ignores the features; NaN if the scorer needs more."""
@@ -65,11 +67,14 @@ class Scorer:
         guessers = [DummyRegressor()]
         if data.n_classes:
             guessers = [DummyClassifier(strategy=name, random_state=0) for name in ("prior", "stratified")]
-        truth = data.y[np.tile(test, -(-_GUESSES // len(test)))]
-        scorer = get_scorer(self.scoring)
+        test = np.tile(test, -(-_GUESSES // len(test)))
+        fitting, scoring = (
+            {} if data.weights is None else {"sample_weight": data.weights[r]} for r in (train, test)
+        )
+        score = partial(get_scorer(self.scoring), **scoring)
         try:
-            fitted = (guesser.fit(train[:, None], data.y[train]) for guesser in guessers)
-            return max(float(scorer(guesser, np.zeros((len(truth), 1)), truth)) for guesser in fitted)
+            fitted = (guesser.fit(train[:, None], data.y[train], **fitting) for guesser in guessers)
+            return max(float(score(guesser, np.zeros((len(test), 1)), data.y[test])) for guesser in fitted)
         except Exception:  # A user's scorer may ask anything of the model and of the table.
             return np.nan
 

@@ -79,7 +79,7 @@ def select_and_score(
         return selection
     run.check_stop()
     front = selection.front
-    masks = np.vstack([*map(selection.at, sizes), front.pick(), np.ones(data.n_columns, bool)])
+    masks = np.vstack([*map(selection.at, sizes), front.pick(), data.candidates])
     # As bytes, since np.unique is slow on long rows.
     keys = np.array([row.tobytes() for row in np.packbits(masks, axis=1)], dtype=object)
     _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -89,6 +89,5 @@ def select_and_score(
         return None
     scores[: len(sizes)][sizes < front.sizes.min()] = np.nan
     masks[-1] = selection.usable
-    return FoldResult(
-        masks, scores, scorer.chance(data, fold), evaluator.first_error, scorer.model, int(front.sizes.max())
-    )
+    chance, largest = scorer.chance(data, fold), int(front.sizes.max())
+    return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest)

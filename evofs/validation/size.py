@@ -10,6 +10,7 @@ from evofs.arrays import Bools, Floats, Ints
 from evofs.errors import InputError
 from evofs.front.curve import Curve, standard_error
 from evofs.front.pareto import ParetoFront
+from evofs.validation.intervals import Interval, Precision, metric_range
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection
 
@@ -18,16 +19,23 @@ _OWN, _ALL = -2, -1
 
 @dataclass(frozen=True, eq=False)
 class SizeChoice:
-    """The front with its curve and its pick, the held-out ``scores`` (n_folds,), and the folds' subsets."""
+    """The front with its curve and pick, the held-out ``scores`` (n_folds,) and their mean, and subsets."""
 
     front: ParetoFront
     scores: Floats
+    interval: Interval
     masks: Bools
     notes: list[str]
 
 
 def select_size(
-    selection: Selection, folds: list[FoldResult], sizes: Ints, scorer: Scorer, rule: Any, limit: int
+    selection: Selection,
+    folds: list[FoldResult],
+    sizes: Ints,
+    scorer: Scorer,
+    rule: Any,
+    limit: int,
+    precision: Precision,
 ) -> SizeChoice:
     """Apply ``rule`` to the folds' curve. Under any rule but "one_se" and "best", each front picks alone."""
     errors = [fold.error for fold in folds if fold.error is not None]
@@ -82,15 +90,32 @@ def select_size(
             notes.append(
                 f"No subset of at most {limit} holds up against all columns; this is the best of them."
             )
-    gains = heldout - [fold.chance for fold in folds]
-    # Folds share most of their training rows, so two standard errors would pass noise too often.
-    if gains.mean() <= 3 * standard_error(gains):
-        notes.append(
-            f"The held-out score ({heldout.mean():.3f}) is not clearly better than chance "
-            f"({(heldout - gains).mean():.3f}), so the selected features may be noise."
-        )
+    within = metric_range(scorer.metric, heldout)
+    score = precision.interval(heldout, within)
+    notes += _chance_notes(heldout, np.array([fold.chance for fold in folds]), score, precision, within)
+    factor = precision.error_factor(len(heldout))
+    curve = replace(curve, error_factor=factor, pick=[score.mean, factor * float(standard_error(heldout))])
     front = replace(_extended(selection, curve, recommended), curve=curve, recommended=recommended)
-    return SizeChoice(front, heldout, masks[:, chosen], notes)
+    return SizeChoice(front, heldout, score, masks[:, chosen], notes)
+
+
+def _chance_notes(
+    scores: Floats, chances: Floats, score: Interval, precision: Precision, within: tuple[float, float]
+) -> list[str]:
+    """A warning if the score's interval reaches the score of a model that ignores the features."""
+    # A share of variance below 0 beats nothing, though the training rows' mean may do even worse.
+    chance = max(chances.mean(), 0) if within == (-np.inf, 1) else chances.mean()
+    # An error has the scale of each fold's own targets, so it is compared fold by fold.
+    lowest = (
+        score.low if np.isfinite(within[0]) else chances.mean() + precision.interval(scores - chances).low
+    )
+    if not (lowest <= chances.mean() or score.mean <= chance):
+        return []
+    span = "" if np.isnan(score.low) else f", 95% interval {score.low:.3f} to {score.high:.3f}"
+    return [
+        f"The held-out score ({score.mean:.3f}{span}) is not clearly better than chance ({chance:.3f}), "
+        "so the selected features may be noise."
+    ]
 
 
 def _extended(selection: Selection, curve: Curve, recommended: Bools) -> ParetoFront:

@@ -68,7 +68,7 @@ def test_row_numbers_and_file_names_are_not_features(select, frame):
 
 def test_a_copy_of_the_target_gets_a_warning(select, frame):
     _, said = select(frame.assign(code=frame["class"].map({"tree": 1, "car": 2})))
-    assert "Warning: The target 'class' is copied in 'code'" in said
+    assert "Warning: The target 'class' is given away by 'code'" in said
 
 
 def test_near_copies_of_a_subject_score_at_chance_with_a_group(select):
@@ -80,9 +80,9 @@ def test_near_copies_of_a_subject_score_at_chance_with_a_group(select):
         .add_prefix("x")
         .assign(subject=subject, label=random.permutation(60)[subject] % 2)
     )
-    leaky, said = select(table, "--ignore", "subject")
+    leaky, _ = select(table, "--ignore", "subject")
     assert leaky["heldout_score"] > 0.8
-    assert "add --group 'subject'" in said
+    assert select(table)[0]["heldout_score"] < 0.65
     assert select(table, "--group", "subject")[0]["heldout_score"] < 0.65
 
 

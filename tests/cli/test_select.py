@@ -86,7 +86,7 @@ def test_emodb_needs_few_of_its_columns(evofs, data_dir):
 def test_a_speaker_is_no_feature_even_without_groups(evofs, table):
     result = evofs("select", table, "--target", "mood", "--json", "--folds", 0, *QUICK)
     assert json.loads(result.stdout)["n_features"] == 12
-    assert "add --group 'speaker'" in result.stderr
+    assert "each 'speaker' stay in one fold" in json.loads(result.stdout)["split"]
 
 
 def test_columns_without_names_are_not_applied_at_shifted_positions(evofs, tmp_path):

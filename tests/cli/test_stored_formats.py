@@ -52,7 +52,7 @@ def test_a_comparison_is_reported_and_loses_nothing(evofs, tmp_path):
     pd.testing.assert_frame_equal(comparison.to_frame()[columns], table[columns])
     save_comparison(comparison, about, tmp_path)
     again = json.loads((tmp_path / "comparison.json").read_text())
-    assert again.items() >= stored("comparison/comparison.json").items()
+    assert again.items() >= (stored("comparison/comparison.json") | {"version": 2}).items()
 
 
 def test_a_baselines_checkpoint_resumes_with_no_selection(evofs, monkeypatch):

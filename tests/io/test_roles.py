@@ -64,7 +64,7 @@ def test_a_guessed_target_is_announced(columns, target):
     ],
 )
 def test_a_copy_of_the_target_is_named(target, copy):
-    with pytest.warns(EvofsWarning, match="copied in 'leak', which"):
+    with pytest.warns(EvofsWarning, match="given away by 'leak', which"):
         assign_roles(TABLE.assign(**{"class": target, "leak": copy, "flat": 1, "rare": np.arange(N) == 3}))
 
 

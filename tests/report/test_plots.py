@@ -52,7 +52,7 @@ def test_the_front_shows_the_curve_its_band_all_columns_and_the_pick(ax):
     assert (band.min(), band.max()) == pytest.approx((0.48, 0.83))
     assert baseline.get_ydata() == pytest.approx([0.82, 0.82])
     assert star(ax) == pytest.approx([3, 0.8])
-    assert {"Held-out macro-F1", "All 8 columns: 0.820", "Pick: 3 features"} <= set(drawn_text(ax))
+    assert {"Held-out macro-F1", "All 8 columns: 0.820", "Pick: 3 features, 0.800"} <= set(drawn_text(ax))
 
 
 def test_the_proxy_has_its_own_axis_marked_as_a_search_score(ax):

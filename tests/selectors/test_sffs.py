@@ -13,9 +13,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from evofs import InputError, SFFSSelector
 from evofs.cli.main import main
 from tests.planted import additive, chosen, noise
+from tests.selectors.checks import expected_failures
 
 
-@parametrize_with_checks([SFFSSelector(max_features=2)])
+@parametrize_with_checks([SFFSSelector(max_features=2)], expected_failed_checks=expected_failures)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

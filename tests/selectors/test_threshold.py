@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evofs import EvofsWarning, InputError, MICPCFSSelector, PearsonSelector
 from tests.planted import additive, chosen
+from tests.selectors.checks import expected_failures
 
 
 @pytest.fixture(params=[MICPCFSSelector, PearsonSelector])
@@ -24,7 +25,7 @@ def data():
 
 
 @pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")
-@parametrize_with_checks([MICPCFSSelector(), PearsonSelector()])
+@parametrize_with_checks([MICPCFSSelector(), PearsonSelector()], expected_failed_checks=expected_failures)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from evofs import ParetoFront
+from evofs.validation.intervals import Precision
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection
 from evofs.validation.size import select_size
@@ -23,6 +24,7 @@ def test_each_fold_is_scored_at_the_size_that_the_others_pick():
         Scorer(None, "accuracy"),
         "best",
         6,
+        Precision(3, 0.5, 30),
     )
     assert choice.scores.tolist() == [0.5, 0.5, 0.5]
     assert choice.front.recommended.sum() == 1

@@ -42,12 +42,14 @@ def plot_front(result: Any, ax: Axes | None = None, *, search_score: bool = True
         entries.append((_draw_curve(ax, curve, style.look(0), alpha=0.16), name))
     if np.isfinite(curve.baseline):
         line = ax.axhline(curve.baseline, **style.ALL_COLUMNS)
-        entries.append((line, f"All {counted(front.masks.shape[1], 'column')}: {curve.baseline:.3f}"))
-    if curve.pick is None:
+        n_columns = front.curve.n_features if front.curve else front.masks.shape[1]
+        entries.append((line, f"All {counted(n_columns, 'column')}: {curve.baseline:.3f}"))
+    if np.isnan(curve.pick_score):
         pick = ax.axvline(n_picked, color=style.ORANGE, lw=1.5)
     else:
-        pick = _draw_pick(ax, curve, style.ORANGE)
-    entries.append((pick, f"Pick: {counted(n_picked, 'feature')}"))
+        pick = _draw_pick(ax, curve, n_picked, style.ORANGE)
+    figure = f", {curve.pick_score:.3f}" if curve.heldout and np.isfinite(curve.pick_score) else ""
+    entries.append((pick, f"Pick: {counted(n_picked, 'feature')}{figure}"))
     sizes = [*curve.points["size"], n_picked]
     if search_score and curve.heldout and len(series.criteria(front)) == 1 and len(front) > 1:
         entries.append(_draw_search_score(ax, front, max(sizes)))
@@ -86,11 +88,11 @@ def plot_fronts(
             "Give each the same scoring and outer folds; ValidatedSelector adds those to a baseline."
         )
     ax, entries = style.axes(ax), []
-    for place, (label, curve) in enumerate(zip(style.labels(curves), curves.values(), strict=True)):
-        look = style.look(place)
+    for place, (label, name) in enumerate(zip(style.labels(curves), curves, strict=True)):
+        curve, look = curves[name], style.look(place)
         entries.append((_draw_curve(ax, curve, look, alpha=0.08), label))
         if curve.pick is not None and len(curve.points) > 1:
-            _draw_pick(ax, curve, look["color"])
+            _draw_pick(ax, curve, int(fronts[name].pick().sum()), look["color"])
     # Other folds or another model give another score for all columns, and then each front has its own line.
     baselines = {
         round(curve.baseline, 9): place
@@ -132,9 +134,9 @@ def _draw_curve(ax: Axes, curve: series.Tradeoff, look: dict[str, Any], alpha: f
     return ax.plot(size, score, ms=8 if len(size) == 1 else 4, lw=1.8, **look)[0]
 
 
-def _draw_pick(ax: Axes, curve: series.Tradeoff, colour: str) -> Line2D:
-    point = curve.points.iloc[curve.pick]
-    return ax.plot(point["size"], point["score"], **style.star(color=colour))[0]
+def _draw_pick(ax: Axes, curve: series.Tradeoff, n_picked: int, colour: str) -> Line2D:
+    size = n_picked if curve.pick is None else curve.points["size"][curve.pick]
+    return ax.plot(size, curve.pick_score, **style.star(color=colour))[0]
 
 
 def _draw_search_score(ax: Axes, front: ParetoFront, largest: int) -> tuple[Line2D, str]:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from evofs.data.dataset import Dataset
-from evofs.data.folds import check_splits
 from evofs.data.linear_view import outlier_notes
 from evofs.errors import InputError
 from evofs.front.pareto import check_rule
@@ -48,7 +47,8 @@ class EvolutionarySelector(Validated):
     cv : int, splitter or list of (train, test)
         The inner folds. Given splits are cut down to each outer fold's rows.
     validation : int, splitter, list of (train, test) or None
-        The outer folds. ``None`` runs one search and gives no held-out score.
+        The outer folds. A number keeps copies and subjects together, and goes forward in time, where the
+        rows call for it; a splitter is used as it is. ``None`` runs one search and gives no held-out score.
     pick : {"one_se", "best", "knee"} or int
         The smallest size within a standard error of the best, the best, the knee of the objectives, or
         a size. Without validation, the first two use the inner folds.
@@ -79,14 +79,22 @@ class EvolutionarySelector(Validated):
     front_ : ParetoFront
     support_ : bool (n_features,)
     heldout_score_, heldout_se_ : float
-        The mean and standard error over outer folds, each scored at the size that the others pick.
-        These and the next three are NaN without validation.
+        The mean over outer folds, each scored at the size that the others pick, and its standard error,
+        which allows for the rows that folds share.
+    heldout_interval_ : (float, float)
+        The 95% interval of that score. These and the next three are NaN without validation.
     baseline_score_ : float
         The score of all columns on the same folds.
     selection_frequency_ : float (n_features,)
         The share of outer folds that select each feature at the picked size.
     stability_ : float
         1 when all folds select alike, near 0 when they agree only by chance.
+    split_ : str
+        How the rows were split, and why.
+    excluded_ : dict
+        The columns that were no candidates, such as identifiers, each with the reason.
+    giveaways_ : list of str
+        The columns that give the target away alone.
     history_ : DataFrame
         The all-rows search by generation: evaluations, hypervolume, mutation rate and operator shares.
     n_evaluations_ : int
@@ -190,7 +198,7 @@ class EvolutionarySelector(Validated):
         return Evolution(
             objectives=objectives,
             algorithm=self.algorithm,
-            cv=check_splits(self.cv, data.n_rows),
+            cv=self._cvs["cv"],
             constraints=constraints,
             population_size=int(self.population_size),
             max_evaluations=None if self.max_evaluations == "auto" else int(self.max_evaluations),

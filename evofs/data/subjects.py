@@ -1,0 +1,109 @@
+"""Columns that say whose row it is: known by their name, or because the rows of one value are near copies."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+
+from evofs.arrays import Floats, Ints
+from evofs.data.columns import standardize
+from evofs.data.copies import equal_rows
+from evofs.data.dataset import Dataset
+from evofs.data.id_names import QUANTITY
+from evofs.data.identifiers import is_whole, named
+
+_PEOPLE = "speaker|subject|subj|patient|participant|respondent"
+#: Alone, these words may as well head a count or an amount.
+_OTHERS = "customer|cust|client|user|person|member|account|household|student|employee|donor|animal|player"
+_NUMBER = r"[\W_]?(?:id|uuid|key|code|name|no\.?|nr|nbr|num|number)"
+SUBJECT_NAME = re.compile(
+    rf"id|{_PEOPLE}|(?:.*[\W_])?(?:{_PEOPLE}|{_OTHERS}){_NUMBER}|id[\W_](?:{_PEOPLE}|{_OTHERS})",
+    re.IGNORECASE,
+)
+_SUBJECT_IF_TEXT = re.compile(_OTHERS, re.IGNORECASE)
+
+_FEWEST_SUBJECTS, _MOST_PAIRS = 10, 200
+#: At most this many columns are tried, and rows are compared in at most this many others.
+_MOST_TRIED, _MOST_COMPARED = 24, 48
+#: Near copies lie within this share of the usual squared distance, and this share find their own subject.
+_NEAR, _RECOGNISED = 0.55, 0.6
+
+
+def named_subjects(data: Dataset) -> list[int]:
+    """The columns that have a subject's name, and three or more values of which some repeat."""
+    as_text = [column for column in named(data, _SUBJECT_IF_TEXT).tolist() if data.categorical[column]]
+    found = []
+    for column in sorted([*named(data, SUBJECT_NAME).tolist(), *as_text]):
+        values = data.column(column)
+        counts = pd.Series(values).value_counts().to_numpy()
+        # Among word counts, "subject" is a word, and mostly 0.
+        is_label = data.categorical[column] or (is_whole(values) and np.mean(values == 0) < 0.5)
+        if is_label and len(counts) > 2 and counts[0] > 1:
+            found.append(column)
+    return found
+
+
+def subject_by_likeness(data: Dataset, firsts: Ints | None) -> int | None:
+    """The column whose values best gather near copies, if any. ``firsts`` is ``equal_rows``, if known."""
+    if data.n_columns < 4 or data.n_rows < 2 * _FEWEST_SUBJECTS or not len(tried := _labels(data)):
+        return None
+    # Exact copies share the value of every column, so they say nothing of any.
+    distinct = np.unique(equal_rows(data) if firsts is None else firsts)
+    # Enough rows that some hundred pairs share a subject, even if each has only two rows.
+    n_rows = min(len(distinct), max(1000, int(20 * np.sqrt(data.n_rows))))
+    rows = np.random.default_rng(0).choice(distinct, n_rows, replace=False)
+    fewest = max(_FEWEST_SUBJECTS, 2 * data.n_classes)
+    distances = {}
+    for column, values in zip(tried.tolist(), data.cells(rows, tried).T, strict=True):
+        pairs = _pairs(values)
+        if len(pairs) >= fewest and (distance := _distance(data, column, rows[pairs])) < _NEAR:
+            distances[column] = distance
+    # A number that is fixed for each subject, such as an income, gathers the same rows as a name does.
+    return min(distances, key=lambda column: (not data.categorical[column], distances[column]), default=None)
+
+
+def subject_codes(values: Floats) -> Ints:
+    """A code for each value. A row without one is a subject of its own."""
+    codes = pd.factorize(values, sort=True)[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
+    return codes
+
+
+def _labels(data: Dataset) -> Ints:
+    """The columns of text or whole numbers; of many, the text and those at either end of the table."""
+    whole = np.zeros(data.n_columns, bool)
+    if not data.is_sparse:
+        top = data.compact[:8]
+        whole = data.numeric & ~(top > np.floor(top)).any(axis=0)
+    columns = np.flatnonzero(whole | data.categorical)
+    inwards = np.minimum(columns, data.n_columns - 1 - columns)
+    columns = columns[np.lexsort((inwards, ~data.categorical[columns]))][:_MOST_TRIED]
+    words = (re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", data.names[column]) for column in columns)
+    return np.sort(columns[np.array([not any(map(QUANTITY.fullmatch, name)) for name in words], bool)])
+
+
+def _pairs(values: Floats) -> Ints:
+    """Two positions for each of some values that repeat, by rising value. No pairs if one value is common."""
+    order = np.argsort(values, kind="stable")[: np.sum(~np.isnan(values))]
+    _, starts, counts = np.unique(values[order], return_index=True, return_counts=True)
+    starts = starts[(counts > 1) & (counts.max(initial=0) <= len(values) / 4)][:_MOST_PAIRS]
+    return np.column_stack([order[starts], order[starts + 1]])
+
+
+def _distance(data: Dataset, column: int, pairs: Ints) -> float:
+    """The pairs' squared distance as a share of that between values; infinite if values are mixed up."""
+    others = np.setdiff1d(data.spread_columns(_MOST_COMPARED), column)
+    cells = np.nan_to_num(data.cells(pairs.T.ravel(), others), nan=-np.inf)
+    first, second = np.split(standardize(rankdata(cells, axis=0)), 2)
+    squares = cdist(first, second, "sqeuclidean")
+    usual = squares.mean()
+    recognised = np.mean(squares.argmin(axis=1) == np.arange(len(pairs)))
+    # The rows of a measurement's next value are nearly as alike, but those of the next subject are not.
+    is_ordered = np.diagonal(squares, 1).mean() < 0.6 * usual
+    # Figures that were joined on from another table, such as a year's, all repeat together.
+    is_joined = np.mean((first == second).all(axis=0) & first.any(axis=0)) > 0.5
+    if recognised < _RECOGNISED or (data.numeric[column] and (is_ordered or is_joined)):
+        return np.inf
+    return float(np.diagonal(squares).mean() / usual)

@@ -1,0 +1,1 @@
+"""Whether the reported score holds on new rows."""
