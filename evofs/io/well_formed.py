@@ -18,14 +18,14 @@ from evofs.io.reading import Layout, Reading
 from evofs.io.splitting import is_simply_quoted, split_text
 from evofs.io.text_table import Outline, ends_in_sums, read_grid, typed_table
 
-#: Arrow's cost for each column pays off from about this many lines.
+#: Arrow's cost for each column pays off with about this many lines, and more lines than columns.
 _MIN_LINES = 400
 _HEAD_LINES, _TAIL_LINES = 40, 5
 
 
-def read_well_formed(text: bytes, delimiter: str, layout: Layout) -> Reading | None:
+def read_well_formed(text: bytes, delimiter: str, width: int, layout: Layout) -> Reading | None:
     """The table, or None if the file is short or irregular."""
-    if layout.transpose or layout.text or b"\0" in text or not (sample := _head_and_tail(text)):
+    if layout.transpose or layout.text or b"\0" in text or not (sample := _head_and_tail(text, width)):
         return None
     if not is_simply_quoted(text, delimiter):
         return None
@@ -35,6 +35,8 @@ def read_well_formed(text: bytes, delimiter: str, layout: Layout) -> Reading | N
         if not np.array_equal(outline.rows.lines, np.arange(first, _HEAD_LINES + _TAIL_LINES + 1)):
             return None
         expected = parse_numbers(outline.rows, outline.mark)
+        if expected.integer.any() and _has_leading_zeros(sample, delimiter):
+            return None
         table = _read(text, outline, expected, len(sample))
     except (InputError, pa.ArrowInvalid):
         return None
@@ -48,9 +50,9 @@ def read_well_formed(text: bytes, delimiter: str, layout: Layout) -> Reading | N
     return reading
 
 
-def _head_and_tail(text: bytes) -> bytes | None:
+def _head_and_tail(text: bytes, width: int) -> bytes | None:
     ends = [-1]
-    for _ in range(_MIN_LINES):
+    for _ in range(max(_MIN_LINES, width)):
         ends.append(text.find(b"\n", ends[-1] + 1))
         if ends[-1] < 0:
             return None

@@ -117,10 +117,10 @@ def clocks(function: Call) -> tuple[float, float]:
 
 
 def measure(job: Job, quick: bool) -> dict[str, object]:
-    """The best of up to five runs, in turns, so that a busy spell slows both."""
+    """The best of three to five runs, in turns, so that a busy spell slows both."""
     name, shape, ours, peer, theirs = job
     times = [[*clocks(ours), *clocks(theirs)]]
-    while not quick and len(times) < 5 and np.sum(times, axis=0)[[0, 2]].sum() < 0.5:
+    while not quick and len(times) < (5 if np.sum(times, axis=0)[[0, 2]].sum() < 0.5 else 3):
         times.append([*clocks(ours), *clocks(theirs)])
     seconds, cpu, peer_seconds, peer_cpu = np.min(times, axis=0)
     about = {"job": name, "shape": "{} × {}".format(*shape), "seconds": seconds, "peer": peer}

@@ -21,7 +21,7 @@ CELLS += ["12..5", "#DIV/0!", "true", str(2**53 + 1), str(2**64), '"1,234"', '"a
 
 def is_read_in_one_call(text, delimiter=","):
     """And, if it is, alike."""
-    fast = read_well_formed(text.encode(), delimiter, Layout())
+    fast = read_well_formed(text.encode(), delimiter, 3, Layout())
     if fast is not None:
         slow = read_grid(split_text(text.encode(), delimiter), Layout())[0]
         assert_frame_equal(fast.frame, slow.frame, check_exact=True)

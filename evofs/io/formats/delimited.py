@@ -22,7 +22,8 @@ def read(path: Path, layout: Layout) -> Reading:
     delimiter = layout.delimiter or _find_delimiter(head)
     width = mode([_count(line.removesuffix(delimiter), delimiter) + 1 for line in reversed(head)] or [1])
     text = read_utf8(path, layout.encoding, min(numbered, default=1), width, layout.transpose)
-    reading = read_well_formed(text, delimiter, layout) or read_grid(split_text(text, delimiter), layout)[0]
+    reading = read_well_formed(text, delimiter, width, layout)
+    reading = reading or read_grid(split_text(text, delimiter), layout)[0]
     reading.delimiter = delimiter
     return reading
 
