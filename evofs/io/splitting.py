@@ -1,6 +1,7 @@
 """Have Arrow split delimited text into cells, and keep track of the line on which each row starts."""
 
 import re
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +14,10 @@ from evofs.io.grid import TEXT, Grid, cell_bytes
 #: Arrow is fastest on blocks that fit in the processor's cache.
 _BLOCK_BYTES = 1 << 20
 _NO_BREAK = "\xa0".encode()
-#: The cell that stands for each kind of line end. Text has no zero bytes of its own.
-_LINE_ENDS = {b"\r\n": b"\0\1", b"\r": b"\0\2", b"\n": b"\0"}
+#: What follows the marker in the cell that stands for each kind of line end.
+_LINE_ENDS = {b"\r\n": b"w", b"\r": b"m", b"\n": b""}
+#: Control characters that are no white space. Zero is left out, since older Arrow overlooks a quote after it.
+_SPARE_BYTES = (*range(1, 9), *range(14, 28))
 
 
 def split_text(text: bytes, delimiter: str) -> Grid:
@@ -34,19 +37,23 @@ def split_text(text: bytes, delimiter: str) -> Grid:
         text = _without_padding(text, stops, delimiter == " ")
         _check_quotes(text, stops)
     separator = delimiter.encode()
-    markers = {end: separator + cell + separator for end, cell in _LINE_ENDS.items()}
+    spare = list(islice((code for code in _SPARE_BYTES if code not in text and code != ord(delimiter)), 2))
+    if len(spare) < 2:
+        raise InputError("It is full of control characters, so it is damaged or is not text.")
+    mark, unused = spare
+    markers = {end: b"%b%c%b%b" % (separator, mark, kind, separator) for end, kind in _LINE_ENDS.items()}
     if not text.endswith((b"\n", b"\r")):
         text += b"\n"
     for end, marker in markers.items():
         if end[:1] in text:
             text = text.replace(end, marker)
     text = text.translate(bytes.maketrans(separator, b"\n"))
-    comments = _comment_lines(text)
-    cells = _read_column(text, has_quotes)
+    comments = _comment_lines(text, mark)
+    cells = _read_column(text, chr(unused), has_quotes)
     del text
 
     letters, offsets = cell_bytes(cells)
-    breaks = np.flatnonzero(letters == 0)
+    breaks = np.flatnonzero(letters == mark)
     holders = offsets.searchsorted(breaks, "right") - 1
     last_lines = np.flatnonzero(offsets[holders] == breaks)  # The other breaks are inside quoted cells.
     ends = holders[last_lines]
@@ -70,21 +77,17 @@ def _stops(delimiter: str) -> bytes:
     return rb"\x%02x\r\n" % ord(delimiter)
 
 
-def _comment_lines(text: bytes) -> list[int] | np.ndarray:
+def _comment_lines(text: bytes, mark: int) -> list[int] | np.ndarray:
     """The lines, from 0, that begin with a ``#`` outside quotes, in text with marker cells."""
     if b"#" not in text:
         return []
     codes = np.frombuffer(text, np.uint8)
-    breaks = np.flatnonzero(codes == 0)[:-1]
+    breaks = np.flatnonzero(codes == mark)[:-1]
     starts = breaks + 2 + (codes[breaks + 1] != ord("\n"))
     return np.flatnonzero(codes[np.r_[0, starts]] == ord("#"))
 
 
-def _read_column(text: bytes, has_quotes: bool) -> pa.Array:
-    unused = next((chr(code) for code in (*range(3, 9), *range(14, 32)) if code not in text), None)
-    if unused is None:
-        raise InputError("It is full of control characters, so it is damaged or is not text.")
-
+def _read_column(text: bytes, unused: str, has_quotes: bool) -> pa.Array:
     def read(block_size: int) -> pa.Array:
         table = csv.read_csv(
             pa.BufferReader(text),

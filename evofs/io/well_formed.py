@@ -79,6 +79,8 @@ def _read(text: bytes, outline: Outline, expected: Numbers, sample_bytes: int) -
             decimal_point=outline.mark or ".",
             check_utf8=False,
         ),
+        # NumPy can reuse what this pool frees, and Arrow's own is slow to take memory from the system.
+        memory_pool=pa.system_memory_pool(),
     )
 
 
