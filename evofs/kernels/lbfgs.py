@@ -52,19 +52,20 @@ class LineSearch(NamedTuple):
     widths: tuple[float, float]  # Of the last two brackets.
 
 
-@step
-def dot(one: Floats, one_start: int, other: Floats, size: int) -> float:
-    """``one.flat[one_start:][:size] @ other``."""
+@step(forceinline=True)
+def dot(vectors: Floats, line: int, other: Floats) -> float:
+    """``vectors[line] @ other``. A single vector is line 0."""
+    start = line * len(other)
     even = odd = broadcast_double(0.0)
-    for i in range(0, size, 2 * DOUBLES):
-        even = add_product(even, load(one, one_start + i), load(other, i))
-        odd = add_product(odd, load(one, one_start + i + DOUBLES), load(other, i + DOUBLES))
+    for i in range(0, len(other), 2 * DOUBLES):
+        even = add_product(even, load(vectors, start + i), load(other, i))
+        odd = add_product(odd, load(vectors, start + i + DOUBLES), load(other, i + DOUBLES))
     return total(add(even, odd))
 
 
-@step
+@step(forceinline=True)
 def add_multiple(base: Floats, factor: float, vectors: Floats, line: int, out: Floats) -> None:
-    """``out = base + factor * vectors[line]``. A single vector is line 0."""
+    """``out = base + factor * vectors[line]``."""
     for i in range(0, len(out), DOUBLES):
         store(
             out, i, add_product(load(base, i), broadcast_double(factor), load(vectors, line * len(out) + i))
@@ -78,26 +79,44 @@ def find_direction(
     """Write the direction of the next step.
 
     Line ``m % MEMORY`` of ``moves`` is move number ``m``, and that of ``changes`` is what it did to the
-    gradient. ``products`` (2, MEMORY) holds the products of those pairs, and a line for scratch.
+    gradient. ``products`` (3, MEMORY) holds move · change, a line for scratch, and change · change.
     """
     optimize_for_size()
-    size, oldest = len(gradient), max(n_moves - MEMORY, 0)
-    _scale(gradient, -1.0, direction)
+    oldest, latest = max(n_moves - MEMORY, 0), (n_moves - 1) % MEMORY
+    scale(gradient, -1.0, direction)
+    if not n_moves:
+        return
+    product = dot(moves, latest, direction)
     for move in range(n_moves - 1, oldest - 1, -1):
         line = move % MEMORY
-        products[1, line] = dot(moves, line * size, direction, size) * (1 / products[0, line])
-        add_multiple(direction, -products[1, line], changes, line, direction)
-    if n_moves:
-        line = (n_moves - 1) % MEMORY
-        _scale(direction, products[0, line] / dot(changes, line * size, changes[line], size), direction)
+        products[1, line] = factor = product * (1 / products[0, line])
+        product = _add_and_dot(direction, -factor, changes, line, moves, (move - 1) % MEMORY)
+    scale(direction, products[0, latest] / products[2, latest], direction)
+    product = dot(changes, oldest % MEMORY, direction)
     for move in range(oldest, n_moves):
         line = move % MEMORY
-        factor = products[1, line] - dot(changes, line * size, direction, size) * (1 / products[0, line])
-        add_multiple(direction, factor, moves, line, direction)
+        factor = products[1, line] - product * (1 / products[0, line])
+        product = _add_and_dot(direction, factor, moves, line, changes, (move + 1) % MEMORY)
 
 
-@step
-def _scale(vector: Floats, factor: float, out: Floats) -> None:
+@step(forceinline=True)
+def _add_and_dot(out: Floats, factor: float, vectors: Floats, line: int, others: Floats, other: int) -> float:
+    """``out += factor * vectors[line]``, and then ``out @ others[other]``, in one pass."""
+    even = odd = broadcast_double(0.0)
+    for i in range(0, len(out), 2 * DOUBLES):
+        at, there = line * len(out) + i, other * len(out) + i
+        low = add_product(load(out, i), broadcast_double(factor), load(vectors, at))
+        high = add_product(load(out, i + DOUBLES), broadcast_double(factor), load(vectors, at + DOUBLES))
+        store(out, i, low)
+        store(out, i + DOUBLES, high)
+        even = add_product(even, low, load(others, there))
+        odd = add_product(odd, high, load(others, there + DOUBLES))
+    return total(add(even, odd))
+
+
+@step(forceinline=True)
+def scale(vector: Floats, factor: float, out: Floats) -> None:
+    """``out = factor * vector``."""
     for i in range(0, len(out), DOUBLES):
         store(out, i, multiply(load(vector, i), broadcast_double(factor)))
 

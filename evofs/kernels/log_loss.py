@@ -4,13 +4,15 @@ The first class's score is 0, so there is one *output* for each later class. Bot
 lanes, one over rows and one over columns, so the table is held in both orders.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import binding
 
 from evofs.arrays import Floats
 from evofs.kernels.jit import step
 from evofs.kernels.simd import (
+    DOUBLES,
     add,
     add_product,
     broadcast_as,
@@ -18,9 +20,9 @@ from evofs.kernels.simd import (
     exp,
     lanes,
     load,
+    load_doubles,
     log,
     multiply,
-    optimize_for_size,
     signed_maximum,
     store,
     subtract,
@@ -32,6 +34,8 @@ from evofs.kernels.simd import (
 CHUNK = 512
 #: A score further than this under the best one adds nothing, and a smaller power would be slow to multiply.
 _FLOOR = -50.0
+#: Whether the sums of six outputs fit in the registers, and not just those of three. No result depends on it.
+_HAS_WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
 
 
 class Problem(NamedTuple):
@@ -43,58 +47,76 @@ class Problem(NamedTuple):
     shares: Floats  # (n_rows,): the weights, which add up to 1; 0 in the rows that fill the last tile
     coefficients: Floats  # (n_outputs, width)
     residuals: Floats  # (n_outputs, CHUNK)
+    scratch: Floats  # (2, CHUNK)
     sums: Floats  # (n_outputs, width)
 
 
-@step
+# Inlined steps spare their callers an atomic count of references for each array.
+@step(forceinline=True)
 def log_loss(problem: Problem, gradient: Floats, first: int) -> float:
     """The mean loss at the problem's coefficients. Its gradient is added to ``gradient[first:]``."""
-    optimize_for_size()
-    by_column, by_row, _, shares, coefficients, residuals, sums = problem
+    by_column, by_row, _, shares, coefficients, residuals, _, sums = problem
     (_, n_terms, tile), n_rows, loss = by_column.shape, len(shares), 0.0
     for start in range(0, n_rows, CHUNK):
         length = min(CHUNK, n_rows - start)
-        for row in range(0, length, tile):
+        for row in range(0, length, 2 * lanes(shares)):
             _multiply(coefficients, by_column, (start + row) * n_terms, n_terms, residuals, row)
         loss += _to_residuals(problem, start, length)
         for part in range(len(by_row)):
             _multiply(residuals, by_row, (part * n_rows + start) * tile, length, sums, part * tile)
-        _add_to(gradient, first, sums)
+        for i in range(0, sums.size, DOUBLES):
+            store(gradient, first + i, add(load(gradient, first + i), load_doubles(sums, i)))
     return loss
 
 
-@step
-def _add_to(gradient: Floats, first: int, sums: Floats) -> None:
-    """``gradient[first:] += sums.flat``."""
-    cells = sums.reshape(-1)
-    for i in range(len(cells)):
-        gradient[np.uintp(first + i)] += cells[i]
-
-
-@step
+@step(forceinline=True)
 def _multiply(factors: Floats, tiles: Floats, start: int, count: int, out: Floats, place: int) -> None:
     """Write ``factors[:, :count]`` times the tiles from ``tiles.flat[start]`` on to ``out[:, place:]``."""
-    half, last, stride = lanes(tiles), len(out) - 1, out.shape[1]
-    for line in range(0, len(out), 3):
-        one, two, three = np.uintp(line), np.uintp(min(line + 1, last)), np.uintp(min(line + 2, last))
-        a = b = c = d = e = f = broadcast_as(tiles, 0.0)
+    half, last, line = lanes(tiles), len(out) - 1, 0
+    while line <= last:
+        is_tall = _HAS_WIDE_REGISTERS and line + 3 <= last
+        a = b = c = d = e = f = broadcast_as(tiles, 0.0), broadcast_as(tiles, 0.0)
         for i in range(count):
-            low, high = load(tiles, start + 2 * i * half), load(tiles, start + (2 * i + 1) * half)
-            x = broadcast_as(tiles, factors[one, np.uintp(i)])
-            y = broadcast_as(tiles, factors[two, np.uintp(i)])
-            z = broadcast_as(tiles, factors[three, np.uintp(i)])
-            a, b = add_product(a, x, low), add_product(b, x, high)
-            c, d = add_product(c, y, low), add_product(d, y, high)
-            e, f = add_product(e, z, low), add_product(f, z, high)
-        for row, low, high in (one, a, b), (two, c, d), (three, e, f):
-            store(out, np.intp(row) * stride + place, low)
-            store(out, np.intp(row) * stride + place + half, high)
+            tile, at = (
+                (load(tiles, start + 2 * i * half), load(tiles, start + (2 * i + 1) * half)),
+                np.uintp(i),
+            )
+            a = _add_multiple(a, broadcast_as(tiles, factors[np.uintp(line), at]), tile)
+            b = _add_multiple(b, broadcast_as(tiles, factors[np.uintp(min(line + 1, last)), at]), tile)
+            c = _add_multiple(c, broadcast_as(tiles, factors[np.uintp(min(line + 2, last)), at]), tile)
+            if is_tall:
+                d = _add_multiple(d, broadcast_as(tiles, factors[np.uintp(line + 3), at]), tile)
+                e = _add_multiple(e, broadcast_as(tiles, factors[np.uintp(min(line + 4, last)), at]), tile)
+                f = _add_multiple(f, broadcast_as(tiles, factors[np.uintp(min(line + 5, last)), at]), tile)
+        _put(out, line, place, a)
+        _put(out, line + 1, place, b)
+        _put(out, line + 2, place, c)
+        if is_tall:
+            _put(out, line + 3, place, d)
+            _put(out, line + 4, place, e)
+            _put(out, line + 5, place, f)
+        line += 6 if is_tall else 3
 
 
-@step
+@step(forceinline=True)
+def _add_multiple(sums: tuple, factor: Any, tile: tuple) -> tuple:
+    return add_product(sums[0], factor, tile[0]), add_product(sums[1], factor, tile[1])
+
+
+@step(forceinline=True)
+def _put(out: Floats, line: int, place: int, tile: tuple) -> None:
+    if line < len(out):
+        store(out, line * out.shape[1] + place, tile[0])
+        store(out, line * out.shape[1] + place + lanes(out), tile[1])
+
+
+@step(forceinline=True)
 def _to_residuals(problem: Problem, start: int, length: int) -> float:
-    """Turn a chunk's scores into weighted differences of probability and truth, and return its loss."""
-    indicators, shares, scores = problem.indicators, problem.shares, problem.residuals
+    """Turn a chunk's scores into weighted differences of probability and truth, and return its loss.
+
+    Three short passes overlap their rows in time, where one long pass would wait on each result.
+    """
+    _, _, indicators, shares, _, scores, scratch, _ = problem
     zero, floor, loss = broadcast_as(scores, 0.0), broadcast_as(scores, _FLOOR), 0.0
     for row in range(0, length, lanes(scores)):
         top = own = zero
@@ -102,13 +124,19 @@ def _to_residuals(problem: Problem, start: int, length: int) -> float:
             score = load(scores, output * CHUNK + row)
             top = signed_maximum(score, top)
             own = add_product(own, score, load(indicators, output * len(shares) + start + row))
+        store(scratch, row, top)
+        store(scratch, CHUNK + row, subtract(top, own))
+    for row in range(0, length, lanes(scores)):
+        top = load(scratch, row)
         powers = exp(signed_maximum(subtract(zero, top), floor))
         for output in range(len(scores)):
             power = exp(signed_maximum(subtract(load(scores, output * CHUNK + row), top), floor))
             store(scores, output * CHUNK + row, power)
             powers = add(powers, power)
-        share = load(shares, start + row)
-        loss += total(multiply(share, add(log(powers), subtract(top, own))))
+        store(scratch, row, powers)
+    for row in range(0, length, lanes(scores)):
+        share, powers = load(shares, start + row), load(scratch, row)
+        loss += total(multiply(share, add(log(powers), load(scratch, CHUNK + row))))
         factor = divide(share, powers)
         for output in range(len(scores)):
             at, truth = output * CHUNK + row, load(indicators, output * len(shares) + start + row)

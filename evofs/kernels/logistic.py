@@ -19,10 +19,21 @@ from evofs.kernels.lbfgs import (
     dot,
     find_direction,
     is_accepted,
+    scale,
     start_search,
 )
 from evofs.kernels.log_loss import CHUNK, Problem, log_loss
-from evofs.kernels.simd import lanes, look_up, optimize_for_size
+from evofs.kernels.simd import (
+    DOUBLES,
+    broadcast_double,
+    lanes,
+    load,
+    look_up,
+    optimize_for_size,
+    store,
+    store_doubles,
+    subtract,
+)
 
 CONVERGED, OUT_OF_ITERATIONS, FAILED = range(3)
 _EPSILON = float(np.finfo(float).eps)
@@ -86,7 +97,8 @@ def _gather(table: Floats, columns: Ints, fold: Fold) -> Problem:
                 by_row[np.uintp(term // tile), row, np.uintp(term % tile)] = value
     coefficients = aligned_zeros((n_outputs, n_parts * tile), kind)
     residuals, sums = aligned_zeros((n_outputs, CHUNK), kind), aligned_zeros(coefficients.shape, kind)
-    return Problem(by_column, by_row, fold.indicators, fold.shares, coefficients, residuals, sums)
+    scratch = aligned_zeros((2, CHUNK), kind)
+    return Problem(by_column, by_row, fold.indicators, fold.shares, coefficients, residuals, scratch, sums)
 
 
 @step
@@ -96,7 +108,7 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
     n_outputs, width = problem.sums.shape
     size, n_moves = (n_outputs + (n_outputs > 1)) * width, np.int64(0)
     moves, changes = aligned_zeros((MEMORY, size), np.float64), aligned_zeros((MEMORY, size), np.float64)
-    vectors, products = aligned_zeros((5, size), np.float64), aligned_zeros((2, MEMORY), np.float64)
+    vectors, products = aligned_zeros((5, size), np.float64), aligned_zeros((3, MEMORY), np.float64)
     here, gradient, there, next_gradient, direction = (
         vectors[0],
         vectors[1],
@@ -109,13 +121,13 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
         if _is_flat(gradient, tolerance):
             return here, CONVERGED
         find_direction(gradient, moves, changes, products, n_moves, direction)
-        origin = trial = Point(0.0, loss, dot(gradient, 0, direction, size))
+        origin = trial = Point(0.0, loss, dot(gradient, 0, direction))
         length = 1.0 if iteration else 1 / np.sqrt(-origin.slope)
         search = start_search(origin, length)
         for _ in range(_MAX_TRIALS):
             add_multiple(here, length, direction, 0, there)
             loss = _penalised_loss(problem, penalty, there, next_gradient)
-            trial = Point(length, loss, dot(next_gradient, 0, direction, size))
+            trial = Point(length, loss, dot(next_gradient, 0, direction))
             if not (origin.slope < 0 and np.isfinite(trial.loss + trial.slope)):
                 return here, FAILED
             if is_accepted(search, origin, trial):
@@ -128,6 +140,7 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
             add_multiple(there, -1.0, here, 0, moves[line])
             add_multiple(next_gradient, -1.0, gradient, 0, changes[line])
             products[0, line] = (trial.slope - origin.slope) * length
+            products[2, line] = dot(changes, line, changes[line])
         here, there, gradient, next_gradient = there, here, next_gradient, gradient
         if origin.loss - loss <= _LEAST_FALL * max(origin.loss, 1.0):
             return here, CONVERGED
@@ -145,23 +158,24 @@ def _is_flat(gradient: Floats, tolerance: float) -> bool:
 @step
 def _penalised_loss(problem: Problem, penalty: float, parameters: Floats, gradient: Floats) -> float:
     """scikit-learn's objective. Its gradient is written to ``gradient``."""
+    optimize_for_size()
     (n_outputs, width), intercept = problem.sums.shape, problem.by_column.shape[1] - 1
     first = width if n_outputs > 1 else 0  # Where the second class's line starts.
     for output in range(n_outputs):
-        for i in range(width):
-            own = parameters[np.uintp(first + output * width + i)]
-            problem.coefficients[output, i] = own - parameters[i] if first else own
-    for i in range(len(gradient)):
-        gradient[i] = penalty * parameters[i]
-    for start in range(0, len(gradient), width):
-        gradient[start + intercept] = 0.0
-    loss = dot(gradient, 0, parameters, len(gradient)) / 2 + log_loss(problem, gradient, first)
+        for i in range(0, width, DOUBLES):
+            own = load(parameters, first + output * width + i)
+            own = subtract(own, load(parameters, i)) if first else own
+            store_doubles(problem.coefficients, output * width + i, own)
+    scale(parameters, penalty, gradient)
+    for line in range(n_outputs + (n_outputs > 1)):
+        gradient[line * width + intercept] = 0.0
+    loss = dot(gradient, 0, parameters) / 2 + log_loss(problem, gradient, first)
     # The lines of the parameters add up to 0 from the start, and so do those of the gradient.
-    for i in range(first):
-        gradient[i] = 0.0
-    for start in range(first, len(gradient), width):
-        for i in range(first):
-            gradient[i] -= gradient[np.uintp(start + i)]
+    for i in range(0, first, DOUBLES):
+        rest = broadcast_double(0.0)
+        for output in range(n_outputs):
+            rest = subtract(rest, load(gradient, first + output * width + i))
+        store(gradient, i, rest)
     return loss
 
 

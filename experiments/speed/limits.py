@@ -69,7 +69,7 @@ def wrapper_jobs(table: np.ndarray, classes: np.ndarray, count: int) -> Iterator
         "Ridge": (N_FOLDS * solving(1) + n_rows * SIZE, peaks.FLOAT64),
     }
     for name, (amount, limit) in work.items():
-        estimator, scoring, _ = CASES[name]
+        estimator, scoring, *_ = CASES[name]
         X, y = (table, classes) if is_classifier(estimator) else (table[:, 1:], table[:, 0])
         problem = SubsetProblem(X, y, ["wrapper"], estimator=estimator, scoring=scoring, cv=folds)
         run = partial(problem.evaluate, draw_masks(count, X.shape[1]))

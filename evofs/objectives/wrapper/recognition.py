@@ -60,7 +60,7 @@ def _is_a(estimator: Any, kind: Any, settings: frozenset[str]) -> bool:
     """Whether it is of exactly this kind, with default values for all but these ``settings``."""
     if type(estimator) is not kind:
         return False
-    for name, default in _defaults(kind).items():
+    for name, default in _defaults(kind).items():  # type: ignore[arg-type]
         value = getattr(estimator, name)
         if name not in settings and not (
             value is default or (np.isscalar(value) and _equals(value, default))
