@@ -16,6 +16,7 @@ from evofs.kernels.simd import (
     broadcast_double,
     load,
     look_up,
+    multiply,
     optimize_for_size,
     prefetch,
     store,
@@ -41,10 +42,15 @@ class Training(NamedTuple):
 
 @kernel
 def covariance_table(training: Training, columns: Ints) -> Floats:
-    """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat."""
+    """The covariances of ``columns``: upper triangles row by row, as (n_pairs, n_folds) made flat.
+
+    A vector of zeros follows them.
+    """
     optimize_for_size()
     size, n_folds = len(columns), len(training.factors)
-    covariances = np.empty(size * (size + 1) // 2 * n_folds)
+    n_cells = size * (size + 1) // 2 * n_folds
+    covariances = np.empty(n_cells + DOUBLES)
+    store(covariances, n_cells, broadcast_double(0.0))
     rows = aligned_empty(max(_CHUNK, training.centres.shape[2]) * DOUBLES, np.float64).reshape((-1, DOUBLES))
     panel = aligned_zeros((n_folds, size + _BLOCK, DOUBLES), np.float64)
     for first in range(0, size, DOUBLES):
@@ -79,6 +85,21 @@ def unpack(covariances: Floats, n_columns: int, places: Ints, share: float, syst
             systems[fold, i, i] = look_up(covariances, start + fold, places[i] * n_folds)
             for j in range(np.uintp(i + 1), np.uintp(size)):
                 systems[fold, i, j] = share * look_up(covariances, start + fold, places[j] * n_folds)
+
+
+@step
+def unpack_lanes(
+    covariances: Floats, n_columns: int, n_folds: int, places: Ints, first: int, share: float, stack: Floats
+) -> None:
+    """As :func:`unpack`, to the lower triangle of ``stack`` (., ., DOUBLES), for the folds from ``first``."""
+    optimize_for_size()
+    stride = stack.shape[1] * DOUBLES
+    for i in range(len(places)):
+        start = _row_start(places[i], n_columns) * n_folds + first
+        store(stack, i * (stride + DOUBLES), load(covariances, start + places[i] * n_folds))
+        for j in range(i + 1, len(places)):
+            cells = load(covariances, start + places[np.uintp(j)] * n_folds)
+            store(stack, j * stride + i * DOUBLES, multiply(cells, broadcast_double(share)))
 
 
 @step

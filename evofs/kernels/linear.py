@@ -11,14 +11,17 @@ import numpy as np
 from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.cholesky import factorise, shape_of, substitute_back
-from evofs.kernels.covariances import Training, covariance_table, unpack
+from evofs.kernels.covariances import Training, covariance_table, unpack, unpack_lanes
+from evofs.kernels.fold_lanes import MARGIN, solve_stack
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.metrics import pick_best
+from evofs.kernels.products import multiply_tiles
 from evofs.kernels.simd import (
     DOUBLES,
-    add_product,
+    add,
     broadcast_double,
     load,
+    look_up,
     optimize_for_size,
     store,
 )
@@ -27,8 +30,14 @@ from evofs.kernels.simd import (
 _ACCURATE = 1e-10
 #: A column that others explain but for this share of its variance adds nothing to them.
 _REDUNDANT = 1e-10
-#: Rows that are predicted at a time. The table ends in at least this many rows of padding.
+#: A pivot above this share of the raw moments needs no closer look.
+_CLEAR = 1e-6
+#: Past this many columns, all folds' systems together outgrow the cache.
+_MAX_STACKED = 48
+#: Rows that are multiplied at a time. The table ends in at least this many rows of padding.
 TILE = 2 * DOUBLES
+#: Rows whose sums are held at a time.
+_CHUNK = 31 * TILE
 
 
 class Statistics(NamedTuple):
@@ -58,6 +67,14 @@ class Solver(NamedTuple):
     whitens: bool  # those of the correlation matrix under this value, and then the class means' too.
 
 
+class _Source(NamedTuple):
+    """A result of ``covariance_table``, the number of its columns, and a subset's places among those."""
+
+    covariances: Floats
+    n_columns: int
+    places: Ints
+
+
 @kernel
 def fit_and_predict(
     starts: Ints,
@@ -78,42 +95,116 @@ def fit_and_predict(
     """
     optimize_for_size()
     n_folds, n_outputs = statistics.intercepts.shape
-    inverses, limits = np.empty(largest), np.empty((largest, 3))
-    places, scratch, best = np.empty(largest, np.int64), np.empty(2 * TILE), np.empty(out.shape[2])
+    places, best, n_tests = np.empty(largest, np.int64), np.empty(out.shape[2]), out.shape[2]
     for j in range(largest):
         places[j] = j
+    sums, widest = aligned_zeros((n_outputs, _CHUNK), np.float64), 0
+    if n_folds > 2 and (solver.shrinkage > _CLEAR or solver.ridge[0] > 0):
+        for subset in range(len(out)):
+            widest = max(widest, min(starts[subset + 1] - starts[subset], _MAX_STACKED))
+    # An odd width keeps the rows of a column apart in the cache.
+    stack = aligned_zeros((widest + n_outputs + MARGIN, widest | 1, DOUBLES), np.float64)
     predicts_labels = out.shape[1] < len(scores)
     for subset in range(len(out)):
         chosen = columns[starts[subset] : starts[subset + 1]]
         if len(chosen) > largest:
             out[subset, 0, 0] = np.nan
             continue
-        height, width = shape_of(len(chosen), n_outputs)
-        systems = aligned_zeros((n_folds, height, width), np.float64)
-        covariances, n_columns, cells = statistics.covariances, len(statistics.squared_scales), chosen
-        if not len(covariances):
-            covariances = covariance_table(statistics.training, chosen)
-            n_columns, cells = len(chosen), places[: len(chosen)]
-        unpack(covariances, n_columns, cells, 1 - solver.shrinkage, systems)
+        source = _Source(statistics.covariances, len(statistics.squared_scales), chosen)
+        if not len(statistics.covariances):
+            source = _Source(
+                covariance_table(statistics.training, chosen), len(chosen), places[: len(chosen)]
+            )
         responses = scores if predicts_labels else out[subset]
-        for row in range(out.shape[2]):
-            responses[0, row] = scores[0, row]
-        for fold in range(n_folds):
-            system = systems[fold]
-            _regularise(chosen, fold, statistics, solver, system, limits)
-            is_valid = factorise(system, n_outputs, inverses, limits, statistics.training.table, chosen)
-            if is_valid and solver.whitens and n_outputs > 1:
-                is_valid = _means_are_well_conditioned(
-                    system, len(chosen), statistics.priors[fold], solver.cutoff
-                )
-            if not is_valid:
+        if not predicts_labels:
+            for row in range(n_tests):
+                responses[0, row] = scores[0, row]
+        if len(chosen) > widest or not _fit_in_lanes(
+            chosen, source, statistics, solver, stack, sums, responses
+        ):
+            if not _fit_each_fold(chosen, source, statistics, solver, sums, responses):
                 out[subset, 0, 0] = np.nan
-                break
-            substitute_back(system, n_outputs, inverses, len(chosen))
-            _predict(system, chosen, fold, statistics, scratch, responses)
-        else:
-            if predicts_labels:
-                pick_best(scores, best, out[subset, 0])
+                continue
+        if predicts_labels:
+            pick_best(scores, best, out[subset, 0])
+
+
+@step
+def _fit_each_fold(
+    columns: Ints, source: _Source, statistics: Statistics, solver: Solver, sums: Floats, out: Floats
+) -> bool:
+    """Write a subset's outputs to the last rows of ``out``, and say whether scikit-learn's would equal them."""
+    optimize_for_size()
+    (n_folds, n_outputs), size = statistics.intercepts.shape, len(columns)
+    height, width = shape_of(size, n_outputs)
+    systems, inverses, limits = (
+        aligned_zeros((n_folds, height, width), np.float64),
+        np.empty(size),
+        np.empty((size, 3)),
+    )
+    unpack(source.covariances, source.n_columns, source.places, 1 - solver.shrinkage, systems)
+    for fold in range(n_folds):
+        system = systems[fold]
+        _regularise(columns, fold, statistics, solver, system, limits)
+        is_valid = factorise(system, n_outputs, inverses, limits, statistics.training.table, columns)
+        if is_valid and solver.whitens and n_outputs > 1:
+            is_valid = _means_are_well_conditioned(system, size, statistics.priors[fold], solver.cutoff)
+        if not is_valid:
+            return False
+        substitute_back(system, n_outputs, inverses, size)
+        _predict(
+            systems, (fold * height * width + size, np.int64(1), width), columns, fold, statistics, sums, out
+        )
+    return True
+
+
+@step
+def _fit_in_lanes(
+    columns: Ints,
+    source: _Source,
+    statistics: Statistics,
+    solver: Solver,
+    stack: Floats,
+    sums: Floats,
+    out: Floats,
+) -> bool:
+    """The same, faster, for a penalised subset. Returns False unless every system is far from singular."""
+    optimize_for_size()
+    (n_folds, n_outputs), size, stride = statistics.intercepts.shape, len(columns), stack.shape[1] * DOUBLES
+    for first in range(0, n_folds, DOUBLES):
+        n_lanes = min(DOUBLES, n_folds - first)
+        unpack_lanes(
+            source.covariances, source.n_columns, n_folds, source.places, first, 1 - solver.shrinkage, stack
+        )
+        _regularise_lanes(columns, first, n_lanes, statistics, solver, stack)
+        if not solve_stack(stack, size, n_outputs, n_lanes):
+            return False
+        for lane in range(n_lanes):
+            layout = size * stride + lane, stride, np.int64(DOUBLES)
+            _predict(stack, layout, columns, first + lane, statistics, sums, out)
+    return True
+
+
+@step
+def _regularise_lanes(
+    columns: Ints, first: int, n_lanes: int, statistics: Statistics, solver: Solver, stack: Floats
+) -> None:
+    """Complete a stack with its penalty, its right-hand sides and its least pivots."""
+    optimize_for_size()
+    size, last = len(columns), np.uintp(len(stack) - 1)
+    for lane in range(n_lanes):
+        fold, trace = np.uintp(first + lane), 0.0
+        for j in range(size):
+            trace += stack[j, j, lane] / statistics.squared_scales[np.uintp(columns[j]), fold]
+        ridge = solver.ridge[fold] + solver.shrinkage * trace / size
+        for j in range(size):
+            column, variance = np.uintp(columns[j]), stack[j, j, lane]
+            stack[j, j, lane] = (
+                variance * (1 - solver.shrinkage) + ridge * statistics.squared_scales[column, fold]
+            )
+            stack[last, j, lane] = _CLEAR * (variance + statistics.offsets[column, fold]) + 1e-290
+            for output in range(statistics.rhs.shape[2]):
+                stack[np.uintp(size + output), j, lane] = statistics.rhs[column, fold, output]
 
 
 @step
@@ -186,39 +277,39 @@ def _means_are_well_conditioned(system: Floats, size: int, priors: Floats, cutof
 
 @step
 def _predict(
-    system: Floats, columns: Ints, fold: int, statistics: Statistics, scratch: Floats, out: Floats
+    weights: Floats,
+    layout: tuple[int, int, int],
+    columns: Ints,
+    fold: int,
+    statistics: Statistics,
+    sums: Floats,
+    out: Floats,
 ) -> None:
-    """Apply the weights, two outputs at a time. Sums keep their order, so equal rows get equal outputs."""
+    """Apply the ``weights``, laid out as for ``multiply_tiles``. Equal rows get equal outputs."""
     optimize_for_size()
-    table, stop = statistics.training.table, statistics.bounds[fold + 1]
-    size, n_outputs = len(columns), statistics.intercepts.shape[1]
-    for output in range(0, n_outputs, 2):
-        partner = min(output + 1, n_outputs - 1)
-        one, other = np.uintp(size + output), np.uintp(size + partner)
-        first = second = 0.0
-        for j in range(size):
-            first += system[j, one] * statistics.origins[np.uintp(columns[j]), fold, np.uintp(output)]
-            second += system[j, other] * statistics.origins[np.uintp(columns[j]), fold, np.uintp(partner)]
-        for row in range(statistics.bounds[fold], stop, TILE):
-            a = b = broadcast_double(statistics.intercepts[fold, output] - first)
-            c = d = broadcast_double(statistics.intercepts[fold, partner] - second)
-            for j in range(size):
-                at = columns[j] * table.shape[1] + row
-                low, high = load(table, at), load(table, at + DOUBLES)
-                x, y = broadcast_double(system[j, one]), broadcast_double(system[j, other])
-                a, b = add_product(a, x, low), add_product(b, x, high)
-                c, d = add_product(c, y, low), add_product(d, y, high)
-            # The next fold overwrites what spills over. At the very end there is no room for that.
-            line, next_line = len(out) - n_outputs + output, len(out) - n_outputs + partner
-            if row + TILE <= out.shape[1]:
-                store(out, line * out.shape[1] + row, a)
-                store(out, line * out.shape[1] + row + DOUBLES, b)
-                store(out, next_line * out.shape[1] + row, c)
-                store(out, next_line * out.shape[1] + row + DOUBLES, d)
-                continue
-            store(scratch, 0, a)
-            store(scratch, DOUBLES, b)
-            store(scratch, TILE, c)
-            store(scratch, TILE + DOUBLES, d)
-            for i in range(min(stop - row, TILE)):
-                out[line, row + i], out[next_line, row + i] = scratch[i], scratch[TILE + i]
+    table, stop, (first, by_output, by_column) = (
+        statistics.training.table,
+        statistics.bounds[fold + 1],
+        layout,
+    )
+    for start in range(statistics.bounds[fold], stop, _CHUNK):
+        length = min(_CHUNK, stop - start)
+        for row in range(0, length, TILE):
+            multiply_tiles(
+                weights, layout, table, (start + row, table.shape[1], len(columns)), columns, sums, row
+            )
+        for output in range(len(sums)):
+            constant, at = (
+                statistics.intercepts[fold, output],
+                (len(out) - len(sums) + output) * out.shape[1] + start,
+            )
+            for j in range(len(columns)):
+                weight = look_up(weights, first + by_output * output, by_column * j)
+                constant -= weight * statistics.origins[np.uintp(columns[j]), fold, output]
+            whole = length // DOUBLES * DOUBLES
+            for row in range(0, whole, DOUBLES):
+                store(out, at + row, add(load(sums, output * _CHUNK + row), broadcast_double(constant)))
+            for row in range(whole, length):
+                out[np.uintp(len(out) - len(sums) + output), np.uintp(start + row)] = (
+                    sums[output, np.uintp(row)] + constant
+                )

@@ -4,13 +4,11 @@ The first class's score is 0, so there is one *output* for each later class. Bot
 lanes, one over rows and one over columns, so the table is held in both orders.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
-from llvmlite import binding
+from typing import NamedTuple
 
 from evofs.arrays import Floats
 from evofs.kernels.jit import step
+from evofs.kernels.products import multiply_tiles
 from evofs.kernels.simd import (
     DOUBLES,
     add,
@@ -34,8 +32,6 @@ from evofs.kernels.simd import (
 CHUNK = 512
 #: A score further than this under the best one adds nothing, and a smaller power would be slow to multiply.
 _FLOOR = -50.0
-#: Whether the sums of six outputs fit in the registers, and not just those of three. No result depends on it.
-_HAS_WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
 
 
 class Problem(NamedTuple):
@@ -51,7 +47,6 @@ class Problem(NamedTuple):
     sums: Floats  # (n_outputs, width)
 
 
-# Inlined steps spare their callers an atomic count of references for each array.
 @step(forceinline=True)
 def log_loss(problem: Problem, gradient: Floats, first: int) -> float:
     """The mean loss at the problem's coefficients. Its gradient is added to ``gradient[first:]``."""
@@ -60,54 +55,15 @@ def log_loss(problem: Problem, gradient: Floats, first: int) -> float:
     for start in range(0, n_rows, CHUNK):
         length = min(CHUNK, n_rows - start)
         for row in range(0, length, 2 * lanes(shares)):
-            _multiply(coefficients, by_column, (start + row) * n_terms, n_terms, residuals, row)
+            span = (start + row) * n_terms, tile, n_terms
+            multiply_tiles(coefficients, (0, sums.shape[1], 1), by_column, span, None, residuals, row)
         loss += _to_residuals(problem, start, length)
         for part in range(len(by_row)):
-            _multiply(residuals, by_row, (part * n_rows + start) * tile, length, sums, part * tile)
+            span = (part * n_rows + start) * tile, tile, length
+            multiply_tiles(residuals, (0, residuals.shape[1], 1), by_row, span, None, sums, part * tile)
         for i in range(0, sums.size, DOUBLES):
             store(gradient, first + i, add(load(gradient, first + i), load_doubles(sums, i)))
     return loss
-
-
-@step(forceinline=True)
-def _multiply(factors: Floats, tiles: Floats, start: int, count: int, out: Floats, place: int) -> None:
-    """Write ``factors[:, :count]`` times the tiles from ``tiles.flat[start]`` on to ``out[:, place:]``."""
-    half, last, line = lanes(tiles), len(out) - 1, 0
-    while line <= last:
-        is_tall = _HAS_WIDE_REGISTERS and line + 3 <= last
-        a = b = c = d = e = f = broadcast_as(tiles, 0.0), broadcast_as(tiles, 0.0)
-        for i in range(count):
-            tile, at = (
-                (load(tiles, start + 2 * i * half), load(tiles, start + (2 * i + 1) * half)),
-                np.uintp(i),
-            )
-            a = _add_multiple(a, broadcast_as(tiles, factors[np.uintp(line), at]), tile)
-            b = _add_multiple(b, broadcast_as(tiles, factors[np.uintp(min(line + 1, last)), at]), tile)
-            c = _add_multiple(c, broadcast_as(tiles, factors[np.uintp(min(line + 2, last)), at]), tile)
-            if is_tall:
-                d = _add_multiple(d, broadcast_as(tiles, factors[np.uintp(line + 3), at]), tile)
-                e = _add_multiple(e, broadcast_as(tiles, factors[np.uintp(min(line + 4, last)), at]), tile)
-                f = _add_multiple(f, broadcast_as(tiles, factors[np.uintp(min(line + 5, last)), at]), tile)
-        _put(out, line, place, a)
-        _put(out, line + 1, place, b)
-        _put(out, line + 2, place, c)
-        if is_tall:
-            _put(out, line + 3, place, d)
-            _put(out, line + 4, place, e)
-            _put(out, line + 5, place, f)
-        line += 6 if is_tall else 3
-
-
-@step(forceinline=True)
-def _add_multiple(sums: tuple, factor: Any, tile: tuple) -> tuple:
-    return add_product(sums[0], factor, tile[0]), add_product(sums[1], factor, tile[1])
-
-
-@step(forceinline=True)
-def _put(out: Floats, line: int, place: int, tile: tuple) -> None:
-    if line < len(out):
-        store(out, line * out.shape[1] + place, tile[0])
-        store(out, line * out.shape[1] + place + lanes(out), tile[1])
 
 
 @step(forceinline=True)

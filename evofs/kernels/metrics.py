@@ -54,6 +54,19 @@ def softmax(scores: Floats, in_logs: bool) -> Floats:
     return scores
 
 
+@kernel(fastmath={"reassoc"})
+def weigh_hits(labels: Floats, truth: Floats, weights: Floats, bounds: Ints) -> Floats:
+    """The weight of the rows that are given their own class, (n_masks, n_folds)."""
+    hits = np.empty((len(labels), len(bounds) - 1))
+    for mask in range(len(labels)):
+        for fold in range(len(bounds) - 1):
+            total = 0.0
+            for row in range(np.uintp(bounds[fold]), np.uintp(bounds[fold + 1])):
+                total += weights[row] * (labels[mask, 0, row] == truth[row])
+            hits[mask, fold] = total
+    return hits
+
+
 @kernel
 def class_totals(labels: Floats, truth: Ints, weights: Floats, bounds: Ints, n_classes: int) -> Floats:
     """The weight of the rows that are wrongly, and rightly, given each class.

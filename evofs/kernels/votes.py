@@ -8,9 +8,10 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import kernel
-from evofs.kernels.simd import (
-    optimize_for_size,
-)
+from evofs.kernels.simd import optimize_for_size
+
+#: The largest number that fits in four bits.
+FEW = 15
 
 
 @kernel
@@ -21,6 +22,23 @@ def weigh_by_distance(squares: Floats) -> None:
             for i in range(squares.shape[2] - 1, -1, -1):
                 square = squares[subset, test, i]
                 squares[subset, test, i] = 1 / np.sqrt(square) if squares[subset, test, 0] else square == 0
+
+
+@kernel
+def commonest_class(nearest: Ints, classes: Ints, results: Floats) -> None:
+    """What :func:`vote` gives for one output and equal weights, with at most ``FEW`` classes and neighbours.
+
+    Each class's count then takes four bits of one integer, which stays in a register.
+    """
+    optimize_for_size()
+    for subset in range(nearest.shape[0]):
+        for test in range(nearest.shape[1]):
+            counts = best = 0
+            for i in range(nearest.shape[2]):
+                code = classes[np.uintp(nearest[subset, test, i])]
+                counts += 1 << 4 * code
+                best = max(best, (counts >> 4 * code & FEW) << 4 | FEW - code)
+            results[subset, 0, test] = FEW - (best & FEW)
 
 
 @kernel

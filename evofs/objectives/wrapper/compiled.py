@@ -35,7 +35,7 @@ class CompiledScoring:
         self._context = context
         self._has_warned = False
         design = model.design
-        self._block = max(1, _BLOCK_CELLS // (len(design.tests) * design.n_outputs("predict_proba")))
+        self._block = max(1, _BLOCK_CELLS // (len(design.tests) * max(design.n_outputs(model.response), 2)))
 
     def fold_scores(self, masks: Bools) -> Floats:
         """Scores (n_masks, n_folds), with NaN for a mask that scikit-learn must fit itself."""

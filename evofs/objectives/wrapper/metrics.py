@@ -74,11 +74,8 @@ def _ratio(part: Floats, whole: Floats) -> Floats:
 
 
 def _accuracy(labels: Floats, metric: Metric) -> Floats:
-    hits = labels[:, 0] == metric.truth
-    if metric.design.weights is None:
-        bounds = metric.design.bounds
-        return np.add.reduceat(hits, bounds[:-1], axis=1, dtype=np.int32) / np.diff(bounds)
-    return metric.fold_sums(hits * metric.weights) / metric.fold_sums(metric.weights)
+    hits = kernels.weigh_hits(labels, metric.truth.astype(float), metric.weights, metric.design.bounds)
+    return hits / metric.fold_sums(metric.weights)
 
 
 def _by_class(labels: Floats, metric: Metric, recall: float, average: str) -> Floats:

@@ -8,7 +8,14 @@ import pytest
 from sklearn.base import is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import LeaveOneOut, RepeatedKFold, ShuffleSplit, StratifiedKFold, TimeSeriesSplit
+from sklearn.model_selection import (
+    KFold,
+    LeaveOneOut,
+    RepeatedKFold,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -77,6 +84,14 @@ def test_folds_that_are_not_a_partition(model, splitter):
     draws = np.random.default_rng(0).integers(120, size=(2, 2, 90))
     folds = list(splitter.split(X)) if splitter else [tuple(fold) for fold in draws]
     assert_kernel_matches(model, X, y, scoring, MASKS[1:3], folds)
+
+
+@each([scaled(SHRUNK), Ridge(alpha=30)])
+@pytest.mark.parametrize("n_folds", [2, 8, 11])
+def test_penalised_models_with_few_folds_and_with_more_than_a_vector_has_lanes(model, n_folds):
+    X, y, scoring = problem(model, n_rows=400, n_columns=50)
+    folds = list(KFold(n_folds).split(X))
+    assert_kernel_matches(model, X, y, scoring, masks_of(50, 1, 48, 49), folds)
 
 
 @pytest.mark.parametrize("splitter", [LeaveOneOut(), RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)])

@@ -194,3 +194,12 @@ def test_a_tall_table_needs_no_matrix_of_all_distances():
 def test_what_it_reproduces(settings, size, expected):
     design = design_of(size * np.eye(20), np.arange(20) % 2)
     assert Neighbours.reproduces(KNeighborsClassifier(**settings), design) == expected
+
+
+@pytest.mark.parametrize(("n_classes", "k"), [(15, 15), (15, 2), (2, 15), (16, 4), (2, 16)])
+def test_votes_at_the_limits_of_packed_counts(n_classes, k):
+    X = np.random.default_rng(0).normal(size=(160, 4))
+    design = design_of(X, X[:, 0].argsort().argsort() * n_classes // 160)
+    estimator, masks = KNeighborsClassifier(k), np.tri(4, dtype=bool)
+    predictions = Neighbours(estimator, design, "predict").predict(masks)
+    assert_array_equal(predictions, by_scikit_learn(estimator, design, "predict", masks))

@@ -1,5 +1,6 @@
 """``KNeighborsClassifier`` and ``KNeighborsRegressor``."""
 
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -11,13 +12,15 @@ from evofs.kernels.distances import normalize_columns
 from evofs.kernels.filters import list_columns
 from evofs.kernels.neighbours import Search, Space, find_neighbours
 from evofs.kernels.simd import WIDTH
-from evofs.kernels.votes import average, vote, weigh_by_distance
+from evofs.kernels.votes import FEW, average, commonest_class, vote, weigh_by_distance
 from evofs.objectives.wrapper.models.base import Design, Model, Response, fit_scaler, typical_values
 
 #: A search that uses each distance twice holds them all, so it takes no more slots than this.
 _MAX_SYMMETRIC_SLOTS = 2048
 #: Neighbours held at once, unless a single mask has more.
-_MAX_NEIGHBOURS = 1_000_000
+_MAX_NEIGHBOURS = 250_000
+#: The most normalized cells that are kept between batches: 16 MB.
+_MAX_KEPT = 1 << 22
 #: Larger values could overflow when they are scaled.
 _MAX_VALUE = 1e100
 
@@ -41,6 +44,8 @@ class Neighbours(Model):
             if _is_symmetric(design)
             else _fold_searches(design)
         )
+        self._can_keep = len(table) * sum(len(search.slots) for _, search in self._searches) <= _MAX_KEPT
+        self._kept: list[Space] = []
 
     @classmethod
     def reproduces(cls, estimator: Any, design: Design) -> bool:
@@ -55,9 +60,12 @@ class Neighbours(Model):
         design = self.design
         results = np.empty((len(masks), design.n_outputs(self.response), len(design.tests)))
         step = max(_MAX_NEIGHBOURS // (len(design.tests) * self._k), 1)
+        are_few = 0 < design.n_classes <= FEW and self._k <= FEW
         for start in range(0, len(masks), step):
             nearest, weights = self._find(masks[start : start + step])
-            if design.n_classes:
+            if self.response == "predict" and not self._is_weighted and are_few:
+                commonest_class(nearest, self._target, results[start : start + step])
+            elif design.n_classes:
                 vote(nearest, weights, self._target, design.n_classes, results[start : start + step])
             else:
                 average(nearest, weights, self._target, results[start : start + step])
@@ -70,14 +78,22 @@ class Neighbours(Model):
         weights = np.empty((*shape, self._k if self._is_weighted else 0))
         starts, columns = list_columns(masks)
         is_used = masks.any(axis=0)
-        used, columns = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[columns]
-        for scales, search in self._searches:
-            normalized = normalize_columns(self._table, used, self._centres, self._ranges, search.slots)
-            space = Space(self._table, used, scales[used], normalized, self._ranges[used] * scales[used])
+        if self._can_keep and not self._kept and 2 * np.count_nonzero(is_used) > len(is_used):
+            self._kept = list(self._spaces(np.arange(len(is_used))))
+        spaces: Iterable[Space] = self._kept
+        if not spaces:
+            spaces, columns = self._spaces(np.flatnonzero(is_used)), (np.cumsum(is_used) - 1)[columns]
+        for space, (_, search) in zip(spaces, self._searches, strict=True):
             find_neighbours(space, search, starts, columns, nearest, weights)
         if self._is_weighted:
             weigh_by_distance(weights)
         return nearest, weights
+
+    def _spaces(self, used: Ints) -> Iterator[Space]:
+        """These columns as each search measures them."""
+        for scales, search in self._searches:
+            normalized = normalize_columns(self._table, used, self._centres, self._ranges, search.slots)
+            yield Space(self._table, used, scales[used], normalized, self._ranges[used] * scales[used])
 
 
 def _is_symmetric(design: Design) -> bool:
