@@ -1,7 +1,7 @@
 """Fit a linear model on every training set of many subsets, and predict the test rows.
 
 Discriminant analysis, ridge and least squares all solve (covariance + penalty) · weights = rhs, which
-is one small Cholesky factorisation for each subset and fold.
+is one small factorisation for each subset and fold.
 """
 
 from typing import NamedTuple
@@ -119,13 +119,12 @@ def fit_and_predict(
         if not predicts_labels:
             for row in range(n_tests):
                 responses[0, row] = scores[0, row]
-        if len(chosen) > widest or not _fit_in_lanes(
+        is_fitted = len(chosen) <= widest and _fit_in_lanes(
             chosen, source, statistics, solver, stack, sums, responses
-        ):
-            if not _fit_each_fold(chosen, source, statistics, solver, sums, responses):
-                out[subset, 0, 0] = np.nan
-                continue
-        if predicts_labels:
+        )
+        if not (is_fitted or _fit_each_fold(chosen, source, statistics, solver, sums, responses)):
+            out[subset, 0, 0] = np.nan
+        elif predicts_labels:
             pick_best(scores, best, out[subset, 0])
 
 
@@ -133,7 +132,7 @@ def fit_and_predict(
 def _fit_each_fold(
     columns: Ints, source: _Source, statistics: Statistics, solver: Solver, sums: Floats, out: Floats
 ) -> bool:
-    """Write a subset's outputs to the last rows of ``out``, and say whether scikit-learn's would equal them."""
+    """Write a subset's outputs to the last rows of ``out``, and say whether they are scikit-learn's."""
     optimize_for_size()
     (n_folds, n_outputs), size = statistics.intercepts.shape, len(columns)
     height, width = shape_of(size, n_outputs)

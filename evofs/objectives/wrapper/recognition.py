@@ -58,9 +58,9 @@ def recognise(estimator: Any) -> Recipe | None:
 
 def _is_a(estimator: Any, kind: Any, settings: frozenset[str]) -> bool:
     """Whether it is of exactly this kind, with default values for all but these ``settings``."""
-    if type(estimator) is not kind:
+    if kind is not type(estimator):
         return False
-    for name, default in _defaults(kind).items():  # type: ignore[arg-type]
+    for name, default in _defaults(kind).items():
         value = getattr(estimator, name)
         if name not in settings and not (
             value is default or (np.isscalar(value) and _equals(value, default))

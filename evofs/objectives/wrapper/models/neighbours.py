@@ -78,8 +78,8 @@ class Neighbours(Model):
         weights = np.empty((*shape, self._k if self._is_weighted else 0))
         starts, columns = list_columns(masks)
         is_used = masks.any(axis=0)
-        if self._can_keep and not self._kept and 2 * np.count_nonzero(is_used) > len(is_used):
-            self._kept = list(self._spaces(np.arange(len(is_used))))
+        if self._can_keep and not self._kept and 2 * np.count_nonzero(is_used) > len(self._table):
+            self._kept = list(self._spaces(np.arange(len(self._table))))
         spaces: Iterable[Space] = self._kept
         if not spaces:
             spaces, columns = self._spaces(np.flatnonzero(is_used)), (np.cumsum(is_used) - 1)[columns]
