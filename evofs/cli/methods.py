@@ -128,7 +128,7 @@ def build_selector(
     if model is not None:
         from evofs.models.registry import model_to_wrap
 
-        estimator = model_to_wrap(model, task, roles.X, len(roles.targets) > 1)
+        estimator = model_to_wrap(model, task, len(roles.targets) > 1)
     shared = {
         "estimator": estimator,
         "task": task,

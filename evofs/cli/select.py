@@ -33,7 +33,8 @@ def select(method: str, out: Path | None, force: bool, as_json: bool, **settings
     data, roles = inputs.read(settings["folds"], settings["keep"])
     selector = build_selector(method, data.task, roles, **settings)
     results.prepare()
-    selector.fit_checked(data)
+    selector.select_on(data)
+    selector.warn_of_notes()
 
     run = Run.of(selector, roles, inputs.source, method, command_line())
     results.deliver(run.summary, lambda: show_run(run), run.save)

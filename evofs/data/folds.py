@@ -67,9 +67,11 @@ def make_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
         folds = [(train[time[train] != time[test].min()], test) for train, test in folds if len(test)]
     folds = [(train, test) for train, test in folds if len(train) > 1 and len(test) and _varies(data, train)]
     if not folds:
+        found = data.split is not None and (data.split.found_groups or data.split.found_time)
         raise InputError(
             f"These {data.n_rows} rows cannot be split into folds that each train on two or more values "
             "of the target. More rows or groups are needed for each class."
+            + (f" {data.split.sentence}" if data.split and found else "")
         )
     return folds
 

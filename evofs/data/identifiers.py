@@ -17,7 +17,8 @@ def identifier_columns(data: Dataset) -> dict[int, str]:
     if data.n_rows < _FEWEST_ROWS:
         return {}
     found = {}
-    for column in np.union1d(np.flatnonzero(data.categorical), named(data, ID, ID_IF_UNIQUE)).tolist():
+    by_name = named(data, label_columns(data), ID, ID_IF_UNIQUE)
+    for column in np.union1d(np.flatnonzero(data.categorical), by_name).tolist():
         values = data.column(column)
         known = values[~np.isnan(values)]
         if len(known) >= _FEWEST_ROWS and is_whole(known) and len(pd.unique(known)) > 0.9 * len(known):
@@ -33,11 +34,17 @@ def identifier_columns(data: Dataset) -> dict[int, str]:
     return found
 
 
-def named(data: Dataset, *patterns: re.Pattern[str]) -> Ints:
-    """The positions of the columns whose whole name matches one of the patterns."""
-    names = data.names.tolist() if isinstance(data.source, pd.DataFrame) else []
+def label_columns(data: Dataset) -> Ints:
+    """The positions of the columns of text, and of those whose first rows hold whole numbers."""
+    top = data.cells(np.arange(min(data.n_rows, _PROBE_ROWS)), np.arange(data.n_columns))
+    return np.flatnonzero(data.categorical | (data.numeric & ~(top > np.floor(top)).any(axis=0)))
+
+
+def named(data: Dataset, columns: Ints, *patterns: re.Pattern[str]) -> Ints:
+    """Those of ``columns`` whose whole name matches one of the patterns."""
+    names = data.names[columns].tolist() if isinstance(data.source, pd.DataFrame) else []
     found = {i for pattern in patterns for i, match in enumerate(map(pattern.fullmatch, names)) if match}
-    return np.array(sorted(found), int)
+    return columns[sorted(found)]
 
 
 def is_whole(values: Floats) -> bool:

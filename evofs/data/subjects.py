@@ -12,7 +12,7 @@ from evofs.data.columns import standardize
 from evofs.data.copies import equal_rows
 from evofs.data.dataset import Dataset
 from evofs.data.id_names import QUANTITY
-from evofs.data.identifiers import is_whole, named
+from evofs.data.identifiers import is_whole, label_columns, named
 
 _PEOPLE = "speaker|subject|subj|patient|participant|respondent"
 #: Alone, these words may as well head a count or an amount.
@@ -33,9 +33,9 @@ _NEAR, _RECOGNISED = 0.55, 0.6
 
 def named_subjects(data: Dataset) -> list[int]:
     """The columns that have a subject's name, and three or more values of which some repeat."""
-    as_text = [column for column in named(data, _SUBJECT_IF_TEXT).tolist() if data.categorical[column]]
+    as_text = named(data, np.flatnonzero(data.categorical), _SUBJECT_IF_TEXT).tolist()
     found = []
-    for column in sorted([*named(data, SUBJECT_NAME).tolist(), *as_text]):
+    for column in sorted([*named(data, label_columns(data), SUBJECT_NAME).tolist(), *as_text]):
         values = data.column(column)
         counts = pd.Series(values).value_counts().to_numpy()
         # Among word counts, "subject" is a word, and mostly 0.
@@ -73,11 +73,7 @@ def subject_codes(values: Floats) -> Ints:
 
 def _labels(data: Dataset) -> Ints:
     """The columns of text or whole numbers; of many, the text and those at either end of the table."""
-    whole = np.zeros(data.n_columns, bool)
-    if not data.is_sparse:
-        top = data.compact[:8]
-        whole = data.numeric & ~(top > np.floor(top)).any(axis=0)
-    columns = np.flatnonzero(whole | data.categorical)
+    columns = np.flatnonzero(data.categorical) if data.is_sparse else label_columns(data)
     inwards = np.minimum(columns, data.n_columns - 1 - columns)
     columns = columns[np.lexsort((inwards, ~data.categorical[columns]))][:_MOST_TRIED]
     words = (re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", data.names[column]) for column in columns)

@@ -23,9 +23,9 @@ _CLEAR_SIGNAL = 5
 
 def refuse_survival(y: Any) -> None:
     """Refuse pairs of an event and a time. As classes or as two numbers, they would ignore the censoring."""
-    if isinstance(y, pd.Series) and len(y) and isinstance(y.iloc[0], tuple):
-        y = y.tolist()
     given = np.asarray(y)
+    if given.ndim == 1 and given.size and isinstance(given[0], tuple):
+        given = np.array(given.tolist(), object)
     is_survival = len(given.dtype.names or ()) == 2
     if given.shape[1:] == (2,):
         y = y if isinstance(y, pd.DataFrame | list) else given

@@ -86,8 +86,8 @@ def _orders(data: Dataset, counters: list[int]) -> list[tuple[int, Floats, _Evid
         if not _BIRTH.search(data.names[column])
     ]
     others: dict[_Evidence, list[int]] = {
-        "name": named(data, TIME_NAME).tolist(),
-        "none": named(data, _COUNTER).tolist() + counters,
+        "name": named(data, np.arange(data.n_columns), TIME_NAME).tolist(),
+        "none": named(data, np.arange(data.n_columns), _COUNTER).tolist() + counters,
     }
     for evidence, columns in others.items():
         numbers = [c for c in columns if data.numeric[c] and not _BIRTH.search(data.names[c])]

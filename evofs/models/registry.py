@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
@@ -75,7 +74,7 @@ def _regressors(several_targets: bool) -> dict[str, NamedModel]:
     }
 
 
-def model_to_wrap(name: str, task: str, X: pd.DataFrame, several_targets: bool) -> Any:
+def model_to_wrap(name: str, task: str, several_targets: bool) -> Any:
     """The named model as a selector's ``estimator``, which is None for the default model.
 
     It stands behind a scaler. The input adapter sees to missing values and categorical columns.

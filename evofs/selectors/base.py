@@ -17,7 +17,7 @@ from evofs.data.patterns import find_columns
 from evofs.data.splitting import plan_split
 from evofs.errors import EvofsWarning, InputError
 from evofs.front.pareto import ParetoFront
-from evofs.models.input_adapter import select_with
+from evofs.models.input_adapter import adapter_notes, select_with
 from evofs.objectives.scoring import check_estimator
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.stopping import abortable
@@ -55,14 +55,15 @@ class Selector(TransformMixin, BaseEstimator):
         check_jobs(getattr(self, "n_jobs", None))
         data = Dataset.build(X, y, groups, self.task, estimator, sample_weight, time)
         self._remember_columns(X, data.source)
-        return self.fit_checked(data)
-
-    def fit_checked(self, data: Dataset) -> Self:
-        """``fit`` on a table that is already checked, whose split may already be planned."""
         self.select_on(data)
+        self.notes_ += adapter_notes(estimator, data.take(columns=np.flatnonzero(self.support_)))
+        self.warn_of_notes()
+        return self
+
+    def warn_of_notes(self) -> None:
+        """What ``fit`` does after ``select_on``."""
         for note in self.notes_:
             warnings.warn(note, EvofsWarning, stacklevel=3)
-        return self
 
     def select_on(self, data: Dataset, run: RunContext | None = None) -> None:
         """The package's own way in, for rows of a table that is already checked. It does not warn.
@@ -87,14 +88,10 @@ class Selector(TransformMixin, BaseEstimator):
 
     def _check_splits(self, n_rows: int) -> dict[str, Any]:
         """The settings for folds, outermost first. They are checked once, as that spends a generator."""
-        given = {"validation": getattr(self, "validation", None)} | (
-            {"cv": self.cv} if hasattr(self, "cv") else {}
+        names = ["validation"] * (getattr(self, "validation", None) is not None) + ["cv"] * hasattr(
+            self, "cv"
         )
-        return {
-            name: check_splits(cv, n_rows, name)
-            for name, cv in given.items()
-            if cv is not None or name == "cv"
-        }
+        return {name: check_splits(getattr(self, name), n_rows, name) for name in names}
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         raise NotImplementedError

@@ -15,7 +15,7 @@ from evofs.data.screening import usable_columns
 from evofs.errors import InputError
 from evofs.front.curve import ladder
 from evofs.front.serialization import front_from_plain, front_to_plain
-from evofs.models.input_adapter import adapter_notes, prepare_estimator
+from evofs.models.input_adapter import prepare_estimator
 from evofs.objectives.scoring import check_scoring
 from evofs.runtime.checkpoint import Checkpoint
 from evofs.runtime.cluster import dask_client, shared
@@ -88,7 +88,6 @@ class Validated(Selector):
             )
             self.notes_.append(f"Stopped early{finished}. This is the best result so far.")
         self._conclude(outer, selection, dict(sorted(results.items())), sizes, scorer, rule, limit)
-        self.notes_ += adapter_notes(self.estimator, data.take(columns=np.flatnonzero(self.front_.pick())))
         return selection
 
     def _open_checkpoint(self, data: Dataset, checked: dict[str, Any]) -> Checkpoint:

@@ -49,7 +49,11 @@ def metric_range(metric: str, scores: Floats) -> tuple[float, float]:
 
 
 def interval(
-    values: Floats, test_to_train: float, within: tuple[float, float] = UNBOUNDED, distinct: float = np.inf
+    values: Floats,
+    test_to_train: float,
+    within: tuple[float, float] = UNBOUNDED,
+    distinct: float = np.inf,
+    fewest_df: int = 1,
 ) -> Interval:
     """The mean of one value a fold, and its 95% interval, cut to ``within``. Folds with NaN are left out.
 
@@ -63,7 +67,7 @@ def interval(
         return Interval(float(values[0]) if n else np.nan, np.nan, np.nan)
     mean, count = float(values.mean()), min(n, distinct)
     error = np.sqrt(values.var(ddof=1) * (1 / count + test_to_train))
-    half = float(stdtrit(max(count - 1, 1), (1 + LEVEL) / 2) * error)
+    half = float(stdtrit(max(count - 1, fewest_df), (1 + LEVEL) / 2) * error)
     return Interval(mean, *np.clip([mean - half, mean + half], *within).tolist())
 
 
@@ -106,8 +110,11 @@ class Precision:
 
     def interval(self, scores: Floats, within: tuple[float, float] = UNBOUNDED) -> Interval:
         """``interval`` of the scores. For a share, it is no narrower than the number of rows allows."""
-        found = interval(scores, self.test_to_train, within, self.n_folds)
-        if within != (0, 1) or np.isnan(found.low):
+        is_share = within == (0, 1)
+        # Student's t guards against a spread that is small by chance. For a share the bound below does that,
+        # and with two or three folds t would leave an interval that says nothing.
+        found = interval(scores, self.test_to_train, within, self.n_folds, fewest_df=4 if is_share else 1)
+        if not is_share or np.isnan(found.low):
             return found
         # Wilson (1927). A few small folds may all score alike, or all 1, by chance.
         share, spread = np.clip(found.mean, 0, 1), ndtri((1 + LEVEL) / 2) ** 2 / self.n_rows

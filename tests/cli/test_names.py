@@ -34,14 +34,14 @@ def test_the_help_lists_the_tables_names():
 def test_every_model_takes_missing_values_categories_and_several_targets(name):
     X, y = additive(80, 2, (0,))
     has_kernel = name in ("lda", "naive-bayes", "knn", "ridge", "logit")
-    assert is_recognised(model_to_wrap(name, "classification", X, False)) == has_kernel
+    assert is_recognised(model_to_wrap(name, "classification", False)) == has_kernel
     messy = X.assign(c1=X["c1"].where(X.index > 3), site=["a", "b", None, "a"] * 20, flag=X.index % 3 == 0)
     cases = [("classification", {"y": y})]
     if name in REGRESSORS:
         cases.append(("regression", {"u": 1e4 * X["c0"], "v": X["c0"] + 1}))
     for task, targets in cases:
         roles = assign_roles(messy.assign(**targets), list(targets))
-        model = model_to_wrap(name, task, roles.X, len(targets) > 1)
+        model = model_to_wrap(name, task, len(targets) > 1)
         data = Dataset.build(roles.X, roles.y, task=task)
         for columns in [2], [0], [0, 1, 2, 3]:
             part, fitted = data.take(columns=np.array(columns)), prepare_estimator(model, 0, serial=True)
@@ -53,11 +53,10 @@ def test_every_model_takes_missing_values_categories_and_several_targets(name):
 def test_the_models_are_those_that_version_1_checkpoints_record(default):
     """Commit 5b4bf54 wrote the sample. A key is the command, task, number of targets and name."""
     recorded = json.loads((Path(__file__).parents[1] / "samples" / "named-models-v1.json").read_text())
-    X = additive(10, 2, (0,))[0]
     for key in (key for key in recorded if key.endswith(DEFAULT_MODEL) == default):
         command, task, n_targets, name = key.split()
         if command == "select":
-            model = model_to_wrap(name, task, X, n_targets != "1")
+            model = model_to_wrap(name, task, n_targets != "1")
         else:
             model = named_models(task, n_targets != "1")[name].model
         assert describe(model) == recorded[key], key

@@ -324,7 +324,7 @@ def test_a_booster_that_only_selects_does_not_decide_the_form():
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_the_named_boosting_model_gets_native_categories(task):
     y = LABELS if task == "classification" else RISING
-    for model in named_models(task)["boosting"].model, model_to_wrap("boosting", task, X, False):
+    for model in named_models(task)["boosting"].model, model_to_wrap("boosting", task, False):
         booster = fitted(model.set_params(**{f"{model.steps[-1][0]}__max_iter": 1}), y)[0][-1]
         assert booster.is_categorical_.tolist() == [False, True, False, False, False]
 
@@ -399,9 +399,7 @@ def test_compare_with_boosters():
         xgboost(early_stopping_rounds=2),
         catboost(cat_features=["site", "code"]),
     ]
-    result = compare(
-        X, LABELS == "yes", selectors=[SelectKBest(k=2)], estimators=models, cv=2, random_state=0
-    )
+    result = compare(X, LABELS, selectors=[SelectKBest(k=2)], estimators=models, cv=2, random_state=0)
     assert (result.scores > 0.95).all()
 
 
