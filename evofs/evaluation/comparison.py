@@ -57,7 +57,7 @@ class Comparison:
     excluded
         The columns that were no candidates, such as identifiers, each with the reason.
     distinct_folds, effective_rows
-        The folds with different test rows, and the equally weighted rows, that the outer folds amount to.
+        The folds with different test rows, and the independent rows, that the outer folds amount to.
         They keep repeats and small tables from narrowing the intervals. None where they are not known.
     """
 

@@ -82,8 +82,8 @@ class Precision:
     test_to_train
         The mean ratio of a fold's test rows to its training rows.
     n_rows
-        The number of equally weighted test rows that they amount to. Where classes count alike in the
-        score, the rarest decides.
+        The number of independent test rows that they amount to. Where classes count alike in the score,
+        the rarest decides.
     """
 
     n_folds: float
@@ -98,10 +98,13 @@ class Precision:
         by_class = data.n_classes and not re.search(r"^accuracy|_micro|_weighted", metric)
         classes = np.unique(data.target[rows], return_inverse=True)[1] if by_class else np.zeros_like(rows)
         counts = np.bincount(classes, weights) ** 2 / np.bincount(classes, weights**2)  # Kish (1965)
+        # Two rows that are alike by chance each help to predict the other, which can double the variance.
+        # The variance of ROC AUC at chance is a third above that of a share.
+        inflation = 2 * (4 / 3 if "roc_auc" in metric else 1)
         return cls(
             len(folds) * len(rows) / len(tested),
             float(np.mean([len(test) / len(train) for train, test in folds])),
-            len(counts) ** 2 / np.sum(1 / counts),
+            len(counts) ** 2 / np.sum(1 / counts) / inflation,
         )
 
     def error_factor(self, n_scores: int) -> float:
@@ -110,7 +113,7 @@ class Precision:
 
     def interval(self, scores: Floats, within: tuple[float, float] = UNBOUNDED) -> Interval:
         """``interval`` of the scores. For a share, it is no narrower than the number of rows allows."""
-        is_share = within == (0, 1)
+        is_share = within == (0, 1) and np.isfinite(self.n_rows)
         # Student's t guards against a spread that is small by chance. For a share the bound below does that,
         # and with two or three folds t would leave an interval that says nothing.
         found = interval(scores, self.test_to_train, within, self.n_folds, fewest_df=4 if is_share else 1)

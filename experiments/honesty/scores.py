@@ -113,7 +113,7 @@ def main(data: Path, out: Path, quick: bool) -> None:
         "changed_splits": changed_splits(data, 5 if quick else 400),
         "dependent_rows": dependent_rows(1 if quick else 20),
         "coverage": coverage(1 if quick else 20),
-        "permuted_labels": permuted_labels(data, 1 if quick else 44),
+        "permuted_labels": permuted_labels(data, 1 if quick else 80),
         "last_fifth": last_fifth(data, 300 if quick else MOST_ROWS),
     }
     for name, rows in parts.items():

@@ -62,9 +62,8 @@ function drawCurve(curve) {
   const style = { mode: "lines+markers", line: { color: colour("blue"), width: 2.5 }, marker: { size: 8, color: colour("blue") } };
   // The recommended subset is drawn at the headline's score, which may lie off the curve.
   traces.push({ ...style, ...quiet, x: curve.size, y: curve.score });
-  const others = (values) => values.filter((_, at) => curve.choice[at] !== 0);
-  let [places, x, y] = [curve.choice, curve.size, curve.score].map(others);
-  if (curve.pick.score !== null) [places, x, y] = [[...places, 0], [...x, curve.pick.size], [...y, curve.pick.score]];
+  let [places, x, y] = [curve.choice, curve.size, curve.score.map((score, at) => (curve.choice[at] === 0 ? curve.pick.score : score))];
+  if (!places.includes(0) && curve.pick.score !== null) [places, x, y] = [[...places, 0], [...x, curve.pick.size], [...y, curve.pick.score]];
   traces.push(clickable(places, x, y, { ...style, mode: "markers" }));
   const range = [Math.min(...x) / 1.2, Math.max(...x) * 1.2];
   if (curve.baseline !== null) {
