@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Floats, Ints
 from evofs.data.columns import dense
 from evofs.data.dataset import Dataset
@@ -11,7 +12,7 @@ from evofs.data.target_codes import TargetCoder
 _EDGE_ROWS = 5000
 
 
-def bin_columns(data: Dataset, train: Ints, n_bins: int) -> Ints:
+def bin_columns(data: Dataset, train: Ints) -> Ints:
     """The bins (n_columns, n_rows) of all rows, by quantiles of the rows ``train`` alone.
 
     Bin 0 holds the missing values. A categorical column is binned by its target codes.
@@ -23,7 +24,7 @@ def bin_columns(data: Dataset, train: Ints, n_bins: int) -> Ints:
         if code is not None and data.categorical[position]:
             column = code(column)
         missing = np.isnan(column)
-        edges = _edges(column[train][~missing[train]], n_bins - 1)
+        edges = _edges(column[train][~missing[train]], constants.TREE_BINS - 1)
         bins[position] = np.where(missing, 0, 1 + edges.searchsorted(column))
     return bins
 

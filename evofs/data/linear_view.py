@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
+from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.columns import Scaler, dense, standardize
 from evofs.data.dataset import Dataset
@@ -13,12 +14,6 @@ from evofs.data.target_codes import TargetCoder, target_scores
 
 #: A column's shape is judged on at most this many rows.
 _SHAPE_ROWS = 2000
-#: Values are outliers beyond an empty stretch of this many times the range of all others.
-_OUTLIER_GAP = 5
-#: A normal column's fourth moment is 3. Above this, a few rows hold most of the variance.
-_HEAVY_TAILS = 8
-#: The most that being missing may outweigh the values of a column, in standard deviations.
-_FARTHEST_FILL = 4
 _NOTED_COLUMNS = 100
 
 
@@ -79,10 +74,12 @@ def outlier_fences(values: Floats) -> tuple[Floats, Floats]:
     widest = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0)
     quartiles = ordered[lines, last * 3 // 4] - ordered[lines, last // 4]
     varied = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) >= 2
-    for line in np.flatnonzero(varied & (widest > np.minimum(_OUTLIER_GAP * quartiles, 0.4 * (high - low)))):
+    for line in np.flatnonzero(
+        varied & (widest > np.minimum(constants.OUTLIER_GAP * quartiles, 0.4 * (high - low)))
+    ):
         low[line], high[line] = _bulk(ordered[line, : counts[line]])
     # A flag or a constant says nothing about how far a true value can lie.
-    reach = np.where(varied, _OUTLIER_GAP * (high - low), np.inf)
+    reach = np.where(varied, constants.OUTLIER_GAP * (high - low), np.inf)
     return np.nan_to_num(low) - reach, np.nan_to_num(high) + reach
 
 
@@ -92,7 +89,7 @@ def _bulk(ordered: Floats) -> tuple[float, float]:
     first = min(len(distinct) // 4, len(distinct) - 2)
     last = max(first + 1, (3 * len(distinct) - 1) // 4)
     while True:
-        reach = _OUTLIER_GAP * (distinct[last] - distinct[first])
+        reach = constants.OUTLIER_GAP * (distinct[last] - distinct[first])
         wider = (
             distinct.searchsorted(distinct[first] - reach),
             distinct.searchsorted(distinct[last] + reach, side="right") - 1,
@@ -108,9 +105,9 @@ def _bulk(ordered: Floats) -> tuple[float, float]:
 def _has_heavy_tails(values: Floats) -> Bools:
     squares = standardize(values) ** 2
     # Missing values count as 0, which inflates the moment by the inverse of the share that is present.
-    return np.einsum("ij,ij->j", squares, squares) * np.mean(~np.isnan(values), axis=0) > _HEAVY_TAILS * len(
-        values
-    )
+    return np.einsum("ij,ij->j", squares, squares) * np.mean(
+        ~np.isnan(values), axis=0
+    ) > constants.HEAVY_TAILS * len(values)
 
 
 def _compress_tails(values: Floats, sample: Ints, train: Ints, targets: Floats | None) -> None:
@@ -151,6 +148,8 @@ def _fill_missing(values: Floats, train: Ints, targets: Floats) -> Floats:
     # The best mix of the column and its indicator of being missing, as the angle between the two.
     indicator = shifts * np.sqrt(spread)
     cross, lead = np.sum(slopes * indicator, axis=0), np.sum(slopes**2 - indicator**2, axis=0)
-    fill = np.tan(np.arctan2(2 * cross, lead) / 2).clip(-_FARTHEST_FILL, _FARTHEST_FILL) / np.sqrt(spread)
+    fill = np.tan(np.arctan2(2 * cross, lead) / 2).clip(
+        -constants.MISSING_WEIGHT, constants.MISSING_WEIGHT
+    ) / np.sqrt(spread)
     z[:, holed] = np.where(missing[:, holed], fill, z[:, holed])
     return z

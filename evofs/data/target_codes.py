@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Floats, Ints
 from evofs.data.columns import standardize
 from evofs.data.dataset import Dataset
 
-#: With up to this many levels, a code learnt from a row's own target overfits too little to matter.
-_FEW_LEVELS = 12
 _CROSS_FITS = 5
 
 
@@ -49,7 +48,7 @@ class TargetCoder:
         sums = np.bincount(own, weights * target, n_levels)
         smoothing = _smoothing(sums, counts, float(np.mean(weights * target**2)))
         codes = (sums / (counts + smoothing))[levels]
-        if np.count_nonzero(counts) > _FEW_LEVELS:
+        if np.count_nonzero(counts) > constants.FEW_LEVELS:
             cells = own * _CROSS_FITS + self._parts
             own_sums, own_counts = (
                 np.bincount(cells, values)[cells] for values in (weights * target, weights)

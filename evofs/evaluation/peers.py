@@ -4,11 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from evofs.arrays import Bools, Ints
+from evofs.data.binning import bin_columns
+from evofs.data.columns import dense
 from evofs.data.dataset import Dataset
+from evofs.data.limits import check_dense_size
 from evofs.data.screening import usable_columns
+from evofs.models.boosting import FULL, tree_targets
 from evofs.stats.correlation import relevance, table_relevance
 from evofs.stats.rankings import correlations, least_redundant
 
@@ -43,6 +48,26 @@ def rfe(data: Dataset, size: int, seed: int) -> Ints:
     return order
 
 
+def gain(data: Dataset, size: int, seed: int) -> Ints:
+    """By each column's total gain in one fit of boosted trees, as LightGBM and XGBoost report it."""
+    rows = np.random.default_rng(seed).permutation(data.n_rows)
+    bins, targets = (
+        bin_columns(data, rows).take(rows, axis=1),
+        tree_targets(data.target[rows], data.n_classes),
+    )
+    trees = FULL.fit(bins, targets, np.ones(data.n_rows, np.float32), logistic=bool(data.n_classes))
+    return data.starts[np.argsort(-trees.gains, kind="stable")]
+
+
+def forest(data: Dataset, size: int, seed: int) -> Ints:
+    """By a random forest's impurity importance, with each categorical column as its level numbers."""
+    kind = RandomForestClassifier if data.n_classes else RandomForestRegressor
+    target = data.target if data.n_classes or data.target.shape[1] > 1 else data.target[:, 0]
+    check_dense_size(data.compact.shape)
+    model = kind(max_features="sqrt", random_state=seed).fit(dense(data.compact), target)
+    return data.starts[np.argsort(-model.feature_importances_, kind="stable")]
+
+
 @dataclass(frozen=True)
 class Peer:
     """One of ``PEERS``, by name."""
@@ -61,4 +86,4 @@ class Peer:
 
 
 #: Each orders the encoded columns, best first.
-PEERS = {"random": random_order, "f-test": f_test, "mrmr": mrmr, "rfe": rfe}
+PEERS = {"random": random_order, "f-test": f_test, "mrmr": mrmr, "rfe": rfe, "gain": gain, "forest": forest}

@@ -18,10 +18,10 @@ from evofs.models.collective import CollectiveClassifier
 from evofs.models.registry import named_models
 
 DEFAULT_METHODS = ("evolution", *PEERS)
-#: A linear model, a kernel and trees, since a subset should serve whichever the user goes on to train.
+#: One of each family, since a subset should serve whichever the user goes on to train.
 DEFAULT_MODELS = {
-    "classification": ("logit", "kernel-ridge", "random-forest"),
-    "regression": ("ridge", "kernel-ridge", "random-forest"),
+    "classification": ("logit", "kernel-ridge", "random-forest", "boosting"),
+    "regression": ("ridge", "kernel-ridge", "random-forest", "boosting"),
 }
 #: Centring makes a sparse table dense, which is allowed up to this many cells.
 _DENSE_CELLS = 20_000_000

@@ -6,12 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
-
-#: On few rows a standard error is several points, so "one_se" gives up at most this share of the score.
-_TOLERANCE = 0.01
-#: All columns are kept only for more than this share of their score, and three standard errors.
-_CLEAR_LOSS = 0.03
 
 
 def ladder(largest: int) -> Ints:
@@ -82,7 +78,9 @@ class Curve:
         # All columns are the curve's last point. If they lead and no size comes near, the best size stands.
         leader = self.baseline if self.baseline.mean() > self.scores[:, best].mean() else self.scores[:, best]
         losses = leader[:, None] - self.scores
-        near = losses.mean(axis=0) <= np.minimum(standard_error(losses), _TOLERANCE * abs(leader.mean()))
+        near = losses.mean(axis=0) <= np.minimum(
+            standard_error(losses), constants.PICK_TOLERANCE * abs(leader.mean())
+        )
         return int(np.argmax(near | (np.arange(len(near)) == best)))
 
     def _best(self) -> int:
@@ -98,4 +96,6 @@ class Curve:
     def holds_up(self) -> bool:
         """Whether the best size is not clearly worse than all columns."""
         losses = self.baseline - self.scores[:, self.choose("best")]
-        return not losses.mean() > max(3 * standard_error(losses), _CLEAR_LOSS * abs(self.baseline.mean()))
+        return not losses.mean() > max(
+            3 * standard_error(losses), constants.CLEAR_LOSS * abs(self.baseline.mean())
+        )

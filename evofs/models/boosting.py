@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
+from evofs import constants
 from evofs.arrays import Floats, Ints
 from evofs.kernels.trees import apply_trees, fit_trees
 
@@ -28,17 +29,14 @@ class Forest(NamedTuple):
 
 @dataclass(frozen=True)
 class Boosting:
-    """How trees are grown. Each sees about ``batch_rows`` rows, and ``penalty`` is the ridge on its leaves.
+    """How trees are grown. Each sees about ``batch_rows`` rows.
 
     Several outputs share the trees, whose number then grows with the square root of theirs.
     """
 
     n_trees: int
     rate: float
-    n_bins: int
     batch_rows: int
-    depth: int = 4
-    penalty: float = 10
 
     def fit(self, bins: Ints, targets: Floats, weights: Floats, logistic: bool) -> Forest:
         """Learn from the first rows of ``bins`` (n_columns, n_rows), which must be in random order.
@@ -49,7 +47,7 @@ class Boosting:
         n_outputs, n_train = targets.shape
         start = targets @ weights / weights.sum()
         start = logit(start.clip(1e-5, 1 - 1e-5)) if logistic else start
-        n_trees, n_leaves = round(self.n_trees * np.sqrt(n_outputs)), 2**self.depth
+        n_trees, n_leaves = round(self.n_trees * np.sqrt(n_outputs)), 2**constants.TREE_DEPTH
         forest = Forest(
             start,
             np.zeros((n_trees, n_leaves, 3), np.int64),
@@ -59,12 +57,15 @@ class Boosting:
         )
         n_batches = max(round(n_train / self.batch_rows), 1)
         # A row's hessian is at most 1/4 under the logistic loss, and 1 under the squared one.
-        penalty = float(self.penalty if logistic else 2 * self.penalty)
+        penalty = float(constants.LEAF_PENALTY * (1 if logistic else 2))
         settings = logistic, n_batches, float(self.rate), penalty
         fit_trees(
             bins, targets, weights, *settings, forest.margins, forest.splits, forest.leaves, forest.gains
         )
         return forest
+
+
+QUICK, FULL = Boosting(*constants.QUICK_BOOSTING), Boosting(*constants.FULL_BOOSTING)
 
 
 def tree_targets(target: np.ndarray, n_classes: int) -> Floats:

@@ -11,7 +11,7 @@ from evofs.data.binning import bin_columns
 from evofs.data.columns import Scaler, dense
 from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
-from evofs.models.boosting import Boosting, tree_targets
+from evofs.models.boosting import FULL, tree_targets
 from evofs.models.kernel_ridge import DENSE_CELLS, KernelRidgeClassifier, KernelRidgeRegressor
 from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor
 
@@ -24,7 +24,6 @@ MODEL_NAMES: dict[Family, str] = {
     "trees": "boosted trees",
 }
 
-_BOOSTING = Boosting(n_trees=80, rate=0.15, n_bins=64, batch_rows=4000)
 _MOST_ROWS = 30_000
 _PENALTIES = np.logspace(-5, 0, 6)
 
@@ -55,7 +54,7 @@ class _Trees(ResponseModel):
     def _grow(self, X: Table, outputs: Floats, weights: Floats, logistic: bool) -> None:
         rows = _shuffled(len(weights))
         bins, outputs = X.T.take(rows, axis=1), outputs.take(rows, axis=1)
-        self.forest_ = _BOOSTING.fit(bins, outputs, weights[rows].astype(np.float32), logistic)
+        self.forest_ = FULL.fit(bins, outputs, weights[rows].astype(np.float32), logistic)
 
 
 class TreeClassifier(ResponseClassifier, _Trees):
@@ -104,7 +103,7 @@ def model_table(family: Family, data: Dataset, train: Ints) -> Table:
     It has a column for each of the user's, unless the table is large and sparse, and so keeps its indicators.
     """
     if family == "trees":
-        return bin_columns(data, train, _BOOSTING.n_bins).T
+        return bin_columns(data, train).T
     return data.values if is_large_and_sparse(data) else dense(linear_view(data, train).compact)
 
 

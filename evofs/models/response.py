@@ -6,10 +6,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from evofs import constants
 from evofs.arrays import Floats, Table
-
-#: A class is rare below this part of an even share of the rows.
-RARE = 1 / 3
 
 
 class ResponseModel(BaseEstimator):
@@ -29,7 +27,9 @@ class ResponseClassifier(ClassifierMixin, ResponseModel):
         self.classes_, codes = np.unique(y, return_inverse=True)
         members = (codes[:, None] == np.arange(len(self.classes_))).astype(np.float32)
         weights = _normalized(sample_weight, len(codes))
-        self.rarity_ = np.minimum(len(self.classes_) * (weights @ members) / len(codes) / RARE, 1)
+        self.rarity_ = np.minimum(
+            len(self.classes_) * (weights @ members) / len(codes) / constants.RARE_CLASS, 1
+        )
         self._fit(X, members, weights)
         return self
 

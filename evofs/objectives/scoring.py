@@ -7,9 +7,9 @@ import numpy as np
 from sklearn import metrics
 from sklearn.metrics import get_scorer_names
 
+from evofs import constants
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
-from evofs.models.response import RARE
 
 _FOR_NUMBERS = re.compile("r2|error|deviance|variance|pinball|tweedie")
 _OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
@@ -25,7 +25,10 @@ def default_scoring(data: Dataset, *estimators: Any) -> str:
     ranks = all(
         e is None or hasattr(e, "predict_proba") or hasattr(e, "decision_function") for e in estimators
     )
-    is_rare = data.n_classes == 2 and np.bincount(data.target, minlength=2).min() < RARE * data.n_rows / 2
+    is_rare = (
+        data.n_classes == 2
+        and np.bincount(data.target, minlength=2).min() < constants.RARE_CLASS * data.n_rows / 2
+    )
     return "roc_auc" if is_rare and ranks else "f1_macro"
 
 

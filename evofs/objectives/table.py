@@ -1,6 +1,8 @@
 """The objectives by name, and the user's own."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,9 @@ def _proxy(context: Context) -> Objective:
     return TreeProxy(context) if context.family == "trees" else Proxy(context)
 
 
+#: The objectives that stand in for a model.
+PROXIES = {"proxy", "trees"}
+
 OBJECTIVES: dict[str, Callable[[Context], Objective]] = {
     "wrapper": Wrapper,
     "proxy": _proxy,
@@ -40,10 +45,17 @@ OBJECTIVES: dict[str, Callable[[Context], Objective]] = {
 
 
 class Custom:
-    """The user's ``function(X, y, mask) -> float``, called on the rows of one search."""
+    """The user's ``function(X, y, mask) -> float``, called on the rows of one search.
+
+    Weights go to its ``sample_weight`` parameter. Without one, it gets rows that are drawn by weight.
+    """
 
     def __init__(self, function: Callable[..., float], context: Context) -> None:
-        self._function, self._context = function, context
+        self._data, self._check_stop = context.data, context.check_stop
+        if self._data.weights is not None and "sample_weight" in signature(function).parameters:
+            self._function: Callable[..., float] = partial(function, sample_weight=self._data.weights)
+        else:
+            self._function, self._data = function, self._data.resampled(context.seed)
         self.first_error: BaseException | None = None
 
     def __call__(self, masks: Bools) -> Floats:
@@ -51,9 +63,9 @@ class Custom:
             return np.array([self._value(mask) for mask in masks])
 
     def _value(self, mask: Bools) -> float:
-        self._context.check_stop()
+        self._check_stop()
         try:
-            return float(self._function(self._context.data.X, self._context.data.y, mask.copy()))
+            return float(self._function(self._data.X, self._data.y, mask.copy()))
         except Exception as error:
             self.first_error = self.first_error or error
             return np.nan

@@ -45,6 +45,12 @@ class SearchResult:
         """The values of ``masks``, (n_subsets, n_objectives). No rows if every subset failed."""
         return self.scores[self._front]
 
+    def scored(self, objective: int) -> tuple[Bools, Floats]:
+        """Every mask that did not fail, and its value in one objective."""
+        return unpack(self.genomes[self._succeeded], self.space.n_bits), self.scores[
+            self._succeeded, objective
+        ]
+
     def best(self, per_size: int) -> tuple[Bools, Floats]:
         """Masks and values of the ``per_size`` best of each size by the first objective, dominated or not.
 

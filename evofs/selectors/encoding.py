@@ -64,6 +64,7 @@ class Encoding:
 
     bit_of: Ints
     max_added: int
+    all_costs: Floats | None = None
 
     @classmethod
     def build(cls, constraints: Constraints, usable: Bools) -> "Encoding":
@@ -78,7 +79,7 @@ class Encoding:
             raise InputError("Every column is constant or empty, so there is nothing to select.")
         bit_of = np.where(kept, KEPT, UNUSED)
         bit_of[free] = np.unique(groups[free], return_inverse=True)[1]
-        return cls(bit_of, max_added)
+        return cls(bit_of, max_added, constraints.costs)
 
     @cached_property
     def columns(self) -> Ints:
@@ -94,6 +95,11 @@ class Encoding:
     def weights(self) -> Ints:
         """How many columns each bit stands for."""
         return np.bincount(self.bits[self.bits >= 0])
+
+    @cached_property
+    def costs(self) -> Floats | None:
+        """The cost of each of ``columns``."""
+        return None if self.all_costs is None else self.all_costs[self.columns]
 
     @cached_property
     def n_kept(self) -> int:

@@ -6,20 +6,17 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.pipeline import Pipeline
 
+from evofs import constants
 from evofs.arrays import Floats, Ints
 from evofs.data.dataset import Dataset
 from evofs.data.folds import make_folds
 from evofs.errors import InputError
-from evofs.models.families import Family, default_model, is_large_and_sparse, model_table
+from evofs.models.families import MODEL_NAMES, Family, default_model, is_large_and_sparse, model_table
 
-#: The trial sees at most this many rows and cells, and ends once it has tested on enough rows.
-_MOST_ROWS, _MOST_CELLS, _ENOUGH_TESTS = 6000, 1_000_000, 1000
-#: Trees are tried from this many rows up, and are presumed best with this many rows for each column.
-_ROWS_FOR_TREES, _TALL = 500, 15
-#: The kernel model gives way to another whose loss is at most this share of its own, less this margin.
-_CLEAR_WIN, _MARGIN = 0.6, 0.015
-#: On a tall table trees are chosen unless their loss is more than this many times the best.
-_NEAR_TIE = 1.08
+#: The trial sees at most this many rows and cells.
+_MOST_ROWS, _MOST_CELLS = 6000, 1_000_000
+#: It takes no further fold once it has tested on this many rows: with trees, and without.
+_ENOUGH_TESTS = {True: 1000, False: 100}
 
 _TREE_MODULES = ("lightgbm", "xgboost", "catboost", "sklearn.tree")
 _TREE_NAMES = ("Forest", "ExtraTrees", "GradientBoosting")
@@ -38,29 +35,40 @@ def is_tree_model(estimator: Any) -> bool:
 
 def choose_family(data: Dataset, seed: int) -> Family:
     """Trees for a tall table and a kernel model for any other, unless another family is clearly better."""
-    if is_large_and_sparse(data):
+    if is_large_and_sparse(data) or not data.candidates.any():
         return "kernel"
     if not (losses := trial_losses(data, seed)):
         return "kernel"
-    smooth = min(losses["kernel"], losses["linear"])
-    allowed = _NEAR_TIE * smooth if data.n_rows >= _TALL * data.n_columns else _CLEAR_WIN * smooth - _MARGIN
-    if losses.get("trees", np.inf) < allowed:
-        return "trees"
-    return "linear" if losses["linear"] < _CLEAR_WIN * losses["kernel"] - _MARGIN else "kernel"
+    linear, kernel, trees = (losses.get(family, np.inf) for family in MODEL_NAMES)
+    if _is_tall(data):
+        use_trees = not (linear <= constants.LINEAR_WIN * trees or _wins_clearly(kernel, trees))
+    else:
+        use_trees = _wins_clearly(trees, min(linear, kernel))
+    return "trees" if use_trees else "linear" if _wins_clearly(linear, kernel) else "kernel"
+
+
+def _is_tall(data: Dataset) -> bool:
+    return data.n_rows >= min(constants.TALL_RATIO * data.n_columns, constants.TALL_ROWS)
+
+
+def _wins_clearly(loss: float, other: float) -> bool:
+    return loss < constants.CLEAR_WIN * other - constants.WIN_MARGIN
 
 
 def trial_losses(data: Dataset, seed: int) -> dict[Family, float]:
     """Each family's cross-validated 1 - AUC or 1 - R², on all columns or an even spread of them."""
     families: list[Family] = ["kernel", "linear"]
-    if data.n_rows >= _ROWS_FOR_TREES:
+    if data.n_rows >= constants.ROWS_FOR_TREES * (1 if _is_tall(data) else 2):
         families.append("trees")
-    data = data.sample(_MOST_ROWS, seed)
+    data = data.take(columns=np.flatnonzero(data.candidates)).sample(_MOST_ROWS, seed)
     data = data.take(columns=np.arange(0, data.n_columns, -(-data.n_rows * data.n_columns // _MOST_CELLS)))
     try:
         folds = make_folds(3, data, seed)[::-1]  # In time order, the last fold has the most to learn from.
     except InputError:
         return {}
-    folds = folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), _ENOUGH_TESTS)]
+    folds = folds[
+        : 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), _ENOUGH_TESTS["trees" in families])
+    ]
     return {family: float(np.mean([_loss(family, data, *fold) for fold in folds])) for family in families}
 
 

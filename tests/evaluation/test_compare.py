@@ -19,7 +19,7 @@ from tests.evaluation.spies import SpyModel, SpySelector, numbered
 from tests.planted import additive, chosen, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")
-PEERS = ["random", "f-test", "mrmr", "rfe"]
+PEERS = ["random", "f-test", "mrmr", "rfe", "gain", "forest"]
 
 
 def test_scores_are_those_of_a_scikit_learn_pipeline():

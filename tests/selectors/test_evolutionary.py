@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evofs import EvofsWarning, EvolutionarySelector, InputError, SubsetProblem
 from tests.planted import additive, chosen, noise
+from tests.selectors.checks import expected_failures
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")
 
@@ -40,7 +41,9 @@ class Spy(ClassifierMixin, BaseEstimator):
         return self.classes_[np.argmin([((X.to_numpy() - m) ** 2).sum(axis=1) for m in self.means_], axis=0)]
 
 
-@parametrize_with_checks([EvolutionarySelector(max_evaluations=30, validation=2)])
+@parametrize_with_checks(
+    [EvolutionarySelector(max_evaluations=30, validation=2)], expected_failed_checks=expected_failures
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -217,13 +220,11 @@ def test_it_works_in_a_grid_search():
     assert search.best_params_ == {"evolutionaryselector__pick": 3}
 
 
-def test_transform_keeps_names_and_refuses_reordered_columns():
+def test_transform_keeps_names():
     X, y = additive()
     selector = quick(validation=None, pick=3).set_output(transform="pandas").fit(X, y)
     assert selector.transform(X).columns.tolist() == ["c3", "c11", "c20"]
     assert np.isnan(selector.heldout_score_)
-    with pytest.raises(ValueError, match="same order"):
-        selector.transform(X[X.columns[::-1]])
 
 
 def test_a_pickle_transforms_alike_in_a_new_process():
@@ -259,13 +260,12 @@ def test_bad_settings_get_a_message(settings, message):
         quick(**settings).fit(*additive(50))
 
 
-def test_labels_that_are_not_text_keep_their_order():
+def test_labels_that_are_not_text_are_matched_too():
     X, y = additive(60, 5, (1, 2))
     X.columns = range(1, 6)
     selector = quick(validation=None).fit(X, y)
     assert selector.transform(X).shape[0] == 60
-    with pytest.raises(InputError, match="same order"):
-        selector.transform(X.iloc[:, ::-1])
+    np.testing.assert_array_equal(selector.transform(X.iloc[:, ::-1]), selector.transform(X))
     with pytest.raises(InputError, match="label or a position"):
         selector.set_params(keep=[3]).fit(X, y)
 

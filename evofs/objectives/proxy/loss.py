@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
 from evofs.data.target_codes import target_scores
 from evofs.kernels.filters import list_columns
@@ -24,6 +25,7 @@ REVISION = 4
 
 _MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
 _COVARIANCE_COLUMNS = 1500
+_STRETCHES = 5
 _RADIUS, _DOUBT = 0.6, 0.3
 
 
@@ -37,7 +39,8 @@ class Proxy:
 
     def __init__(self, context: Context) -> None:
         data, risk = context.data, overfitting_risk(context.data)
-        self._data = linear_view(data.sample(max(_MOST_CELLS // data.n_columns, _SCORED_ROWS), context.seed))
+        sample = data.sample(max(_MOST_CELLS // data.n_columns, _SCORED_ROWS), context.seed)
+        self._data = linear_view(sample.resampled(context.seed))
         self._seed, self._n_jobs = context.seed, context.n_jobs
         if data.n_classes:
             self._regularization = regularization.for_classes(self._data, risk)
@@ -123,8 +126,7 @@ class Proxy:
     def _vote(self) -> Vote:
         data = self._data
         rows = data.sample_rows(_VOTERS, self._seed)
-        grouped = data.groups is not None and np.ptp(data.groups[rows]) > 0
-        owners = data.groups[rows] if grouped and data.groups is not None else rows
+        owners = _kinship(data, rows)
         order = np.argsort(owners, kind="stable")
         rows, owners = rows[order], owners[order]
         queries = np.sort(np.random.default_rng(self._seed).permutation(len(rows))[:_QUERIES])
@@ -149,6 +151,15 @@ class Proxy:
             radius=_RADIUS,
             doubt=_DOUBT,
         )
+
+
+def _kinship(data: Dataset, rows: Ints) -> Ints:
+    """A label that rows share if they must not vote for each other: a group, or a stretch of time."""
+    if data.groups is not None and np.ptp(data.groups[rows]) > 0:
+        return data.groups[rows]
+    if data.time is not None:
+        return np.argsort(np.argsort(data.time[rows], kind="stable")) * _STRETCHES // len(rows)
+    return rows
 
 
 def _model(residuals: Floats, sides: Floats, ridge: float) -> Linear:

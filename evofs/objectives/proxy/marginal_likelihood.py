@@ -31,7 +31,7 @@ class DenseFit(NamedTuple):
 def dense_fit(data: Dataset, seed: int) -> DenseFit:
     """Weigh every strength of ridge by its marginal likelihood, which one eigendecomposition gives."""
     part = data.take(columns=np.arange(0, data.n_columns, -(-data.n_columns // _MOST_COLUMNS)))
-    part = linear_view(part.sample(_MOST_ROWS, seed))
+    part = linear_view(part.resampled(seed).sample(_MOST_ROWS, seed))
     target, (n_rows, width) = target_scores(part), part.values.shape
     z = part.standardized / np.sqrt(width)
     if width < n_rows:

@@ -4,22 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.binning import bin_columns
 from evofs.data.dataset import Dataset
 from evofs.data.folds import make_folds
-from evofs.models.boosting import Boosting, Forest, tree_targets
+from evofs.models.boosting import FULL, QUICK, Forest, tree_targets
 from evofs.objectives.context import Context
 from evofs.runtime.threads import spread
 
-BOOSTING = Boosting(n_trees=30, rate=0.25, n_bins=32, batch_rows=1500)
-ROWS, FOLDS = 9000, 3
-#: Of two classes, further rows of the commoner one add little beyond this many for each of the rarer.
-COMMON_FOR_EACH_RARE = 8
-
 
 class _Fold(NamedTuple):
-    """The training rows in random order, then the test rows."""
+    """``bins`` has the training rows in random order, then the test rows."""
 
     bins: Ints
     targets: Floats
@@ -29,30 +25,41 @@ class _Fold(NamedTuple):
 
 
 class TreeProxy:
-    """A subset's log loss or squared error on inner folds, as a share of that of a model with no columns."""
+    """A subset's log loss or squared error on inner folds, as a share of that of a model with no columns.
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        data = _sample(context.data, context.seed)
+    With ``full``, the model is the larger default one and the folds are others, so that a subset which won a
+    search by chance does not win again.
+    """
+
+    def __init__(self, context: Context, full: bool = False) -> None:
+        self._n_jobs, self._boosting = context.n_jobs, FULL if full else QUICK
+        seed = (context.seed + full) % (2**32 - 1)
+        data = context.data.sample(_n_rows(context.data, full), seed)
         self._logistic = bool(data.n_classes)
         targets = tree_targets(data.target, data.n_classes)
-        weights = (
-            np.ones(data.n_rows, np.float32) if data.weights is None else data.weights.astype(np.float32)
-        )
-        rng, self._folds = np.random.default_rng(context.seed), []
-        for train, test in make_folds(FOLDS, data, context.seed):
+        weights = np.ones(data.n_rows) if data.weights is None else data.weights / data.weights.mean()
+        folds = make_folds(constants.TREE_FOLDS, data, seed)
+        if full and data.n_rows < constants.TREE_ROWS / 3:  # Few rows are noisy, and quick to fit twice.
+            folds += make_folds(constants.TREE_FOLDS, data, seed + 1)
+        rng, weights, self._folds = np.random.default_rng(seed), weights.astype(np.float32), []
+        for train, test in folds:
             train = rng.permutation(train)
-            bins = bin_columns(data, train, BOOSTING.n_bins).take(np.concatenate([train, test]), axis=1)
+            bins = bin_columns(data, train).take(np.concatenate([train, test]), axis=1)
             sides = (part for rows in (train, test) for part in (targets.take(rows, axis=1), weights[rows]))
             self._folds.append(_Fold(bins, *sides))
-        no_split = [fold._replace(bins=np.zeros_like(fold.bins[:1])) for fold in self._folds]
-        self._null = max(sum(self._loss(fold, np.zeros(1, int)) for fold in no_split), 1e-12)
-        self._known: dict[bytes, float] = {}
+        constant = [fold._replace(bins=np.zeros_like(fold.bins[:1])) for fold in self._folds]
+        self._null_loss = max(sum(self._loss(fold, np.zeros(1, int)) for fold in constant), 1e-12)
+        self._known: dict[bytes, list[float]] = {}
 
     def __call__(self, masks: Bools) -> Floats:
-        return spread(
-            lambda part: np.array([self._value(mask) for mask in part]), masks, self._context.n_jobs
-        )
+        return np.maximum(self._totals(masks, len(self._folds)) / self._null_loss, 1e-9)
+
+    def race(self, masks: Bools) -> int:
+        """The row of the best subset, or of a near one: after each fold, only the best third goes on."""
+        rows = np.arange(len(masks))
+        for n_folds in range(1, len(self._folds) + 1):
+            rows = rows[np.argsort(self._totals(masks[rows], n_folds), kind="stable")[: -(-len(rows) // 3)]]
+        return int(rows[0])
 
     def gains(self, mask: Bools) -> Floats:
         """Each column's total gain in the trees of one subset; 0 for the columns outside it."""
@@ -60,27 +67,35 @@ class TreeProxy:
         gains[mask] = sum(self._fit(fold, np.flatnonzero(mask)).gains for fold in self._folds)
         return gains
 
-    def _value(self, mask: Bools) -> float:
-        columns = np.flatnonzero(mask)
-        if (key := columns.tobytes()) not in self._known:
-            self._known[key] = max(sum(self._loss(fold, columns) for fold in self._folds) / self._null, 1e-9)
-        return self._known[key]
+    def _totals(self, masks: Bools, n_folds: int) -> Floats:
+        """Each subset's loss, summed over the first folds."""
+
+        def total(mask: Bools) -> float:
+            columns = np.flatnonzero(mask)
+            known = self._known.get(key := columns.tobytes(), [])
+            self._known[key] = known + [
+                self._loss(fold, columns) for fold in self._folds[len(known) : n_folds]
+            ]
+            return sum(self._known[key][:n_folds])
+
+        return spread(lambda part: np.array([total(mask) for mask in part]), masks, self._n_jobs)
 
     def _fit(self, fold: _Fold, columns: Ints) -> Forest:
-        return BOOSTING.fit(fold.bins[columns], fold.targets, fold.weights, self._logistic)
+        return self._boosting.fit(fold.bins[columns], fold.targets, fold.weights, self._logistic)
 
     def _loss(self, fold: _Fold, columns: Ints) -> float:
         margins, truth = self._fit(fold, columns).margins[:, len(fold.weights) :], fold.test_targets
-        losses = (
-            np.log1p(np.exp(margins.clip(-30, 30))) - truth * margins
-            if self._logistic
-            else (margins - truth) ** 2
-        )
+        if self._logistic:
+            losses = np.log1p(np.exp(margins.clip(max=80))) - truth * margins
+        else:
+            losses = (margins - truth) ** 2
         return float(np.sum(losses * fold.test_weights, dtype=float))
 
 
-def _sample(data: Dataset, seed: int) -> Dataset:
-    n_rows = ROWS
-    if data.n_classes == 2:
-        n_rows = int(np.clip((1 + COMMON_FOR_EACH_RARE) * np.bincount(data.target).min(), ROWS // 6, ROWS))
-    return data.sample(n_rows, seed)
+def _n_rows(data: Dataset, full: bool) -> int:
+    """Each class or target costs time, and also tells more about a subset, so several get fewer rows."""
+    n_outputs = data.n_classes - 1 if data.n_classes else data.target.shape[1]
+    most = constants.TREE_ROWS / np.sqrt(n_outputs)
+    if data.n_classes == 2 and not full:
+        most = min(most, (1 + constants.COMMON_PER_RARE) * np.bincount(data.target).min())
+    return int(max(most, constants.TREE_ROWS / 6))

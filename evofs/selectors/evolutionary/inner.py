@@ -10,6 +10,7 @@ from evofs.front.curve import Curve, ladder
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.filters import FILTERS
+from evofs.objectives.table import PROXIES
 from evofs.runtime.evaluator import RunContext
 from evofs.validation.scorer import FoldScores, Scorer
 
@@ -50,7 +51,7 @@ def rank_and_pick(
 def _merit_by_objectives(front: ParetoFront) -> Floats | None:
     """Minus the wrapper, else the proxy, else the user's first objective."""
     own = [name for name in front.objectives if name not in (*FILTERS, "size", "cost")]
-    name = next((name for name in ("wrapper", "proxy", "trees", *own) if name in own), None)
+    name = next((name for name in ("wrapper", *sorted(PROXIES), *own) if name in own), None)
     return None if name is None else -front.values[:, front.objectives.index(name)]
 
 

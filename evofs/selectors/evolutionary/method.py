@@ -6,40 +6,35 @@ from typing import Any
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
 from evofs.data.folds import inner_folds
-from evofs.front.curve import ladder
 from evofs.front.pareto import ParetoFront
-from evofs.objectives.context import Context
+from evofs.objectives.context import Context, Objective
 from evofs.objectives.proxy.loss import REVISION
 from evofs.objectives.proxy.trees import TreeProxy
-from evofs.objectives.table import build_objective
+from evofs.objectives.table import PROXIES, Custom, build_objective
 from evofs.runtime.evaluator import Evaluator, RunContext, failure_notes
 from evofs.runtime.fingerprints import digest
 from evofs.search.algorithms import make_search, uses_prior
+from evofs.search.packing import pack
 from evofs.search.result import SearchResult
 from evofs.search.run import run_search
 from evofs.search.space import Space
 from evofs.selectors.encoding import Constraints, Encoding
 from evofs.selectors.evolutionary import budget
+from evofs.selectors.evolutionary.extension import extension_of
+from evofs.selectors.evolutionary.finalists import finalists
 from evofs.selectors.evolutionary.inner import rank_and_pick
-from evofs.selectors.evolutionary.orders import (
-    LinearRankings,
-    backward_elimination,
-    by_importance,
-    elimination_by_gain,
-    forward_selection,
-)
-from evofs.selectors.evolutionary.prior import MAX_BRED_SIZE, Prior, prefixes
+from evofs.selectors.evolutionary.orders import LinearRankings, tree_orders
+from evofs.selectors.evolutionary.prior import Prior
 from evofs.selectors.evolutionary.refinement import refined, shortlist
 from evofs.validation.scorer import FoldScores, Scorer
 from evofs.validation.selection import Selection
 
-#: The most bits that a search for predictive subsets considers.
-SHORTLIST = 400
-STEPWISE = [backward_elimination, forward_selection]
-_PREDICTIVE = {"proxy", "trees", "wrapper", "size", "cost"}
+#: A search on these objectives alone is after predictive subsets, and may rely on the rankings.
+_PREDICTIVE = {*PROXIES, "wrapper", "size", "cost"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +61,9 @@ class Evolution:
         usable = self.constraints.usable(data)  # 1. Set constants and copies aside.
         search = _Search(self, data, scorer, Encoding.build(self.constraints, usable), run)
         prior = search.rank()  # 2. Rank the columns.
-        search.shortlist(prior)  # 3. Keep the most promising.
+        search.shortlist(prior)  # 3. Keep the most promising, and make seeds of them.
         search.warm_up()  # 4. Improve the seeds on a cheaper objective.
-        return search.extended(search.evolve(usable), prior)  # 5. Breed subsets on the objectives.
+        return search.evolve(usable, prior)  # 5. Breed subsets, and rank their front.
 
 
 class _Search:
@@ -79,18 +74,99 @@ class _Search:
     ) -> None:
         self.method, self.whole, self.scorer, self.run = method, whole, scorer, run
         self.predictive = set(method.objectives) <= _PREDICTIVE
-        self.on_trees = scorer.family == "trees" and not {"proxy", "trees"}.isdisjoint(method.objectives)
+        self.on_proxy = not PROXIES.isdisjoint(method.objectives)
+        self.on_trees = self.on_proxy and scorer.family == "trees"
         self.all_bits = encoding
-        self._use(encoding)
+        self._restrict_to(encoding)
 
-    def _use(self, encoding: Encoding) -> None:
+    def rank(self) -> Prior | None:
+        data, encoding = self.context.data, self.encoding
+        if not uses_prior(self.method.algorithm) or len(encoding.weights) < 2:
+            return None
+        linear = LinearRankings(data, encoding, self.run.seed)
+        pairs = linear.pairs()
+        if self.on_trees:
+            orders = tree_orders(self._proxy(), data, encoding, pairs, self.scorer.estimator, self.run)
+        else:
+            orders = linear.orders()
+        if encoding.costs is not None:
+            orders.append(linear.by_price(encoding.costs))
+        return Prior.of(orders, pairs, len(encoding.weights))
+
+    def shortlist(self, prior: Prior | None) -> None:
+        if prior is not None and self.predictive and len(self.encoding.weights) > constants.SHORTLIST:
+            bits = np.sort(np.argsort(-prior.weights, kind="stable")[: constants.SHORTLIST])
+            self._restrict_to(self.encoding.only(bits))
+            prior = prior.only(bits)
+        encoding, self.prior = self.encoding, prior
+        self.space = Space(encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
+        if prior is not None:
+            largest = constants.MAX_BRED_SIZE_TREES if self.on_trees else constants.MAX_BRED_SIZE
+            seeds, bred = prior.seeds(encoding, largest), largest if self.predictive else None
+            self.space = replace(self.space, prior=prior.weights, seeds=seeds, max_bred_size=bred)
+
+        self.evaluators = {name: self._evaluator(name, item) for name, item in self.method.objectives.items()}
+        wrapper = self.evaluators.get("wrapper")
+        self.wrapper = wrapper if isinstance(wrapper, FoldScores) else None
+        self.slow = self.wrapper is not None and not self.wrapper.compiled
+        self.budget = self.method.max_evaluations or self._automatic_budget()
+
+    def warm_up(self) -> None:
+        """Add seeds from searches on cheaper objectives: the proxy's linear part, then all of the proxy."""
+        space, trees = self.space, self.scorer.family == "trees"
+        for_model = self.wrapper is not None and (self.method.refining or (self.slow and not self.on_proxy))
+        if space.prior is None or space.has_at_most(self.budget) or not (for_model or self.on_proxy):
+            return
+        full = constants.TREE_BUDGET if trees else budget.for_proxy(space)
+        if not trees:
+            self._search_by(
+                self._proxy().quick, constants.WARM_UP * (full if for_model else min(full, self.budget))
+            )
+        if for_model:
+            result = self._search_by(self._proxy(), full)
+            self.space = replace(space, seeds=shortlist(result, space.seeds, self.budget))
+
+    def evolve(self, usable: Bools, prior: Prior | None) -> Selection:
+        """Run the main search, and rank its front."""
+        run, space, evaluators = self.run, self.space, list(self.evaluators.values())
+        if space.seeds is not None:  # At least half of the budget is for breeding.
+            space = replace(space, seeds=space.seeds[: -(-self.budget // 2)])
+        population = self.method.population_size
+        if (self.slow or self.on_trees) and space.prior is not None:
+            # A small budget buys more as many short generations than as one long one.
+            population = min(population, max(self.budget // 10, 10))
+        search = make_search(self.method.algorithm, space, population, self.budget, run.seed)
+        result = run_search(
+            search,
+            self._values_of(*evaluators),
+            self.budget,
+            lambda n: run.proceed(0.1 + 0.8 * n / self.budget),
+        )
+
+        notes, names = failure_notes(evaluators, len(result.masks) > 0), tuple(self.evaluators)
+        history, count = result.history, result.n_evaluations
+        if any(evaluator.cut_short for evaluator in evaluators):
+            count = int(np.isfinite(result.scores).all(axis=1).sum())
+        if not len(result.masks):
+            notes = ["The search stopped before it had scored a subset, so the front is the proxy's."]
+            result = self._search_by(self._proxy(), 100 if space.seeds is None else len(space.seeds))
+            names = "proxy", "size"
+        elif self.on_trees and self.predictive and self.wrapper is None and not run.is_over():
+            result = self._rescored(result)
+        front = self._front(result, names)
+        extension = None
+        if prior is not None and self.predictive and front.merit is not None:
+            extension = extension_of(front, self.all_bits, prior)
+        return Selection(front, usable, self.scorer, history, count, notes, extension)
+
+    def _restrict_to(self, encoding: Encoding) -> None:
         method, run, data = self.method, self.run, self.whole.take(columns=encoding.columns)
         self.encoding = encoding
-        self._proxy: Any = None
+        self._built_proxy: Any = None
         self.context = Context(
             data,
             inner_folds(method.cv, data, run.seed),
-            costs=None if method.constraints.costs is None else method.constraints.costs[encoding.columns],
+            costs=encoding.costs,
             beside_size="size" in method.objectives or "cost" in method.objectives,
             n_jobs=run.n_jobs,
             seed=run.seed,
@@ -100,159 +176,61 @@ class _Search:
             check_stop=run.check_stop,
         )
 
-    @property
-    def proxy(self) -> Any:
-        """The family's proxy on the columns that are searched."""
-        self._proxy = self._proxy or build_objective("proxy", self.context)
-        return self._proxy
-
-    def rank(self) -> Prior | None:
-        data, encoding, run = self.context.data, self.encoding, self.run
-        if not uses_prior(self.method.algorithm) or len(encoding.weights) < 2:
-            return None
-        linear = LinearRankings(data, encoding, run.seed)
-        pairs = linear.pairs()
-        if self.on_trees:
-            by_gain = elimination_by_gain(self.proxy, encoding, pairs)
-            orders = [by_gain]
-            orders += [f(self.proxy, encoding, by_gain, run) for f in STEPWISE]
-            if self.scorer.estimator is not None:
-                orders += by_importance(self.scorer.estimator, data, encoding, run.seed)
-        else:
-            orders = linear.orders()
-        if self.context.costs is not None:
-            orders.append(linear.by_price(self.context.costs))
-        return Prior.of(orders, pairs, len(encoding.weights))
-
-    def shortlist(self, prior: Prior | None) -> None:
-        method = self.method
-        if prior is not None and self.predictive and len(self.encoding.weights) > SHORTLIST:
-            bits = np.sort(np.argsort(-prior.weights, kind="stable")[:SHORTLIST])
-            self._use(self.encoding.only(bits))
-            prior = prior.only(bits)
-        encoding = self.encoding
-        self.space = Space(encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
-        if prior is not None:
-            bred = MAX_BRED_SIZE if self.predictive else None
-            self.space = replace(
-                self.space, prior=prior.weights, seeds=prior.seeds(encoding), max_bred_size=bred
-            )
-
-        self.evaluators = {name: self._evaluator(name, item) for name, item in method.objectives.items()}
-        wrapper = self.evaluators.get("wrapper")
-        self.wrapper = wrapper if isinstance(wrapper, FoldScores) else None
-        self.slow = self.wrapper is not None and not self.wrapper.compiled
-        self.budget = method.max_evaluations or budget.automatic_budget(
-            method.objectives,
-            self.space,
-            self.whole.n_rows,
-            self.scorer.estimator,
-            not self.slow,
-            method.refining,
-            self.on_trees,
-        )
+    def _proxy(self) -> Any:
+        """The family's proxy, on the columns that are searched."""
+        self._built_proxy = self._built_proxy or build_objective("proxy", self.context)
+        return self._built_proxy
 
     def _evaluator(self, name: str, objective: Any) -> Evaluator:
-        data = self.context.data
+        data, run = self.context.data, self.run
         if objective == "wrapper":
-            return self.scorer.on(data, self.context.folds, self.run)
-        custom = callable(objective)
-        if name in ("proxy", "trees"):
-            built = self.proxy
-        else:
-            built = build_objective(self._on_whole_table(objective) if custom else objective, self.context)
-        cached = custom or (self.run.cache.persistent and name not in ("size", "cost"))
-        topic = f"{name}-{REVISION if name in ('proxy', 'trees') else 1}-{digest(data.rows, data.columns)}"
-        return Evaluator(built, self.run, topic if cached else None)
+            return self.scorer.on(data, self.context.folds, run)
+        topic = f"{name}-{REVISION if name in PROXIES else 1}-{digest(data.rows, data.columns)}"
+        if callable(objective):
+            # A user's objective counts columns as the user's table does, constants and copies included.
+            custom = Custom(objective, replace(self.context, data=self.whole))
+            return Evaluator(lambda masks: custom(self.encoding.widen(masks)), run, topic, source=custom)
+        built = self._proxy() if name in PROXIES else build_objective(objective, self.context)
+        return Evaluator(built, run, topic if run.cache.persistent and name not in ("size", "cost") else None)
 
-    def _on_whole_table(self, function: Callable[..., float]) -> Callable[..., float]:
-        """A user's objective counts columns as the user's table does, constants and copies included."""
-        return lambda X, y, mask: function(self.whole.X, y, self.encoding.widen(mask[None])[0])
-
-    def warm_up(self) -> None:
-        """Add seeds from searches on cheaper objectives: the proxy's linear part, then all of it."""
-        on_proxy, space = "proxy" in self.evaluators, self.space
-        cheaper = self.slow or (on_proxy and not self.on_trees)
-        if space.prior is None or space.has_at_most(self.budget) or not cheaper:
-            return
-        proxy, full = self.proxy, budget.proxy_budget(space)
-        if isinstance(proxy, TreeProxy):
-            self.space = replace(
-                space, seeds=shortlist(self._search_by(proxy, budget.TREES), space.seeds, self.budget)
+    def _automatic_budget(self) -> int:
+        if self.wrapper is not None:
+            return budget.for_model(
+                self.scorer.estimator, self.whole.n_rows, not self.slow, self.method.refining
             )
-            return
-        if on_proxy and not self.method.refining:
-            self._search_by(proxy.quick, budget.WARM_UP * min(full, self.budget))
-            return
-        self._search_by(proxy.quick, budget.WARM_UP * full)
-        result = self._search_by(proxy, full)
-        self.space = replace(space, seeds=shortlist(result, space.seeds, self.budget))
+        if self.on_trees:
+            return constants.TREE_BUDGET
+        if any(map(callable, self.method.objectives.values())):
+            return budget.ENUMERATION
+        return budget.for_proxy(self.space) if self.on_proxy else budget.PAPER
 
-    def _search_by(self, loss: Callable[[Bools], Floats], count: int) -> SearchResult:
-        """Search ``loss`` against size, and put the best subsets of each size before the seeds."""
+    def _values_of(self, *objectives: Objective) -> Callable[[Bools], Floats]:
+        """The function from genomes to their values (n_genomes, n_objectives)."""
 
         def evaluate(genomes: Bools) -> Floats:
             masks = self.encoding.decode(genomes)
-            return np.column_stack([loss(masks), np.count_nonzero(masks, axis=1)])
+            return np.column_stack([objective(masks) for objective in objectives])
 
+        return evaluate
+
+    def _search_by(self, loss: Objective, count: int) -> SearchResult:
+        """Search ``loss`` against size, and put the best subsets of each size before the seeds."""
         search = make_search("spea", self.space, 100, count, self.run.seed)
+        evaluate = self._values_of(loss, build_objective("size", self.context))
         result = run_search(search, evaluate, count, lambda _: not self.run.is_over())
         if self.space.seeds is not None:
             self.space = replace(self.space, seeds=np.concatenate([result.best(2)[0], self.space.seeds]))
         return result
 
-    def evolve(self, usable: Bools) -> Selection:
-        """Run the main search, and rank its front."""
-        method, run, space, evaluators = self.method, self.run, self.space, list(self.evaluators.values())
-        if space.seeds is not None:  # At least half of the budget is for breeding.
-            space = replace(space, seeds=space.seeds[: -(-self.budget // 2)])
-        population = method.population_size
-        if (self.slow or self.on_trees) and space.prior is not None:
-            # A small budget buys more as many short generations than as one long one.
-            population = min(population, max(self.budget // 10, 10))
-
-        def evaluate(genomes: Bools) -> Floats:
-            masks = self.encoding.decode(genomes)
-            return np.column_stack([evaluator(masks) for evaluator in evaluators])
-
-        search = make_search(method.algorithm, space, population, self.budget, run.seed)
-        result = run_search(search, evaluate, self.budget, lambda n: run.proceed(0.1 + 0.8 * n / self.budget))
-        notes, names, history = (
-            failure_notes(evaluators, len(result.masks) > 0),
-            self.evaluators,
-            result.history,
+    def _rescored(self, result: SearchResult) -> SearchResult:
+        """The tree search's finalists, with the proxy's values from a larger model on fresh folds."""
+        is_proxy = [name in PROXIES for name in self.evaluators]
+        genomes, full = (
+            finalists(result, is_proxy.index(True), self.encoding, self.prior),
+            TreeProxy(self.context, full=True),
         )
-        count = result.n_evaluations
-        if any(evaluator.cut_short for evaluator in evaluators):
-            count = int(np.isfinite(result.scores).all(axis=1).sum())
-        if not len(result.masks):
-            notes = ["The search stopped before it had scored a subset, so the front is the proxy's."]
-            result = self._search_by(self.proxy, 100 if space.seeds is None else len(space.seeds))
-            return Selection(
-                self._front(result, ("proxy", "size")), usable, self.scorer, history, count, notes
-            )
-        return Selection(self._front(result, tuple(names)), usable, self.scorer, history, count, notes)
-
-    def extended(self, selection: Selection, prior: Prior | None) -> Selection:
-        """``selection`` with larger subsets for the curve: its largest, then further bits by the prior."""
-        front, encoding = selection.front, self.all_bits
-        if prior is None or not self.predictive or front.merit is None:
-            return selection
-        largest = front.masks[front.index_at(len(encoding.bit_of))]
-        inside = np.isin(np.arange(len(encoding.weights)), encoding.bit_of[largest])
-        sizes = ladder(encoding.n_kept + encoding.max_added)
-        sizes = sizes[(sizes > front.sizes.max()) & (sizes < len(encoding.columns))] - encoding.n_kept
-        genomes = prefixes(np.where(inside, -np.inf, -prior.weights), encoding.weights, sizes)
-        masks = encoding.widen(encoding.decode(genomes))
-        totals, firsts = np.unique(masks.sum(axis=1), return_index=True)
-        if not len(masks := masks[firsts[totals > front.sizes.max()]]):
-            return selection
-        known = {"size": masks.sum(axis=1)}
-        if (costs := self.method.constraints.costs) is not None:
-            known["cost"] = masks @ costs
-        values = np.column_stack([known.get(name, np.full(len(masks), np.nan)) for name in front.objectives])
-        extension = ParetoFront(masks, values, front.objectives, front.feature_names, known["size"])
-        return replace(selection, extension=extension)
+        objectives = (full if name in PROXIES else evaluator for name, evaluator in self.evaluators.items())
+        return replace(result, genomes=pack(genomes), scores=self._values_of(*objectives)(genomes))
 
     def _front(self, result: SearchResult, names: tuple[str, ...]) -> ParetoFront:
         """The ranked front over the whole table's columns."""

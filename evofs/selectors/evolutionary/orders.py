@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
 from evofs.data.target_codes import target_scores
-from evofs.models.input_adapter import fit_on, prepare_estimator
+from evofs.models.input_adapter import column_importances
 from evofs.objectives.proxy.denoising import denoised, overfitting_risk
 from evofs.objectives.proxy.trees import TreeProxy
 from evofs.runtime.evaluator import RunContext
@@ -20,8 +21,6 @@ from evofs.stats.correlation import relevance, table_relevance
 #: The linear rankings see at most this many cells: the columns that are best alone, then a sample of rows.
 _MOST_CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 12_000_000, 1000, 10_000
 _PAIR_COLUMNS, _STRONG_COLUMNS = 1500, 10
-LARGEST_SEED = 320
-CANDIDATES, FORWARD_STEPS, BACKWARD = 30, 12, 24
 
 
 class LinearRankings:
@@ -31,7 +30,9 @@ class LinearRankings:
         self._risk, self._encoding = overfitting_risk(data), encoding
         self._columns = _screen(data, encoding)
         part = data.take(columns=self._columns)
-        self._data = part = linear_view(part.sample(max(_MOST_CELLS // part.n_columns, 100), seed))
+        self._data = part = linear_view(
+            part.sample(max(_MOST_CELLS // part.n_columns, 100), seed).resampled(seed)
+        )
         self._bits = encoding.bits[self._columns]
         self._z, self._target = (
             a.astype(np.float32) for a in (denoised(part, self._risk), target_scores(part))
@@ -40,7 +41,9 @@ class LinearRankings:
         self._with_all = rankings.correlations(self._z)
         self._sides = (self._z.T @ self._target / len(self._z)).astype(float)
         self._ridge = 0.002 + (10 if part.n_classes else 2) * self._risk
-        self._steps = min(encoding.max_added, LARGEST_SEED if len(self._bits) <= _PAIR_COLUMNS else 80)
+        self._steps = min(
+            encoding.max_added, constants.MAX_SEED_SIZE if len(self._bits) <= _PAIR_COLUMNS else 80
+        )
         self._greedy = self._forward(self._ridge)
 
     def orders(self) -> list[Ints]:
@@ -70,7 +73,7 @@ class LinearRankings:
         return self._bits[some[rankings.interacting(z[:, some], target)]]
 
     def _forward(self, ridge: float) -> Ints:
-        given = np.flatnonzero(self._bits == KEPT)[:LARGEST_SEED].tolist()
+        given = np.flatnonzero(self._bits == KEPT)[: constants.MAX_SEED_SIZE].tolist()
         return rankings.forward(self._with_all, self._sides, ridge, self._steps, given)
 
 
@@ -88,56 +91,53 @@ def _screen(data: Dataset, encoding: Encoding) -> Ints:
     return np.union1d(np.argsort(-strength, kind="stable")[:count], np.flatnonzero(encoding.bits == KEPT))
 
 
-def elimination_by_gain(proxy: TreeProxy, encoding: Encoding, pairs: Ints) -> Ints:
-    """Drop the fifth of the bits whose splits gain least, fit again, and so on. ``pairs`` go last."""
+def tree_orders(
+    proxy: TreeProxy, data: Dataset, encoding: Encoding, pairs: Ints, estimator: Any, run: RunContext
+) -> list[Ints]:
+    """By elimination, by forward selection and, if there is an estimator, by its importances."""
+    by_gain = _elimination_by_gain(proxy, encoding, pairs)
+    orders = [by_gain, _forward_selection(proxy, encoding, by_gain, run)]
+    return orders if estimator is None else orders + _by_importance(estimator, data, encoding, run.seed)
+
+
+def _elimination_by_gain(proxy: TreeProxy, encoding: Encoding, pairs: Ints) -> Ints:
+    """Drop the bits whose splits gain least, fit again, and so on: first half at a time, then a fifth."""
     order, free = np.arange(len(encoding.weights)), encoding.bits >= 0
     left = len(order)
     while left > 1:
         gains = proxy.gains(encoding.decode(_genome(encoding, order[:left])[None])[0])
         by_bit = np.bincount(encoding.bits[free], gains[free]) / encoding.weights
-        if left > CANDIDATES:  # Among many columns, trees seldom chance upon both halves of a product.
-            by_bit[pairs[pairs >= 0][: CANDIDATES // 3]] = np.inf
+        if (
+            left > constants.FORWARD_CANDIDATES
+        ):  # Among many columns, trees seldom chance upon both halves of a product.
+            by_bit[pairs[pairs >= 0][: constants.FORWARD_CANDIDATES // 3]] = np.inf
         order[:left] = order[np.argsort(-by_bit[order[:left]], kind="stable")]
-        left = int(0.8 * left) if left <= 2 * CANDIDATES else left // 2
+        left = int(left * (0.8 if left <= 2 * constants.FORWARD_CANDIDATES else 0.5))
     return order
 
 
-def forward_selection(proxy: TreeProxy, encoding: Encoding, order: Ints, run: RunContext) -> Ints:
-    """``order`` with its first bits rearranged: each is the one that then lowers the proxy most."""
+def _forward_selection(proxy: TreeProxy, encoding: Encoding, order: Ints, run: RunContext) -> Ints:
+    """``order`` with its first bits rearranged: each is the candidate that then lowers the proxy most."""
     order = order.copy()
-    for step in range(min(FORWARD_STEPS, encoding.max_added, len(order) - 1)):
+    for step in range(min(constants.FORWARD_STEPS, encoding.max_added, len(order) - 1)):
         if run.is_over():
             break
-        genomes = _genome(encoding, order[:step]) | _singles(encoding, order[step:CANDIDATES])
-        best = step + proxy(encoding.decode(genomes)).argmin()
+        genomes = _genome(encoding, order[:step]) | _singles(
+            encoding, order[step : constants.FORWARD_CANDIDATES]
+        )
+        best = step + proxy.race(encoding.decode(genomes))
         order[step : best + 1] = np.roll(order[step : best + 1], 1)
     return order
 
 
-def backward_elimination(proxy: TreeProxy, encoding: Encoding, order: Ints, run: RunContext) -> Ints:
-    order = order.copy()
-    left = min(BACKWARD, len(order))
-    while left > 1 and not run.is_over():
-        genomes = _genome(encoding, order[:left]) & ~_singles(encoding, order[:left])
-        order[:left] = order[np.argsort(-proxy(encoding.decode(genomes)), kind="stable")]
-        left -= 1 + left // 10
-    return order
-
-
-def by_importance(estimator: Any, data: Dataset, encoding: Encoding, seed: int) -> list[Ints]:
-    """The order by a tree estimator's own importances, from one fit, if it has them for these columns."""
-    model = prepare_estimator(estimator, seed, serial=True)
+def _by_importance(estimator: Any, data: Dataset, encoding: Encoding, seed: int) -> list[Ints]:
+    """The order by a tree estimator's own importances, from one fit, if it has any."""
     try:
         with collect_warnings():
-            fit_on(model, data, data, seed)
-        importances = np.asarray(getattr(model, "_final_estimator", model).feature_importances_)
+            importances = column_importances(estimator, data, seed)
     except Exception:  # If the estimator cannot be fitted, its held-out scoring says why.
         return []
-    if len(importances) == data.starts[-1]:
-        importances = np.add.reduceat(importances, data.starts[:-1])
-    return (
-        [encoding.bits[np.argsort(-importances, kind="stable")]] if len(importances) == data.n_columns else []
-    )
+    return [] if importances is None else [encoding.bits[np.argsort(-importances, kind="stable")]]
 
 
 def _genome(encoding: Encoding, bits: Ints) -> Bools:

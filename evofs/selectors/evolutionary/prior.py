@@ -4,15 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.front.curve import ladder
 from evofs.selectors.encoding import Encoding
-from evofs.selectors.evolutionary.orders import LARGEST_SEED
-
-#: A place in a ranking is worth 1 / (place + this).
-_FLATNESS = 10
-#: The largest subsets that a search for predictive ones breeds. Larger ones come from the rankings.
-MAX_BRED_SIZE = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +28,33 @@ class Prior:
     @property
     def weights(self) -> Floats:
         """How promising each bit is; positive."""
-        return np.sum(1 / (self.places + _FLATNESS), axis=0) + 2 / (self.pairs + _FLATNESS)
+        return np.sum(1 / (self.places + constants.RANK_OFFSET), axis=0) + 2 / (
+            self.pairs + constants.RANK_OFFSET
+        )
 
     def only(self, bits: Ints) -> "Prior":
         return Prior(self.places[:, bits], self.pairs[bits])
 
-    def seeds(self, encoding: Encoding) -> Bools:
-        """The first bits of each ranking and of their blend, at every size of the ladder."""
-        weights = encoding.weights
-        sizes = ladder(min(encoding.max_added, int(weights.sum())) + encoding.n_kept) - encoding.n_kept
-        sizes = sizes[(sizes > 0) & (sizes <= LARGEST_SEED)]
-        blend = prefixes(-self.weights, weights, sizes)
-        others = [prefixes(places, weights, sizes[sizes <= MAX_BRED_SIZE]) for places in self.places[::-1]]
-        paired = prefixes(self.pairs, weights, np.arange(2, 21, 2)) & np.isfinite(self.pairs)
+    def prefixes(self, encoding: Encoding, largest: int) -> Bools:
+        """The first bits of the rankings' blend and of each one, at the ladder's sizes up to ``largest``."""
+        sizes = _sizes(encoding, largest)
+        return np.concatenate(
+            [first_bits(key, encoding.weights, sizes) for key in (-self.weights, *self.places[::-1])]
+        )
+
+    def seeds(self, encoding: Encoding, max_bred_size: int) -> Bools:
+        """The blend's first bits at every size, those of each ranking at the bred sizes, and the pairs."""
+        blend = first_bits(-self.weights, encoding.weights, _sizes(encoding, constants.MAX_SEED_SIZE))
+        paired = first_bits(self.pairs, encoding.weights, np.arange(2, 21, 2)) & np.isfinite(self.pairs)
         # A pair that is useful only together must arrive whole, beside the columns that are useful alone.
         joined = (blend[:10, None] | paired[:2]).reshape(-1, len(self.pairs))
-        return np.concatenate([blend, *others, paired, joined])
+        return np.concatenate([blend, self.prefixes(encoding, max_bred_size), paired, joined])
+
+
+def _sizes(encoding: Encoding, largest: int) -> Ints:
+    """The ladder's sizes, as numbers of columns to add to the kept ones."""
+    sizes = ladder(min(encoding.max_added, int(encoding.weights.sum())) + encoding.n_kept) - encoding.n_kept
+    return sizes[(sizes > 0) & (sizes <= largest)]
 
 
 def _places(ordered_bits: Ints, n_bits: int) -> Floats:
@@ -59,7 +65,7 @@ def _places(ordered_bits: Ints, n_bits: int) -> Floats:
     return places
 
 
-def prefixes(key: Floats, weights: Ints, sizes: Ints) -> Bools:
+def first_bits(key: Floats, weights: Ints, sizes: Ints) -> Bools:
     """For each size, the bits with the lowest keys that fit into it."""
     order = np.argsort(key, kind="stable")
     needed = np.empty(len(key), int)

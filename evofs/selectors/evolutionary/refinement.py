@@ -3,14 +3,12 @@
 import moocore
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Bools, Floats
 from evofs.front.curve import ladder, standard_error
 from evofs.front.pareto import ParetoFront
 from evofs.search.result import SearchResult
 from evofs.validation.scorer import FoldScores
-
-#: One standard error of the model's score is worth this much of the proxy's logarithm.
-_TRUST = 0.04
 
 
 def shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) -> Bools:
@@ -34,7 +32,9 @@ def refined(front: ParetoFront, wrapper: FoldScores) -> ParetoFront:
     """
     errors, *prices, proxies = front.values.T
     # After a stop the fold scores may be NaN, and the model then decides alone.
-    merit = -errors - np.nan_to_num(_noise(wrapper.scores(front.masks))) / _TRUST * np.log(proxies)
+    merit = -errors - np.nan_to_num(_noise(wrapper.scores(front.masks))) / constants.MODEL_TRUST * np.log(
+        proxies
+    )
     rows = moocore.is_nondominated(np.column_stack([-merit, *prices]))
     return ParetoFront(
         front.masks[rows], front.values[rows], front.objectives, front.feature_names, merit[rows]

@@ -1,0 +1,69 @@
+"""The constants that shape the default method's results. ``docs/methods.md`` describes where each acts.
+
+Limits on time and memory alone stay beside the code that they bound. The papers' own methods keep theirs in
+``search/settings.py``.
+"""
+
+# The table as linear and kernel models see it
+
+#: Values are outliers beyond an empty stretch of this many times the range of all others.
+OUTLIER_GAP = 5
+#: A column has heavy tails above this fourth moment. A normal distribution's is 3.
+HEAVY_TAILS = 8
+#: The most that being missing may outweigh a column's values, as a ratio of standard deviations.
+MISSING_WEIGHT = 4
+#: With more levels than this, a training row's target code comes from the other rows.
+FEW_LEVELS = 12
+#: A class is rare below this part of an even share of the rows.
+RARE_CLASS = 1 / 3
+
+# The choice of model family
+
+#: A table is tall from this many rows for each column, or from ``TALL_ROWS`` rows.
+TALL_RATIO, TALL_ROWS = 15, 3000
+#: Trees are tried on a tall table from this many rows, and on any other from twice as many.
+ROWS_FOR_TREES = 500
+#: A model wins clearly when its loss is below this share of the other's, less the margin.
+CLEAR_WIN, WIN_MARGIN = 0.6, 0.015
+#: On a tall table, trees also give way to a linear model whose loss is below this share of theirs.
+LINEAR_WIN = 0.9
+
+# Boosted trees
+
+TREE_BINS, TREE_DEPTH = 64, 4
+#: The ridge on a leaf's value, in units of the hessian.
+LEAF_PENALTY = 5
+#: The number of trees, the learning rate and the rows that each tree sees: in the search, and in the default
+#: model, which also rescores the finalists.
+QUICK_BOOSTING, FULL_BOOSTING = (30, 0.25, 1500), (80, 0.12, 4000)
+#: The tree proxy's inner folds, and the most rows that it sees.
+TREE_FOLDS, TREE_ROWS = 3, 9000
+#: Of two classes, the search sees at most this many rows of the commoner for each of the rarer.
+COMMON_PER_RARE = 8
+#: Forward selection takes this many steps among this many columns, the last to be eliminated by gain.
+FORWARD_STEPS, FORWARD_CANDIDATES = 12, 30
+#: The best subsets at each size that are rescored on fresh folds.
+FINALISTS = 3
+
+# The search
+
+#: A place in a ranking adds 1 / (place + this) to a column's prior.
+RANK_OFFSET = 10
+#: The most columns that a search for predictive subsets considers.
+SHORTLIST = 400
+#: The largest subsets that are bred under the linear and the tree proxy, and the largest seeds.
+MAX_BRED_SIZE, MAX_BRED_SIZE_TREES, MAX_SEED_SIZE = 80, 32, 320
+#: Evaluations of the linear proxy: for each column, and at most. More find no better subsets.
+PROXY_BUDGET_PER_COLUMN, PROXY_BUDGET = 40, 2000
+#: Before that search, the proxy's linear part alone scores this many times as many subsets.
+WARM_UP = 4
+TREE_BUDGET = 300
+#: When the user's model refines a front, one standard error of its score is worth this much of ln(proxy).
+MODEL_TRUST = 0.04
+
+# The choice of size
+
+#: On few rows a standard error is several points, so "one_se" gives up at most this share of the score.
+PICK_TOLERANCE = 0.01
+#: All columns are kept only for more than this share of their score, and three standard errors.
+CLEAR_LOSS = 0.03
