@@ -58,20 +58,17 @@ def recognise(estimator: Any) -> Recipe | None:
 
 def _is_a(estimator: Any, kind: Any, settings: frozenset[str]) -> bool:
     """Whether it is of exactly this kind, with default values for all but these ``settings``."""
-    if kind is not type(estimator):
-        return False
-    for name, default in _defaults(kind).items():
-        value = getattr(estimator, name)
-        if name not in settings and not (
-            value is default or (np.isscalar(value) and _equals(value, default))
-        ):
-            return False
-    return True
+    is_of_kind = type(estimator) is kind
+    return is_of_kind and all(
+        name in settings or _equals(getattr(estimator, name), default)
+        for name, default in _defaults(kind).items()
+    )
 
 
 def _equals(value: Any, default: Any) -> bool:
-    """A pickled NaN is no longer the default's own object."""
-    return value == default or (value != value and default != default)
+    if not np.isscalar(value):
+        return value is default
+    return bool(value == default or (value != value and default != default))  # NaN, as in ``missing_values``.
 
 
 @cache

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 from sklearn import clone
-from sklearn.impute import SimpleImputer
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import has_fit_parameter
 
@@ -42,10 +41,11 @@ def build_model(
             rows = _resampled(data, train, seed) if resamples else train
             weights = _with_class_weights(recipe, data, train) if weighs_classes else data.weights
             parts.append(replace(design, folds=[(rows, test)], weights=None if resamples else weights))
-            if len(gaps):
-                imputer = clone(recipe.imputer or SimpleImputer(keep_empty_features=True))
-                seen = train if recipe.imputer is None else rows
-                fills[fold, gaps] = imputer.fit(data.values[np.ix_(seen, gaps)]).statistics_
+            if len(gaps) and recipe.imputer is not None:
+                fills[fold, gaps] = clone(recipe.imputer).fit(data.values[:, gaps][rows]).statistics_
+            elif len(gaps):
+                n_present = len(train) - missing[:, gaps][train].sum(axis=0)
+                fills[fold, gaps] = values[:, gaps][train].sum(axis=0) / np.maximum(n_present, 1)
     except (ValueError, TypeError):  # A fit will fail in the same way, and say so to the user.
         return None
     for part in parts:

@@ -9,7 +9,7 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.objectives.wrapper.models.base import Design, Model, Response
 
-#: The most cells that the folds' own tables hold together: 256 MB.
+#: The most cells that the folds' own tables hold together: 512 MB, with the copies that the models make.
 _MAX_CELLS = 1 << 25
 
 
