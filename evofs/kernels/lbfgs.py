@@ -2,7 +2,7 @@
 
 scikit-learn stops well short of the minimum, so only the same sequence of steps gives its predictions. The
 direction is Algorithm 7.4 of Nocedal and Wright (2006), and the line search that of Moré and Thuente (1994).
-Vectors are float64, and their length is a multiple of 2 × DOUBLES.
+Vectors are float64, but past moves and changes may be float32. Their length is a multiple of 2 × DOUBLES.
 """
 
 from typing import NamedTuple
@@ -17,9 +17,11 @@ from evofs.kernels.simd import (
     add_product,
     broadcast_double,
     load,
+    load_doubles,
     multiply,
     optimize_for_size,
     store,
+    store_doubles,
     total,
 )
 
@@ -58,8 +60,8 @@ def dot(vectors: Floats, line: int, other: Floats) -> float:
     start = line * len(other)
     even = odd = broadcast_double(0.0)
     for i in range(0, len(other), 2 * DOUBLES):
-        even = add_product(even, load(vectors, start + i), load(other, i))
-        odd = add_product(odd, load(vectors, start + i + DOUBLES), load(other, i + DOUBLES))
+        even = add_product(even, load_doubles(vectors, start + i), load(other, i))
+        odd = add_product(odd, load_doubles(vectors, start + i + DOUBLES), load(other, i + DOUBLES))
     return total(add(even, odd))
 
 
@@ -67,8 +69,10 @@ def dot(vectors: Floats, line: int, other: Floats) -> float:
 def add_multiple(base: Floats, factor: float, vectors: Floats, line: int, out: Floats) -> None:
     """``out = base + factor * vectors[line]``."""
     for i in range(0, len(out), DOUBLES):
-        store(
-            out, i, add_product(load(base, i), broadcast_double(factor), load(vectors, line * len(out) + i))
+        store_doubles(
+            out,
+            i,
+            add_product(load(base, i), broadcast_double(factor), load_doubles(vectors, line * len(out) + i)),
         )
 
 
@@ -105,12 +109,14 @@ def _add_and_dot(out: Floats, factor: float, vectors: Floats, line: int, others:
     even = odd = broadcast_double(0.0)
     for i in range(0, len(out), 2 * DOUBLES):
         at, there = line * len(out) + i, other * len(out) + i
-        low = add_product(load(out, i), broadcast_double(factor), load(vectors, at))
-        high = add_product(load(out, i + DOUBLES), broadcast_double(factor), load(vectors, at + DOUBLES))
+        low = add_product(load(out, i), broadcast_double(factor), load_doubles(vectors, at))
+        high = add_product(
+            load(out, i + DOUBLES), broadcast_double(factor), load_doubles(vectors, at + DOUBLES)
+        )
         store(out, i, low)
         store(out, i + DOUBLES, high)
-        even = add_product(even, low, load(others, there))
-        odd = add_product(odd, high, load(others, there + DOUBLES))
+        even = add_product(even, low, load_doubles(others, there))
+        odd = add_product(odd, high, load_doubles(others, there + DOUBLES))
     return total(add(even, odd))
 
 

@@ -107,7 +107,10 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
     optimize_for_size()
     n_outputs, width = problem.sums.shape
     size, n_moves = (n_outputs + (n_outputs > 1)) * width, np.int64(0)
-    moves, changes = aligned_zeros((MEMORY, size), np.float64), aligned_zeros((MEMORY, size), np.float64)
+    moves, changes = (
+        aligned_zeros((MEMORY, size), problem.sums.dtype),
+        aligned_zeros((MEMORY, size), problem.sums.dtype),
+    )
     vectors, products = aligned_zeros((5, size), np.float64), aligned_zeros((3, MEMORY), np.float64)
     here, gradient, there, next_gradient, direction = (
         vectors[0],
@@ -139,8 +142,9 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
             line, n_moves = n_moves % MEMORY, n_moves + 1
             add_multiple(there, -1.0, here, 0, moves[line])
             add_multiple(next_gradient, -1.0, gradient, 0, changes[line])
+            add_multiple(next_gradient, -1.0, gradient, 0, direction)
             products[0, line] = (trial.slope - origin.slope) * length
-            products[2, line] = dot(changes, line, changes[line])
+            products[2, line] = dot(direction, 0, direction)
         here, there, gradient, next_gradient = there, here, next_gradient, gradient
         if origin.loss - loss <= _LEAST_FALL * max(origin.loss, 1.0):
             return here, CONVERGED
