@@ -32,7 +32,7 @@ def test_time_and_weight_are_used_and_are_no_features(evofs, tmp_path):
     table = pd.DataFrame(X).add_prefix("x").assign(y=y, w=weights, when=range(400, 0, -1))
     table.to_csv(tmp_path / "a.csv", index=False)
     command = ("select", tmp_path / "a.csv", *QUICK, "--time", "when", "--weight")
-    summary = json.loads(evofs(*command, "w", "--max-features", 1, "--model", "ridge", "--json").stdout)
+    summary = json.loads(evofs(*command, "w", "--max-features", 1, "--json").stdout)
     assert (summary["selected"], summary["n_features"]) == (["x1"], 5)
     assert "by 'when'" in summary["split"]
     assert "negative" in evofs(*command, "x4", code=2).stderr

@@ -135,6 +135,7 @@ def two_populations():
 @pytest.mark.parametrize(
     "selector",
     [
+        search(max_features=1),
         search(Ridge(), max_features=1),
         search(objectives=("cfs", "size"), max_features=1),
         checked(SFFSSelector(max_features=1)),
