@@ -28,6 +28,31 @@ CLEAR_WIN, WIN_MARGIN = 0.6, 0.015
 #: On a tall table, trees also give way to a linear model whose loss is below this share of theirs.
 LINEAR_WIN = 0.9
 
+# The linear proxy. "Risk" is ``overfitting_risk``.
+
+#: The discriminant's shrinkage, and its ridge of min(a × risk + b × risk², c).
+CLASS_SHRINKAGE, CLASS_RIDGE = 0.2, (2.5, 150, 5)
+#: The share of all regularisation for classes that is left when the table chooses the linear family.
+LINEAR_FAMILY_SCALE = 0.1
+#: The ridge under which a subset is compared with the greedy one. New groups differ in more than noise.
+HEAVY_RIDGE, HEAVY_RIDGE_GROUPED = 4.0, 10.0
+#: In regression it is this many times the ordinary ridge.
+HEAVY_RIDGE_FACTOR = 10
+#: The penalty for falling short of the greedy subset is 1 at this size, from this risk up.
+SHORTFALL_SIZE, SHORTFALL_RISK = 25.2, 0.002
+#: For classes it also has a part of a × min(risk, b).
+SHORTFALL_BY_RISK = 8, 0.3
+#: The share of the variance, over the risk, that the best of many useless columns explains by chance.
+CHANCE_GAIN = 2.8
+#: The regression ridge's scale, over risk × noise / signal.
+REGRESSION_RIDGE = 35
+#: The lead in deviance at which the sparse and the dense model weigh the same.
+SPARSE_LEAD = 10
+#: The vote's weight is a half at this risk, and in regression this share of that for classes.
+VOTE_RISK, REGRESSION_VOTE = 0.03, 0.4
+#: A voter's weight is 0 at this share of the way to the mean squared distance, and the mean target has this.
+VOTE_RADIUS, VOTE_PRIOR = 0.6, 0.3
+
 # Boosted trees
 
 TREE_BINS, TREE_DEPTH = 64, 4
@@ -47,6 +72,8 @@ FINALISTS = 3
 
 # The search
 
+#: The ridge of the linear rankings, over the risk, and what recursive elimination adds to it.
+RANKING_RIDGE, ELIMINATION_RIDGE = {"classification": 10, "regression": 2}, 0.1
 #: A place in a ranking adds 1 / (place + this) to a column's prior.
 RANK_OFFSET = 10
 #: The most columns that a search for predictive subsets considers.

@@ -36,7 +36,7 @@ class Vote(NamedTuple):
     truth: Floats  # (n_queries, n_outputs)
     average: Floats  # (n_outputs,): the prediction without any voter
     radius: float  # Where weights reach 0, on the way from the nearest to the mean squared distance.
-    doubt: float  # The prior weight of ``average``; the nearest voter has weight 1.
+    prior_weight: float  # The prior weight of ``average``; the nearest voter has weight 1.
 
 
 @step
@@ -123,8 +123,8 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
                     )
             store(sums, n_outputs * WIDTH, total)
             for lane in range(count):
-                share = 1 / (sums[n_outputs, lane] + vote.doubt)
+                share = 1 / (sums[n_outputs, lane] + vote.prior_weight)
                 for output in range(n_outputs):
-                    guess = (sums[output, lane] + vote.doubt * vote.average[output]) * share
+                    guess = (sums[output, lane] + vote.prior_weight * vote.average[output]) * share
                     loss += (guess - truth[low + lane, output]) ** 2
         losses[subset] = loss / len(queries)

@@ -17,6 +17,7 @@ class Selection:
     """A front over the whole table's columns, and the columns that the selection could have used.
 
     ``extension`` holds ever larger subsets, which carry on from the front's largest by a ranking.
+    Those of the front above ``max_bred_size`` come from one too.
     ``scorer`` has the model family that these rows chose.
     """
 
@@ -27,6 +28,7 @@ class Selection:
     n_evaluations: int = 0
     notes: list[str] = field(default_factory=list)
     extension: ParetoFront | None = None
+    max_bred_size: float = np.inf
 
     def at(self, size: int) -> Bools:
         """The subset that stands for ``size`` on the curve."""
@@ -89,5 +91,5 @@ def select_and_score(
         return None
     scores[: len(sizes)][sizes < front.sizes.min()] = np.nan
     masks[-1] = selection.usable
-    chance, largest = scorer.chance(data, fold), int(front.sizes.max())
+    chance, largest = scorer.chance(data, fold), int(min(front.sizes.max(), selection.max_bred_size))
     return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest)

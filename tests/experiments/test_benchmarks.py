@@ -12,6 +12,8 @@ from click.testing import CliRunner
     [
         "quality.equal_size",
         "quality.noise",
+        "mixed.equal_size",
+        "mixed.own_size",
         "speed.filter_search",
         "speed.wrappers",
         "speed.limits",

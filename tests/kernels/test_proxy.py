@@ -35,7 +35,7 @@ def naive_vote(vote, columns):
         squares[low:high] = np.inf
         reach = vote.radius * max(mean - squares.min(), 0.05 * mean + 1e-3)
         weights = np.maximum(1 - (squares - squares.min()) / reach, 0) ** 8
-        guess = (weights @ answers + vote.doubt * vote.average) / (weights.sum() + vote.doubt)
+        guess = (weights @ answers + vote.prior_weight * vote.average) / (weights.sum() + vote.prior_weight)
         errors.append(np.sum((guess - truth) ** 2))
     return np.mean(errors)
 

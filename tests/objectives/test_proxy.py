@@ -5,10 +5,11 @@ from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
 from evofs.objectives.context import Context
 from evofs.objectives.proxy.loss import Proxy
+from evofs.validation.family import choose_family
 
 
-def proxy(X, y, n_jobs=None):
-    return Proxy(Context(Dataset.build(X, y), [], n_jobs=n_jobs))
+def proxy(X, y, **settings):
+    return Proxy(Context(Dataset.build(X, y), [], **settings))
 
 
 def test_a_few_large_counts_do_not_hide_a_word_that_marks_a_class():
@@ -48,5 +49,6 @@ def test_a_small_difference_between_nearly_equal_columns_is_not_shrunk_away():
     X = rng.normal(size=(150, 1)) + 0.05 * rng.normal(size=(150, 60))
     X[:, 0] += 0.25 * y
     X[:, 2:4] = 0.3 * y[:, None] + rng.normal(size=(150, 2))
-    difference, singly = proxy(X, y).quick(np.arange(60) // 2 == np.array([[0], [1]]))
+    assert choose_family(Dataset.build(X, y), 0) == "linear"
+    difference, singly = proxy(X, y, family="linear").quick(np.arange(60) // 2 == np.array([[0], [1]]))
     assert difference < 0.7 * singly

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
@@ -15,7 +16,6 @@ from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
 from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
 from evofs.objectives.context import Context
 from evofs.objectives.proxy import regularization
-from evofs.objectives.proxy.denoising import overfitting_risk
 from evofs.runtime.threads import spread
 from evofs.stats import rankings
 from evofs.stats.correlation import class_centres
@@ -26,36 +26,33 @@ REVISION = 4
 _MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
 _COVARIANCE_COLUMNS = 1500
 _STRETCHES = 5
-_RADIUS, _DOUBT = 0.6, 0.3
 
 
 class Proxy:
     """The harmonic mean of a regularised linear model's loss and that of a soft vote among neighbours.
 
     The first rewards additive effects. The second rewards interactions, and punishes noise columns. Both
-    are smooth, so a search finds less luck in them than in an accuracy, and the harmonic mean follows
+    are smooth, so a search overfits them less than an accuracy, and the harmonic mean follows
     whichever explains the table better. ``regularization`` fits their settings to the table.
     """
 
     def __init__(self, context: Context) -> None:
-        data, risk = context.data, overfitting_risk(context.data)
+        data, risk = context.data, regularization.overfitting_risk(context.data)
         sample = data.sample(max(_MOST_CELLS // data.n_columns, _SCORED_ROWS), context.seed)
         self._data = linear_view(sample.resampled(context.seed))
         self._seed, self._n_jobs = context.seed, context.n_jobs
-        if data.n_classes:
-            self._regularization = regularization.for_classes(self._data, risk)
-        else:
-            self._regularization = regularization.for_numbers(self._data, risk, context)
+        regularize = regularization.for_classes if data.n_classes else regularization.for_regression
+        self._regularization = regularize(self._data, risk, context)
         self._greedy = np.full(data.n_columns + 1, np.nan)
 
     def __call__(self, masks: Bools) -> Floats:
-        weight, useless = self._say_of_vote
+        weight, useless = self._vote_weight
         return (1 + weight) / (1 / self.quick(masks) + weight / np.minimum(self.vote(masks), useless))
 
     def quick(self, masks: Bools) -> Floats:
         """The proxy without the vote, which takes most of the time."""
-        price = self._regularization.price[np.count_nonzero(masks, axis=1)]
-        return price * self.linear(masks) * self._caution(masks)
+        price = self._regularization.size_penalty[np.count_nonzero(masks, axis=1)]
+        return price * self.linear(masks) * self._shortfall_factor(masks)
 
     def linear(self, masks: Bools) -> Floats:
         """The linear model's loss on the rows that it was fitted to."""
@@ -65,7 +62,7 @@ class Proxy:
         """The vote's loss. No row hears from itself or from its group."""
         return self._run(vote_losses, self._vote, masks)
 
-    def _caution(self, masks: Bools) -> Floats:
+    def _shortfall_factor(self, masks: Bools) -> Floats:
         """A factor that grows as a subset explains less, under a heavy ridge, than a greedy one of its size.
 
         A search can fit a large subset to the quirks of a light model. A heavy ridge has few quirks, and
@@ -76,7 +73,7 @@ class Proxy:
         if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
             self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])
         shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
-        return np.exp(self._regularization.caution[sizes] * shortfall.clip(-0.1, 1))
+        return np.exp(self._regularization.shortfall_penalty[sizes] * shortfall.clip(-0.1, 1))
 
     def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
         def run(rows: Ints) -> Floats:
@@ -91,14 +88,14 @@ class Proxy:
     @cached_property
     def _heavy(self) -> tuple[Linear, Ints]:
         """The regression under the heavy ridge, and each column's place in its forward selection."""
-        z, ridge = _single(self._regularization.z), self._regularization.heavy_ridge
+        z, ridge = _single(self._data.standardized), self._regularization.heavy_ridge
         sides = target_scores(self._data).T @ z / len(z)
-        order = rankings.forward(rankings.correlations(z), sides.T, ridge, regularization.GREEDY_STEPS)
+        order = rankings.forward(rankings.correlations(z), sides.T, ridge, constants.MAX_BRED_SIZE)
         return _model(z, sides, ridge), np.argsort(order)
 
     @cached_property
     def _linear(self) -> Linear:
-        z = self._regularization.z
+        z = self._data.standardized
         if not self._data.n_classes:
             return self._heavy[0]._replace(ridge=self._regularization.ridge)
         codes = np.unique(self._data.target, return_inverse=True)[1]
@@ -113,11 +110,11 @@ class Proxy:
         )
 
     @cached_property
-    def _say_of_vote(self) -> tuple[float, float]:
+    def _vote_weight(self) -> tuple[float, float]:
         """The vote's weight, and the loss above which it says nothing."""
         vote = self._vote
         heard = vote.n_real / min(self._data.n_rows, _SCORED_ROWS)
-        # Near chance, the vote's loss is mostly luck, which would drown the small gains of a weak signal.
+        # Near chance, the vote's loss is mostly noise, which would drown the small gains of a weak signal.
         chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
         useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
         return self._regularization.vote_weight * np.sqrt(heard), max(useless, 1e-9)
@@ -139,7 +136,6 @@ class Proxy:
             truth = amounts = target_scores(data)[rows]
             slots = np.zeros(len(rows), int)
         return Vote(
-            # Not denoised: with its class mean shrunk, a row lies away from its own class, which misleads.
             table=_padded(data.standardized[rows].T, VOTERS_AT_ONCE),
             n_real=len(rows),
             slots=slots.astype(np.int64),
@@ -148,8 +144,8 @@ class Proxy:
             barred=barred,
             truth=_single(truth[queries]),
             average=_single(truth.mean(axis=0)),
-            radius=_RADIUS,
-            doubt=_DOUBT,
+            radius=constants.VOTE_RADIUS,
+            prior_weight=constants.VOTE_PRIOR,
         )
 
 

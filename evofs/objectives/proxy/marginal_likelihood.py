@@ -1,7 +1,7 @@
 """How well a numeric target is explained by a few columns, and by all of them together.
 
 A deviance here is -2 × the log of a marginal likelihood, with 0 for a model that explains nothing. It pays
-for the luck that a choice among columns brings, so the two accounts can be compared without any folds.
+for the chance fit that a choice among columns brings, so the two models can be compared without any folds.
 """
 
 from typing import NamedTuple

@@ -27,7 +27,7 @@ def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> in
     if hasattr(model, "n_neighbors"):
         affordable = 1e10 / n_rows**2
     else:
-        affordable = (2e5 if isinstance(model, LogisticRegression) else 5e7) / n_rows
+        affordable = (1e6 if isinstance(model, LogisticRegression) else 5e7) / n_rows
     return int(np.clip(affordable, _SLOW_REFINEMENT, _REFINEMENT if refining else PAPER))
 
 

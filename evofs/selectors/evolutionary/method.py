@@ -157,7 +157,9 @@ class _Search:
         extension = None
         if prior is not None and self.predictive and front.merit is not None:
             extension = extension_of(front, self.all_bits, prior)
-        return Selection(front, usable, self.scorer, history, count, notes, extension)
+        return Selection(
+            front, usable, self.scorer, history, count, notes, extension, space.max_bred_size or np.inf
+        )
 
     def _restrict_to(self, encoding: Encoding) -> None:
         method, run, data = self.method, self.run, self.whole.take(columns=encoding.columns)
