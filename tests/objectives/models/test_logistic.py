@@ -56,6 +56,21 @@ def test_training_sets_that_lack_a_class_grow_or_repeat_rows():
     assert_kernel_matches(SCALED, X, y, "f1_macro", MASKS, folds)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{"l1_ratio": 0.5}, {"C": np.inf}, {"C": -1}, {"max_iter": 0}, {"fit_intercept": False}],
+    ids=repr,
+)
+def test_other_settings_are_left_to_scikit_learn(settings):
+    assert not wrap(LogisticRegression(**settings), *table(2), "accuracy").compiled
+
+
+@pytest.mark.skipif("penalty" not in LogisticRegression().get_params(), reason="The parameter is gone.")
+def test_a_penalty_given_by_name():
+    for penalty in "l2", "l1", None:
+        assert wrap(LogisticRegression(penalty=penalty), *table(2), "accuracy").compiled == (penalty == "l2")
+
+
 def test_a_fit_that_overflows_is_declined():
     X, y = table(2)
     X[:, 0] *= 1e200

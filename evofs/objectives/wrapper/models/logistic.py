@@ -23,7 +23,7 @@ class Logistic(Model):
     converge, magnify rounding errors and get float64.
     """
 
-    settings = frozenset({"C", "class_weight", "max_iter", "n_jobs", "random_state", "tol"})
+    settings = frozenset({"C", "class_weight", "max_iter", "n_jobs", "penalty", "random_state", "tol"})
     balances_weights = True
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
@@ -44,6 +44,7 @@ class Logistic(Model):
     def reproduces(cls, estimator: Any, design: Design) -> bool:
         return (
             is_within(estimator.C, 1e-100)
+            and getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
             and is_within(estimator.tol, 0)
             and isinstance(estimator.max_iter, Integral)
             and int(estimator.max_iter) > 0
