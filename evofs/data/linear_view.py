@@ -118,7 +118,7 @@ def _compress_tails(values: Floats, sample: Ints, train: Ints, targets: Floats |
     if not len(heavy := np.flatnonzero(_has_heavy_tails(values[sample]))):
         return
     tails = values[:, heavy]
-    compressed = np.column_stack([_normal_scores(column, column[sample]) for column in tails.T])
+    compressed = _normal_scores(tails, sample)
     if targets is not None:
         before, after = (
             np.sum((targets.T @ standardize(v[train])) ** 2, axis=0) for v in (tails, compressed)
@@ -127,10 +127,17 @@ def _compress_tails(values: Floats, sample: Ints, train: Ints, targets: Floats |
     values[:, heavy] = compressed
 
 
-def _normal_scores(column: Floats, sample: Floats) -> Floats:
-    """The quantiles of a normal distribution at the values' ranks in ``sample``."""
-    distinct, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
-    return np.interp(column, distinct, ndtri((np.cumsum(counts) - counts / 2) / counts.sum()))
+def _normal_scores(values: Floats, sample: Ints) -> Floats:
+    """The quantiles of a normal distribution at the values' mid-ranks among the rows ``sample``."""
+    lines = np.ascontiguousarray(values.T)
+    ordered = np.sort(lines.take(sample, axis=1), axis=1)
+    twice = np.array(
+        [a.searchsorted(b) + a.searchsorted(b, "right") for a, b in zip(ordered, lines, strict=True)]
+    )
+    counts = np.count_nonzero(~np.isnan(ordered), axis=1)[:, None]
+    return np.where(
+        np.isnan(lines), np.nan, ndtri((twice / (2 * counts)).clip(0.5 / counts, 1 - 0.5 / counts))
+    ).T
 
 
 def _fill_missing(values: Floats, train: Ints, targets: Floats) -> Floats:

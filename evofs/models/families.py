@@ -4,7 +4,6 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import RidgeCV
 
 from evofs.arrays import Floats, Ints, Table
 from evofs.data.binning import bin_columns
@@ -29,15 +28,34 @@ _PENALTIES = np.logspace(-5, 0, 6)
 
 
 class _Ridge(ResponseModel):
-    """Ridge regression on z-scores, with the penalty that leave-one-out prefers."""
+    """Ridge regression on z-scores, with the penalty that leave-one-out prefers.
+
+    One eigendecomposition serves every penalty, in a small part of the time of scikit-learn's ``RidgeCV``.
+    """
 
     def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
         rows = _shuffled(len(targets))
-        self.scaler_ = Scaler.fit(X[rows])
-        self.ridge_ = RidgeCV(_PENALTIES * len(rows)).fit(self.scaler_(X[rows]), targets[rows], weights[rows])
+        X, targets, weights = X[rows], targets[rows], weights[rows]
+        self.scaler_ = Scaler.fit(X)
+        z, roots = self.scaler_(X), np.sqrt(weights)[:, None]
+        centre, mean = (np.average(side, axis=0, weights=weights) for side in (z, targets))
+        z, targets = roots * (z - centre), roots * (targets - mean)
+        wide = z.shape[1] > len(z)
+        variances, axes = np.linalg.eigh(z @ z.T if wide else z.T @ z)
+        components = axes * np.sqrt(variances.clip(0)) if wide else z @ axes
+        loadings, squares = components.T @ targets, components**2
+
+        def left_out_error(penalty: float) -> float:
+            residuals = targets - components @ (loadings / (variances + penalty)[:, None])
+            leverages = squares @ (1 / (variances + penalty)) + weights / weights.sum()
+            return float(np.sum((residuals / (1 - leverages).clip(1e-12)[:, None]) ** 2))
+
+        shrunk = 1 / (variances + min(_PENALTIES * len(z), key=left_out_error))[:, None]
+        self.coef_ = z.T @ (axes @ (shrunk * (axes.T @ targets))) if wide else axes @ (shrunk * loadings)
+        self.intercept_ = mean - centre @ self.coef_
 
     def _respond(self, X: Table) -> Floats:
-        return self.ridge_.predict(self.scaler_(X)).reshape(len(X), -1)
+        return self.scaler_(X) @ self.coef_ + self.intercept_
 
 
 class RidgeClassifier(ResponseClassifier, _Ridge):

@@ -15,8 +15,8 @@ from evofs.models.families import MODEL_NAMES, Family, default_model, is_large_a
 
 #: The trial sees at most this many rows and cells.
 _MOST_ROWS, _MOST_CELLS = 6000, 1_000_000
-#: It takes no further fold once it has tested on this many rows: with trees, and without.
-_ENOUGH_TESTS = {True: 1000, False: 100}
+#: It takes no further fold once it has tested on this many rows. Only a tall table's choice is close.
+_CLOSE_CALL_TESTS, _CLEAR_WIN_TESTS = 1000, 100
 
 _TREE_MODULES = ("lightgbm", "xgboost", "catboost", "sklearn.tree")
 _TREE_NAMES = ("Forest", "ExtraTrees", "GradientBoosting")
@@ -60,15 +60,14 @@ def trial_losses(data: Dataset, seed: int) -> dict[Family, float]:
     families: list[Family] = ["kernel", "linear"]
     if data.n_rows >= constants.ROWS_FOR_TREES * (1 if _is_tall(data) else 2):
         families.append("trees")
+    enough = _CLOSE_CALL_TESTS if _is_tall(data) else _CLEAR_WIN_TESTS
     data = data.take(columns=np.flatnonzero(data.candidates)).sample(_MOST_ROWS, seed)
     data = data.take(columns=np.arange(0, data.n_columns, -(-data.n_rows * data.n_columns // _MOST_CELLS)))
     try:
         folds = make_folds(3, data, seed)[::-1]  # In time order, the last fold has the most to learn from.
     except InputError:
         return {}
-    folds = folds[
-        : 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), _ENOUGH_TESTS["trees" in families])
-    ]
+    folds = folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), enough)]
     return {family: float(np.mean([_loss(family, data, *fold) for fold in folds])) for family in families}
 
 
