@@ -31,9 +31,7 @@ _ACCURATE = 1e-10
 #: A column that others explain but for this share of its variance adds nothing to them.
 _REDUNDANT = 1e-10
 #: A pivot above this share of the raw moments needs no closer look.
-_CLEAR = 1e-6
-#: Past this many columns, all folds' systems together outgrow the cache.
-_MAX_STACKED = 48
+CLEAR = 1e-6
 #: Rows that are multiplied at a time. The table ends in at least this many rows of padding.
 TILE = 2 * DOUBLES
 #: Rows whose sums are held at a time.
@@ -80,6 +78,8 @@ def fit_and_predict(
     starts: Ints,
     columns: Ints,
     largest: int,
+    in_lanes: bool | None,
+    one_by_one: bool | None,
     statistics: Statistics,
     solver: Solver,
     scores: Floats,
@@ -92,18 +92,18 @@ def fit_and_predict(
 
     Subset ``s`` is ``columns[starts[s]:starts[s + 1]]``. One with over ``largest`` columns, or whose
     solution depends on how scikit-learn's solver treats a nearly singular matrix, gets NaN in its first cell.
+
+    The folds are solved either ``one_by_one`` or, if the model is penalised, ``in_lanes``, which gives more
+    subsets NaN. The other flag is None and not False, since numba then spares itself compiling that way.
     """
     optimize_for_size()
-    n_folds, n_outputs = statistics.intercepts.shape
+    n_outputs = statistics.intercepts.shape[1]
     places, best, n_tests = np.empty(largest, np.int64), np.empty(out.shape[2]), out.shape[2]
     for j in range(largest):
         places[j] = j
-    sums, widest = aligned_zeros((n_outputs, _CHUNK), np.float64), 0
-    if n_folds > 2 and (solver.shrinkage > _CLEAR or solver.ridge[0] > 0):
-        for subset in range(len(out)):
-            widest = max(widest, min(starts[subset + 1] - starts[subset], _MAX_STACKED))
-    # An odd width keeps the rows of a column apart in the cache.
-    stack = aligned_zeros((widest + n_outputs + MARGIN, widest | 1, DOUBLES), np.float64)
+    sums = aligned_zeros((n_outputs, _CHUNK), np.float64)
+    if in_lanes is not None:  # An odd width keeps the rows of a column apart in the cache.
+        stack = aligned_zeros((largest + n_outputs + MARGIN, largest | 1, DOUBLES), np.float64)
     predicts_labels = out.shape[1] < len(scores)
     for subset in range(len(out)):
         chosen = columns[starts[subset] : starts[subset + 1]]
@@ -119,10 +119,11 @@ def fit_and_predict(
         if not predicts_labels:
             for row in range(n_tests):
                 responses[0, row] = scores[0, row]
-        is_fitted = len(chosen) <= widest and _fit_in_lanes(
-            chosen, source, statistics, solver, stack, sums, responses
-        )
-        if not (is_fitted or _fit_each_fold(chosen, source, statistics, solver, sums, responses)):
+        if one_by_one is not None:
+            is_fitted = _fit_each_fold(chosen, source, statistics, solver, sums, responses)
+        if in_lanes is not None:
+            is_fitted = _fit_in_lanes(chosen, source, statistics, solver, stack, sums, responses)
+        if not is_fitted:
             out[subset, 0, 0] = np.nan
         elif predicts_labels:
             pick_best(scores, best, out[subset, 0])
@@ -201,7 +202,7 @@ def _regularise_lanes(
             stack[j, j, lane] = (
                 variance * (1 - solver.shrinkage) + ridge * statistics.squared_scales[column, fold]
             )
-            stack[last, j, lane] = _CLEAR * (variance + statistics.offsets[column, fold]) + 1e-290
+            stack[last, j, lane] = CLEAR * (variance + statistics.offsets[column, fold]) + 1e-290
             for output in range(statistics.rhs.shape[2]):
                 stack[np.uintp(size + output), j, lane] = statistics.rhs[column, fold, output]
 

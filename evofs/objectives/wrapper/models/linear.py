@@ -15,7 +15,7 @@ from sklearn.linear_model import LinearRegression
 from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.covariances import Training, covariance_table
 from evofs.kernels.filters import list_columns
-from evofs.kernels.linear import Solver, Statistics, fit_and_predict
+from evofs.kernels.linear import CLEAR, Solver, Statistics, fit_and_predict
 from evofs.kernels.metrics import softmax
 from evofs.objectives.wrapper.models.base import Design, Response, is_within
 from evofs.objectives.wrapper.models.moments import MomentModel, Moments
@@ -25,6 +25,8 @@ _EPSILON = float(np.finfo(float).eps)
 _MAX_CELLS = 1 << 24
 #: Past this many columns the kernel's system outgrows the cache, and BLAS takes over.
 _MAX_COLUMNS = 500
+#: Past this many columns, all folds' systems together do.
+_MAX_STACKED = 48
 #: A variance under this share of a larger one may be nothing but its rounding.
 _ROUNDING = 1e-20
 
@@ -57,6 +59,7 @@ class LinearModel(MomentModel):
         self._largest = min(
             max(rank, 100 if self._penalised else 0), _MAX_COLUMNS, int((_MAX_CELLS / n_folds) ** 0.5)
         )
+        self._in_lanes = n_folds > 2 and (self.solver.shrinkage > CLEAR or self.solver.ridge.any())
         self._first_class = np.repeat(np.where(self.priors[:, 0] > 0, 0, -np.inf), np.diff(design.bounds))
 
     def solver_of(self, estimator: Any) -> Solver:
@@ -75,7 +78,17 @@ class LinearModel(MomentModel):
         scores = np.empty((every_class + n_outputs, n_tests))
         scores[0] = self._first_class
         out = np.empty((len(masks), self.design.n_outputs(self.response), n_tests))
-        fit_and_predict(*list_columns(masks), self._largest, self.statistics, self.solver, scores, out)
+        arguments = self.statistics, self.solver, scores
+        if not self._in_lanes:
+            fit_and_predict(*list_columns(masks), self._largest, None, True, *arguments, out)
+        else:
+            fit_and_predict(
+                *list_columns(masks), min(self._largest, _MAX_STACKED), True, None, *arguments, out
+            )
+            if (rest := np.isnan(out[:, 0, 0])).any():
+                again = out[rest]
+                fit_and_predict(*list_columns(masks[rest]), self._largest, None, True, *arguments, again)
+                out[rest] = again
         for index in np.flatnonzero(np.isnan(out[:, 0, 0])):
             if (outputs := self._by_blas(np.flatnonzero(masks[index]))) is not None:
                 scores[-n_outputs:] = outputs
