@@ -94,3 +94,9 @@ MODEL_TRUST = 0.04
 PICK_TOLERANCE = 0.01
 #: All columns are kept only for more than this share of their score, and three standard errors.
 CLEAR_LOSS = 0.03
+
+# The table of features. These are squared correlations.
+
+#: From the first, a selected column covers another, which may stand for it in a fold's subset. From the
+#: second, the other is tried as its substitute. From the third, it is one even if no fold could try it.
+COVERING_SIMILARITY, SUBSTITUTE_SIMILARITY, NEAR_COPY = 0.5, 0.7, 0.98

@@ -40,6 +40,14 @@ def usable_columns(data: Dataset, preference: Floats | Ints | None = None) -> Bo
     return usable
 
 
+def originals(data: Dataset, preference: Ints) -> Ints:
+    """For each column, the first of its exact copies with the highest ``preference``; -1 for a constant."""
+    varies, digests = _summary(data.compact)
+    order = np.lexsort((-preference, ~data.candidates))
+    _, firsts, inverse = np.unique(digests[order], return_index=True, return_inverse=True)
+    return np.where(varies, order[firsts][inverse][np.argsort(order)], -1)
+
+
 def row_digests(values: Table) -> Ints:
     """A number for each row that only the rows equal to it share."""
     return _summary(sparse.csc_array(values.T) if sparse.issparse(values) else values.T)[1]

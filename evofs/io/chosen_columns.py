@@ -25,6 +25,8 @@ def chosen_columns(
     names = reading.frame.columns.tolist()
     if not reading.absent_is_zero:
         _check_positions(len(names), candidates, summary)
+    if summary["by_position"] and not set(features) <= set(names):
+        features = _by_position(features, names, len(candidates))
     found = match_names(features, names)
     # A name that differs only in case may be another of the run's columns.
     found = {name: own for name, own in found.items() if own == name or own not in candidates}
@@ -52,6 +54,16 @@ def chosen_columns(
         )
     table = table.rename(columns={own: name for name, own in found.items()})
     return pd.concat([table, pd.DataFrame(0.0, table.index, zeros)], axis=1) if zeros else table
+
+
+def _by_position(features: Sequence[str], names: list[str], width: int) -> list[str]:
+    """The table's own names for the columns x0, x1, ... of a selector that was fitted on an array."""
+    if len(names) != width:
+        raise InputError(
+            f"The run's table had {width:,} columns without names, and this one has {len(names):,}, so they "
+            "cannot be matched by position. Give it the same columns, or name them x0, x1 and so on."
+        )
+    return [names[int(name[1:])] for name in features]
 
 
 def _targets(summary: dict[str, Any]) -> list[str]:

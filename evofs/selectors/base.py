@@ -3,17 +3,21 @@
 import warnings
 from collections.abc import Iterable
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from evofs.arrays import Bools, Table
+from evofs.arrays import Bools, Ints, Table
 from evofs.data.dataset import Dataset
 from evofs.data.folds import check_splits
 from evofs.data.patterns import find_columns
+from evofs.data.screening import usable_columns
 from evofs.data.splitting import plan_split
 from evofs.errors import EvofsWarning, InputError
 from evofs.front.pareto import ParetoFront
@@ -22,7 +26,10 @@ from evofs.objectives.scoring import check_estimator
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.stopping import abortable
 from evofs.runtime.threads import check_jobs, serial_blas
+from evofs.selectors.feature_table import NOT_CHOSEN, OVER_BUDGET, Pick
+from evofs.selectors.origin import Origin
 from evofs.selectors.transform import TransformMixin
+from evofs.validation.explanation import Importances
 
 
 class Selector(TransformMixin, BaseEstimator):
@@ -30,6 +37,9 @@ class Selector(TransformMixin, BaseEstimator):
 
     A subclass has a ``task`` parameter, and its ``_select`` sets ``front_`` with a recommended subset.
     """
+
+    support_: Bools
+    _origin: Origin
 
     # With metadata routing on, a selector that did not ask for these would silently go without them.
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True, "time": True}
@@ -56,9 +66,42 @@ class Selector(TransformMixin, BaseEstimator):
         data = Dataset.build(X, y, groups, self.task, estimator, sample_weight, time)
         self._remember_columns(X, data.source)
         self.select_on(data)
+        self._origin = self._origin.named(X, y, groups, time, sample_weight)
         self.notes_ += adapter_notes(estimator, data.take(columns=np.flatnonzero(self.support_)))
         self.warn_of_notes()
         return self
+
+    @property
+    def feature_table_(self) -> pd.DataFrame:
+        """A row for each column: whether it is selected, its rank, importance and substitutes, or why not."""
+        check_is_fitted(self, "support_")
+        return self._feature_table
+
+    @property
+    def ranking_(self) -> Ints:
+        """A permutation of 1 to n_features, with 1 for the most useful. The selected columns come first."""
+        return self.feature_table_["rank"].to_numpy(copy=True)
+
+    def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
+        """Write the folder that ``evofs select --out`` writes, and return the path of its report.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if it does not exist.
+        overwrite : bool, default=False
+            Whether results that are already there may be replaced.
+        """
+        from evofs.io.run_folder import Run, prepare_folder
+        from evofs.report.page import write_report
+
+        check_is_fitted(self, "support_")
+        if not isinstance(folder, str | PathLike):
+            raise InputError(f"folder must be a path, not {folder!r}.")
+        run, folder = Run.of(self), Path(folder).expanduser()
+        prepare_folder(folder, overwrite, "pass overwrite=True")
+        run.save(folder)
+        return write_report(folder / "run.json")
 
     def warn_of_notes(self) -> None:
         """What ``fit`` does after ``select_on``."""
@@ -69,6 +112,7 @@ class Selector(TransformMixin, BaseEstimator):
         """The package's own way in, for rows of a table that is already checked. It does not warn.
 
         Within a ``run``, a stop leaves the best result so far, or unwinds the run if there is none.
+        Only the subsets matter there, so the columns are not explained.
         """
         self._cvs = self._check_splits(data.source.shape[0])
         if data.split is None:
@@ -77,10 +121,13 @@ class Selector(TransformMixin, BaseEstimator):
         self.task_, self.split_ = data.task, data.split.sentence
         self.excluded_ = data.reasons
         self.notes_: list[str] = []
-        own = run or RunContext()
+        own, self._explains = run or RunContext(), run is None
         try:
             with serial_blas():
                 self._select(data, own)
+                if self._explains:
+                    self._origin = Origin.of(data)
+                    self._explain(data)
         finally:
             if run is None and own.clock.interrupted:
                 raise KeyboardInterrupt
@@ -95,6 +142,23 @@ class Selector(TransformMixin, BaseEstimator):
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         raise NotImplementedError
+
+    def _explain(self, data: Dataset) -> None:
+        """Set ``_feature_table``, where nothing was held out."""
+        pick = Pick.of(data, self.front_.pick(), [self.front_.masks], 0)
+        self._feature_table = pick.table(
+            None, Importances.unknown(data.n_columns), usable_columns(data), self._reason_if_useful()
+        )
+
+    def _reason_if_useful(self) -> str:
+        """Why a column is out although it would add to the selected ones."""
+        return OVER_BUDGET if self._is_at_limit() else NOT_CHOSEN
+
+    def _is_at_limit(self) -> bool:
+        sizes = (getattr(self, name, None) for name in ("max_features", "pick"))
+        return getattr(self, "max_cost", None) is not None or any(
+            isinstance(size, Integral) and self.front_.pick().sum() >= size for size in sizes
+        )
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self, "support_")

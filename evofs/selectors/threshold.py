@@ -4,6 +4,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from evofs.arrays import Floats, Ints
 from evofs.data.dataset import Dataset
@@ -13,6 +15,7 @@ from evofs.front.pareto import ParetoFront
 from evofs.runtime.evaluator import RunContext
 from evofs.selectors.base import Selector
 from evofs.selectors.encoding import Constraints
+from evofs.selectors.feature_table import OVER_BUDGET, feature_table, ranking, usage
 from evofs.stats.predominant import Kept
 
 #: Past this many cells, a front holds the prefixes of a ladder of sizes and not every one.
@@ -27,6 +30,23 @@ class ThresholdSelector(Selector):
 
     def _filter(self, data: Dataset, keep: list[int], limit: int, run: RunContext) -> list[Kept]:
         raise NotImplementedError
+
+    @property
+    def feature_table_(self) -> pd.DataFrame:
+        """A row for each column: whether it is selected, its rank and, if it is out, the reason."""
+        check_is_fitted(self, "support_")
+        names, relevance = self.front_.feature_names, np.atleast_2d(self.relevance_)
+        passed = (relevance >= np.reshape(self.threshold_, (-1, 1))).any(axis=0)
+        if_passed = OVER_BUDGET if self._is_at_limit() else "covered by a selected column"
+        reasons = np.where(passed, if_passed, "below the threshold").astype(object)
+        excluded = pd.Index(names).get_indexer(list(self.excluded_))
+        reasons[excluded] = list(self.excluded_.values())
+        is_candidate = ~np.isin(np.arange(len(names)), excluded)
+        ranks = ranking(self.support_, is_candidate, usage([self.front_.masks]), relevance.max(axis=0))
+        return feature_table(names, self.support_, ranks, reasons)
+
+    def _explain(self, data: Dataset) -> None:
+        """Comparing the columns would take longer than a filter's fit, so the table is made on request."""
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         constraints = Constraints.check(data.names, self.max_features, self.keep)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -21,14 +21,18 @@ from evofs.runtime.checkpoint import Checkpoint
 from evofs.runtime.cluster import dask_client, shared
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.progress import progress
-from evofs.runtime.stopping import Clock
+from evofs.runtime.stopping import Clock, on_interrupt
 from evofs.selectors.base import Selector, draw_seed, fit_selector, own_splits
+from evofs.selectors.feature_table import Pick
 from evofs.stats.giveaways import giveaways
+from evofs.validation.explanation import MOST_EXPLAINED, Importances, explain_fold, questions_about
+from evofs.validation.fold_summary import FoldSummary
 from evofs.validation.intervals import Precision
 from evofs.validation.outer_cv import OuterCV, Task
+from evofs.validation.predictions import prediction_table
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection, SelectionMethod, select_and_score
-from evofs.validation.size import select_size
+from evofs.validation.size import SizeChoice, select_size
 from evofs.validation.stability import stability
 
 FEWEST_ROWS = 8
@@ -70,10 +74,15 @@ class Validated(Selector):
             self.seed_ = checkpoint.seed
             outer = OuterCV.split(cv, data, self.seed_, "validation", scorer.metric)
             results = self._run_folds(outer, method, scorer, sizes, clock, checkpoint)
-        if (selection := results.pop(0, None)) is None:
-            if clock.interrupted:
-                raise KeyboardInterrupt  # It came before there was anything to keep.
-            raise InputError("max_time ran out before there was any result. Allow more time.")
+            if (selection := results.pop(0, None)) is None:
+                if clock.interrupted:
+                    raise KeyboardInterrupt  # It came before there was anything to keep.
+                raise InputError("max_time ran out before there was any result. Allow more time.")
+            results = dict(sorted(results.items()))
+            choice = self._conclude(outer, selection, results, sizes, scorer, rule, limit)
+            if self._explains:
+                with on_interrupt(clock.interrupt):
+                    self._answer(outer, selection, results, choice, clock, checkpoint)
 
         self.giveaways_ = giveaways(data)
         self.notes_ += outer.notes + [
@@ -87,7 +96,7 @@ class Validated(Selector):
                 f", with {len(results)} of {len(outer.folds)} outer folds scored" if outer.folds else ""
             )
             self.notes_.append(f"Stopped early{finished}. This is the best result so far.")
-        self._conclude(outer, selection, dict(sorted(results.items())), sizes, scorer, rule, limit)
+        self.notes_ += [] if choice is None else choice.notes
         return selection
 
     def _open_checkpoint(self, data: Dataset, checked: dict[str, Any]) -> Checkpoint:
@@ -108,21 +117,17 @@ class Validated(Selector):
     ) -> dict[int, Any]:
         """Number 0 is the selection on all rows, and the others are the folds' results."""
         function = partial(select_and_score, method, scorer, sizes)
-        tasks = [
-            Task(
-                function,
-                fold,
-                self.seed_ + number,
-                checkpoint.cache(f"{outer.key}-{number}" if outer.key else number),
-            )
-            for number, fold in enumerate([None, *outer.folds])
-        ]
+        tasks = [self._task(function, outer, number, checkpoint) for number in range(len(outer.folds) + 1)]
         # On a cluster, a slow model's searches stay here and send its fits there one by one.
         whole_searches = method.threaded if dask_client() is None else scorer.is_quick
         # Held until the end, so that all those fits use one copy of the table.
         _table = None if whole_searches else shared(outer.data.source)
         with progress("Selecting", self.verbose) as report:
             return outer.run(tasks, clock, "threads" if whole_searches else "serial", self.n_jobs, report)
+
+    def _task(self, function: Any, outer: OuterCV, number: int, checkpoint: Checkpoint) -> Task:
+        cache = checkpoint.cache(f"{outer.key}-{number}" if outer.key else number)
+        return Task(function, outer.folds[number - 1] if number else None, self.seed_ + number, cache)
 
     def _conclude(
         self,
@@ -133,7 +138,7 @@ class Validated(Selector):
         scorer: Scorer,
         rule: Any,
         limit: int,
-    ) -> None:
+    ) -> SizeChoice | None:
         self.metric_, self.model_, self.family_ = (
             scorer.metric,
             selection.scorer.model,
@@ -143,7 +148,7 @@ class Validated(Selector):
         self.heldout_score_ = self.heldout_se_ = self.baseline_score_ = self.stability_ = np.nan
         self.selection_frequency_ = np.full(data.n_columns, np.nan)
         if not results:
-            return
+            return None
         precision = Precision.of([outer.folds[number - 1] for number in results], data, scorer.metric)
         choice = select_size(selection, list(results.values()), sizes, scorer, rule, limit, precision)
         curve = choice.front.curve
@@ -156,7 +161,56 @@ class Validated(Selector):
         self.baseline_score_ = float(curve.baseline.mean())
         self.selection_frequency_ = choice.masks.mean(axis=0)
         self.stability_ = stability(choice.masks)
-        self.notes_ += choice.notes
+        return choice
+
+    def _answer(
+        self,
+        outer: OuterCV,
+        selection: Selection,
+        results: dict[int, FoldResult],
+        choice: SizeChoice | None,
+        clock: Clock,
+        checkpoint: Checkpoint,
+    ) -> None:
+        """Set the table of features and the held-out predictions, by a second pass over the folds."""
+        data, support = outer.data, self.front_.pick()
+        fronts = filter(None, [selection.front, selection.extension])
+        subsets = [front.masks for front in fronts] + ([] if choice is None else [choice.masks])
+        pick = Pick.of(data, support, subsets, self.seed_)
+        importances, predictions = Importances.unknown(data.n_columns), {}
+        self._fold_scores = None
+        if choice is not None:
+            numbers = [number for number, result in results.items() if result in choice.folds]
+            folds = [outer.folds[number - 1] for number in numbers]
+            precision = Precision.of(folds, data, self.metric_)
+            self._fold_scores = FoldSummary.of(numbers, folds, choice, precision)
+            small = support.sum() <= MOST_EXPLAINED
+            questions = questions_about(pick.explained, pick.similarity.pairs) if small else []
+            tasks = []
+            for number, subset in zip(numbers, choice.tested, strict=True):
+                scorer = replace(selection.scorer, family=results[number].family)
+                tasks.append(
+                    self._task(partial(explain_fold, questions, subset, scorer), outer, number, checkpoint)
+                )
+            threads = selection.scorer.is_quick or dask_client() is not None
+            answers = (
+                {}
+                if clock.is_over()
+                else outer.run(tasks, clock, "threads" if threads else "serial", self.n_jobs)
+            )
+            predictions = {numbers[at]: (folds[at][1], answer.predictions) for at, answer in answers.items()}
+            if answers:
+                losses = np.array([answers[at].losses for at in sorted(answers)])
+                importances = Importances.of(
+                    questions, losses, data.n_columns, self.heldout_score_, precision
+                )
+        self.heldout_predictions_ = prediction_table(data, self.estimator, predictions)
+        self._feature_table = pick.table(
+            self.selection_frequency_, importances, selection.usable, self._reason_if_useful()
+        )
+
+    def _explain(self, data: Dataset) -> None:
+        """``_answer`` has done so, within the time limit and the checkpoint."""
 
 
 class ValidatedSelector(Validated):
@@ -208,6 +262,10 @@ class ValidatedSelector(Validated):
         """A number of outer folds follows the ``cv`` of an evofs selector inside."""
         inner = enumerate(own_splits([self.selector], n_rows))
         return super()._check_splits(n_rows) | {f"inner {number}": cv for number, cv in inner}
+
+    def _is_at_limit(self) -> bool:
+        sizes = (getattr(self.selector, name, None) for name in ("k", "n_features_to_select", "max_features"))
+        return any(isinstance(size, Integral) and self.front_.pick().sum() >= size for size in sizes)
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         scorer = Scorer(self.estimator, check_scoring(self.scoring, data, self.estimator))

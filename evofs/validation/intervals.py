@@ -15,7 +15,7 @@ LEVEL = 0.95
 UNBOUNDED = -np.inf, np.inf
 #: The values that scikit-learn's scorers can take, by patterns of their names.
 _RANGES = {
-    r"(balanced_|top_k_)?accuracy|roc_auc(_ov[or](_weighted)?)?|average_precision": (0, 1),
+    r"(balanced_|top_k_)?accuracy|roc_auc(_ov[or](_weighted)?)?|average_precision(_micro)?": (0, 1),
     r"(f1|fbeta|precision|recall|jaccard)(_macro|_micro|_weighted|_samples)?": (0, 1),
     r"(completeness|homogeneity|v_measure|fowlkes_mallows|rand|normalized_mutual_info)_score": (0, 1),
     r"matthews_corrcoef|cohen_kappa|adjusted_rand_score": (-1, 1),

@@ -8,6 +8,7 @@ import numpy as np
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.dataset import Dataset
 from evofs.front.pareto import ParetoFront
+from evofs.models.families import Family
 from evofs.runtime.evaluator import RunContext
 from evofs.validation.scorer import Scorer
 
@@ -60,6 +61,7 @@ class FoldResult:
     error: BaseException | None
     model: str
     largest_searched: int
+    family: Family | None = None
 
 
 def select_and_score(
@@ -92,4 +94,4 @@ def select_and_score(
     scores[: len(sizes)][sizes < front.sizes.min()] = np.nan
     masks[-1] = selection.usable
     chance, largest = scorer.chance(data, fold), int(min(front.sizes.max(), selection.max_bred_size))
-    return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest)
+    return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest, scorer.family)

@@ -19,13 +19,18 @@ _OWN, _ALL = -2, -1
 
 @dataclass(frozen=True, eq=False)
 class SizeChoice:
-    """The front with its curve and pick, the held-out ``scores`` (n_folds,) and their mean, and subsets."""
+    """The front with its curve and pick, the held-out ``scores`` (n_folds,) and their mean, and subsets.
+
+    ``folds`` are those that could be scored, and ``tested`` holds the subset behind each one's score.
+    """
 
     front: ParetoFront
     scores: Floats
     interval: Interval
     masks: Bools
     notes: list[str]
+    folds: list[FoldResult]
+    tested: Bools
 
 
 def select_size(
@@ -96,7 +101,7 @@ def select_size(
     factor = precision.error_factor(len(heldout))
     curve = replace(curve, error_factor=factor, pick=[score.mean, factor * float(standard_error(heldout))])
     front = replace(_extended(selection, curve, recommended), curve=curve, recommended=recommended)
-    return SizeChoice(front, heldout, score, masks[:, chosen], notes)
+    return SizeChoice(front, heldout, score, masks[:, chosen], notes, folds, masks[everyone, by_others])
 
 
 def _chance_notes(

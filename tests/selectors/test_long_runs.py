@@ -217,10 +217,12 @@ def test_a_checkpoint_runs_no_code(tmp_path):
         selector.fit(X, y)
 
 
-def test_the_saved_sample_resumes_with_no_fit(monkeypatch, tmp_path):
+def test_the_saved_sample_resumes_with_no_fit_but_for_the_predictions_that_it_lacks(monkeypatch, tmp_path):
     folder = shutil.copytree(ROOT / "tests" / "samples" / "checkpoint-v1", tmp_path / "checkpoint")
     assert json.loads((folder / "checkpoint.json").read_text())["version"] == 1
     fits = count_fits(monkeypatch)
     resumed = classic(checkpoint=folder).fit(X, y)
-    assert not fits
+    assert len(fits) == resumed.validation
+    assert classic(checkpoint=folder).fit(X, y).feature_table_.equals(resumed.feature_table_)
+    assert len(fits) == resumed.validation
     assert_same(resumed, classic().fit(X, y))

@@ -17,6 +17,7 @@ from evofs.search.algorithms import uses_prior
 from evofs.selectors.base import check_count
 from evofs.selectors.encoding import Constraints
 from evofs.selectors.evolutionary.method import Evolution
+from evofs.selectors.feature_table import ADDS_NOTHING, OVER_BUDGET
 from evofs.selectors.validated import Validated
 from evofs.validation.family import is_tree_model
 from evofs.validation.scorer import Scorer
@@ -89,6 +90,14 @@ class EvolutionarySelector(Validated):
         The share of outer folds that select each feature at the picked size.
     stability_ : float
         1 when all folds select alike, near 0 when they agree only by chance.
+    feature_table_ : DataFrame
+        For each column, by name: ``selected``, ``rank`` and ``frequency``; if it is selected, the held-out
+        score that is lost without it (``importance``, ``importance_se``) and its ``substitutes``; if not,
+        the ``reason``.
+    ranking_ : int (n_features,)
+        A permutation of 1 to n_features, with 1 for the most useful.
+    heldout_predictions_ : DataFrame
+        For each row, the ``fold`` that held it out, that fold's ``prediction`` and each class's probability.
     split_ : str
         How the rows were split, and why.
     excluded_ : dict
@@ -173,6 +182,10 @@ class EvolutionarySelector(Validated):
             self.notes_ += outlier_notes(data.take(columns=np.flatnonzero(self.front_.pick())))
         self.history_ = pd.DataFrame(selection.history)
         self.n_evaluations_ = selection.n_evaluations
+
+    def _reason_if_useful(self) -> str:
+        """Short of a limit, the search and the curve have shown that no further column adds clearly."""
+        return OVER_BUDGET if self._is_at_limit() else ADDS_NOTHING
 
     def _plan(self, data: Dataset, scorer: Scorer) -> Evolution:
         check_rule(self.pick)

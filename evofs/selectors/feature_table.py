@@ -1,0 +1,105 @@
+"""An answer for every column: its rank and, if it is out, the reason."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evofs import constants
+from evofs.arrays import Bools, Floats, Ints
+from evofs.data.dataset import Dataset
+from evofs.data.screening import originals
+from evofs.stats.similarity import Similarity
+from evofs.validation.explanation import MOST_EXPLAINED, Importances
+
+OVER_BUDGET, ADDS_NOTHING, NOT_CHOSEN = "over the budget", "adds nothing", "not chosen"
+
+
+@dataclass(frozen=True, eq=False)
+class Pick:
+    """The selected columns of a table, and how the others relate to them.
+
+    ``usage`` (n_columns,) is higher for a column that more and smaller subsets hold. ``explained`` are the
+    selected columns that the others are compared with: all, or those in most use if there are too many.
+    """
+
+    data: Dataset
+    support: Bools
+    usage: Floats
+    explained: Ints
+    similarity: Similarity
+
+    @classmethod
+    def of(cls, data: Dataset, support: Bools, subsets: list[Bools], seed: int) -> "Pick":
+        """``subsets`` are arrays of masks, such as those of the front."""
+        selected, use = np.flatnonzero(support), usage(subsets)
+        explained = np.sort(selected[np.argsort(-use[selected], kind="stable")[:MOST_EXPLAINED]])
+        similarity = Similarity.of(data, explained, constants.COVERING_SIMILARITY, seed)
+        pairs = similarity.pairs[~support[similarity.pairs["other"]]]
+        return cls(data, support, use, explained, Similarity(pairs, similarity.relevance, similarity.adds))
+
+    def table(
+        self, frequency: Floats | None, importances: Importances, usable: Bools, if_useful: str
+    ) -> pd.DataFrame:
+        """``feature_table_``. ``if_useful`` is the reason for a column that would add something."""
+        data, pairs = self.data, self.similarity.pairs
+        # Where no fold could try a substitute, only a near copy is safe to name.
+        copies = pairs[pairs["alone"] >= constants.NEAR_COPY].groupby("selected")["other"].agg(list).to_dict()
+        substitutes = copies | importances.substitutes
+
+        reasons = np.where(self.similarity.adds, if_useful, ADDS_NOTHING).astype(object)
+        listed = [(column, other) for column, others in substitutes.items() for other in others]
+        covering = pairs[(pairs["alone"] >= constants.COVERING_SIMILARITY)].sort_values(
+            "alone", kind="stable"
+        )
+        covering = covering[~self.similarity.adds[covering["other"]] | (if_useful == ADDS_NOTHING)]
+        for column, other in [*zip(covering["selected"], covering["other"], strict=True), *listed]:
+            reasons[other] = f"covered by {data.names[column]}"
+        if not (usable | ~data.candidates).all():
+            first = originals(data, 2 * self.support + usable)
+            for column in np.flatnonzero(first != np.arange(data.n_columns)):
+                reasons[column] = (
+                    "constant" if first[column] < 0 else f"a copy of {data.names[first[column]]}"
+                )
+        reasons[~data.candidates] = list(data.reasons.values())
+
+        keys = self.support, usable, np.nan_to_num(importances.mean), self.usage
+        ranks = ranking(*keys, self.similarity.relevance)
+        return feature_table(data.names, self.support, ranks, reasons, frequency, importances, substitutes)
+
+
+def usage(subsets: list[Bools]) -> Floats:
+    """For each column, the sum of 1 / size over the subsets that hold it."""
+    total = np.zeros(subsets[0].shape[1])
+    for masks in subsets:
+        for mask in masks:
+            total[mask] += 1 / max(int(np.count_nonzero(mask)), 1)
+    return total
+
+
+def ranking(*keys: np.ndarray) -> Ints:
+    """Ranks from 1, by the highest first key, then the highest second, and so on."""
+    return np.argsort(np.lexsort([-np.asarray(key, float) for key in reversed(keys)])) + 1
+
+
+def feature_table(
+    names: np.ndarray,
+    support: Bools,
+    ranks: Ints,
+    reasons: np.ndarray,
+    frequency: Floats | None = None,
+    importances: Importances | None = None,
+    substitutes: dict[int, list[int]] | None = None,
+) -> pd.DataFrame:
+    """The table in the columns' own order, with NaN and empty lists for whatever is not given."""
+    importances, others = importances or Importances.unknown(len(names)), substitutes or {}
+    content = {
+        "selected": support,
+        "rank": ranks,
+        "frequency": np.nan if frequency is None else frequency,
+        "importance": importances.mean,
+        "importance_se": importances.se,
+        "substitutes": [[names[other] for other in others.get(at, ())] for at in range(len(names))],
+        "reason": np.where(support, "", reasons),
+    }
+    return pd.DataFrame(content, pd.Index(names, name="feature"))

@@ -1,0 +1,152 @@
+"""What a fold's own subset loses on its held-out rows without a column, or with another in its place."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.metrics import get_scorer
+
+from evofs import constants
+from evofs.arrays import Bools, Floats, Ints
+from evofs.data.columns import Scaler, dense
+from evofs.data.dataset import Dataset
+from evofs.models.families import Family, default_model, is_large_and_sparse, model_table
+from evofs.objectives.context import Context
+from evofs.objectives.wrapper.compiled import compile_metric
+from evofs.runtime.evaluator import RunContext
+from evofs.runtime.fit_warnings import collect_warnings
+
+#: The most rows that train and that test each family's model. With all, this would cost as much as a fit.
+_MOST_ROWS = {"linear": (10_000, 5000), "kernel": (1000, 1500), "trees": (10_000, 5000)}
+
+
+class Question(NamedTuple):
+    """A selected ``column``, the columns that stand for it in other subsets, and its possible substitutes."""
+
+    column: int
+    stand_ins: Ints
+    candidates: Ints
+
+
+def fold_losses(
+    questions: list[Question],
+    subset: Bools,
+    family: Family,
+    scoring: Any,
+    data: Dataset,
+    fold: tuple[Ints, Ints],
+    run: RunContext,
+) -> Floats:
+    """For each question in turn, the loss without its column, then that with each candidate in its place.
+
+    A subset with neither the column nor a stand-in loses nothing without it, and has NaN for the candidates.
+    """
+    own = np.flatnonzero(subset)
+    held = [np.intersect1d(own, [question.column, *question.stand_ins]) for question in questions]
+    tried = [[q.column, *q.candidates] for q, gone in zip(questions, held, strict=True) if len(gone)]
+    trial = _Trial(data, fold, own, np.unique(np.concatenate([own, *tried])), family, scoring, run.seed)
+    losses: list[float] = []
+    for question, gone in zip(questions, held, strict=True):
+        run.check_stop()
+        if len(gone):
+            losses += trial.losses(question, gone)
+        else:
+            losses += [0, *np.full(len(question.candidates), np.nan)]
+    return np.array(losses)
+
+
+class _Trial:
+    """The family's default model, fitted to the columns ``own`` on a fold's training rows.
+
+    A column is taken out by replacing it with its regression on the columns that remain. For a linear model
+    that equals a new fit, at a small part of the cost. Trees can rebuild far more than a regression can, so
+    they are fitted again if the subset is small.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        fold: tuple[Ints, Ints],
+        own: Ints,
+        columns: Ints,
+        family: Family,
+        scoring: Any,
+        seed: int,
+    ) -> None:
+        train, test = (
+            rows[data.take(rows, own[:0]).sample_rows(most, seed)]
+            for rows, most in zip(fold, _MOST_ROWS[family], strict=True)
+        )
+        self._data = data = data.take(np.concatenate([train, test]), columns)
+        self._train, self._test = np.split(np.arange(data.n_rows), [len(train)])
+        self._family, self._scoring = family, scoring
+        self._columns, self._own = columns, columns.searchsorted(own)
+        table = data.compact if is_large_and_sparse(data) else model_table(family, data, self._train)
+        self._table = table = np.nan_to_num(dense(table))
+        self._scaler = Scaler.fit(table[self._train].astype(float))
+        self._z = self._scaler(table.astype(float))
+        z = self._z[:, self._own]
+        known = z[self._train]
+        # The ridge grows with the subset, so that a wide one does not rebuild any column by chance.
+        ridge = 1e-4 * len(known) + len(own) ** 2 / len(known)
+        self._precision = np.linalg.inv(known.T @ known + ridge * np.eye(len(own)))
+        self._whitened = z @ self._precision
+        self._slopes = self._whitened[self._train].T @ self._z[self._train]
+        self._unexplained = self._z - z @ self._slopes
+
+        self._model = self._fitted(self._own)
+        self._metric = compile_metric(Context(data, [(self._train, self._test)], self._model, scoring))
+        self._seen = table[np.ix_(self._test, self._own)]
+        self._whole = self._score(self._model, self._seen)
+
+    def losses(self, question: Question, gone: Ints) -> list[float]:
+        """The losses for one question, whose column the subset holds as the columns ``gone``."""
+        places = self._own.searchsorted(self._columns.searchsorted(gone))
+        residuals = self._whitened[:, places] @ np.linalg.inv(self._precision[np.ix_(places, places)])
+        replaced = partial(self._replaced, places, residuals)
+        rest = np.delete(self._own, places)
+        if self._family == "trees" and 0 < len(rest) < constants.MAX_BRED_SIZE_TREES:
+            without = self._score(self._fitted(rest), self._table[np.ix_(self._test, rest)])
+        else:
+            without = replaced(None)
+        if not len(question.candidates):
+            return [self._whole - without]
+        with_own = self._whole if gone.tolist() == [question.column] else replaced(question.column)
+        return [self._whole - without, *(with_own - replaced(other) for other in question.candidates)]
+
+    def _replaced(self, places: Ints, residuals: Floats, other: int | None) -> float:
+        """The score with the columns at ``places`` predicted from the remaining ones, and from ``other``."""
+        columns = self._own[places]
+        estimate = (self._z[:, columns] - residuals)[self._test]
+        if other is not None:
+            at = self._columns.searchsorted(other)
+            new = self._unexplained[:, at] + residuals @ self._slopes[places, at]
+            known = new[self._train]
+            estimate += np.outer(new[self._test], known @ residuals[self._train] / (known @ known + 1e-9))
+        inverse = self._scaler.inverse_scale[columns]
+        estimate = self._scaler.mean[columns] + estimate / np.where(inverse > 0, inverse, np.inf)
+        table = self._seen.copy()
+        is_binned = self._family == "trees"
+        table[:, places] = estimate.round().clip(0, constants.TREE_BINS - 1) if is_binned else estimate
+        return self._score(self._model, table)
+
+    def _fitted(self, columns: Ints) -> Any:
+        data, train = self._data, self._train
+        weights = None if data.weights is None else data.weights[train]
+        model: Any = default_model(self._family, data.task)
+        return model.fit(self._table[np.ix_(train, columns)], data.y[train], weights)
+
+    def _score(self, model: Any, table: np.ndarray) -> float:
+        """By the scorer's kernel if it has one, as scikit-learn's checks take longer than the model."""
+        data, metric = self._data, self._metric
+        if metric is not None and (not data.n_classes or len(model.classes_) == data.n_classes):
+            outputs = getattr(model, metric.response)(table)
+            if data.n_classes and metric.response == "predict":
+                outputs = model.classes_.searchsorted(outputs)
+            return float(metric(np.ascontiguousarray(outputs.reshape(len(table), -1).T[None], float))[0, 0])
+        weights = {} if data.weights is None else {"sample_weight": data.weights[self._test]}
+        try:
+            with collect_warnings():
+                return float(get_scorer(self._scoring)(model, table, data.y[self._test], **weights))
+        except Exception:  # A user's scorer may ask for more than the default model has.
+            return np.nan
