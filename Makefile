@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # Between them these call every kernel.
 KERNEL_TESTS := tests/kernels/test_mic.py tests/kernels/test_proxy.py tests/kernels/test_trees.py tests/search/test_kernels.py \
-	tests/objectives/models tests/objectives/filters
+	tests/objectives/test_metrics.py tests/objectives/models tests/objectives/filters
 
 .PHONY: demo test test-kernels test-bounds test-generic lint
 

@@ -32,6 +32,8 @@ LINEAR_WIN = 0.9
 
 #: The discriminant's shrinkage, and its ridge of min(a × risk + b × risk², c).
 CLASS_SHRINKAGE, CLASS_RIDGE = 0.2, (2.5, 150, 5)
+#: Class means are shrunk as if chance were min(a × risk, b / √(classes − 1)) times as strong as it is.
+MEAN_SHRINKAGE = 80, 6
 #: The share of all regularisation for classes that is left when the table chooses the linear family.
 LINEAR_FAMILY_SCALE = 0.1
 #: The ridge under which a subset is compared with the greedy one. New groups differ in more than noise.
@@ -74,6 +76,8 @@ FINALISTS = 3
 
 #: The ridge of the linear rankings, over the risk, and what recursive elimination adds to it.
 RANKING_RIDGE, ELIMINATION_RIDGE = {"classification": 10, "regression": 2}, 0.1
+#: The heavy ridges of recursive elimination and of forward selection, which favour columns strong alone.
+HEAVY_ELIMINATION_RIDGE, HEAVY_FORWARD_RIDGES = 5, (1, 10)
 #: A place in a ranking adds 1 / (place + this) to a column's prior.
 RANK_OFFSET = 10
 #: The most columns that a search for predictive subsets considers.

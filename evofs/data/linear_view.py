@@ -111,20 +111,21 @@ def _has_heavy_tails(values: Floats) -> Bools:
 
 
 def _compress_tails(values: Floats, sample: Ints, train: Ints, targets: Floats | None) -> None:
-    """Replace heavy-tailed columns by their normal scores, in place.
+    """Pull in the tails of heavy-tailed columns, in place.
 
-    Against numeric ``targets``, which may follow the tail, only where that raises the correlation.
+    For classes, the scale becomes logarithmic far from the median. Numeric ``targets`` may follow the tail or
+    need its very shape gone, so there a column becomes its normal scores where they correlate better.
     """
     if not len(heavy := np.flatnonzero(_has_heavy_tails(values[sample]))):
         return
     tails = values[:, heavy]
-    compressed = _normal_scores(tails, sample)
-    if targets is not None:
-        before, after = (
-            np.sum((targets.T @ standardize(v[train])) ** 2, axis=0) for v in (tails, compressed)
-        )
-        compressed = np.where(after > before, compressed, tails)
-    values[:, heavy] = compressed
+    if targets is None:
+        z = np.where(np.isnan(tails), np.nan, Scaler.fit(tails[sample])(tails))
+        values[:, heavy] = np.arcsinh(2 * (z - np.median(np.nan_to_num(z[sample]), axis=0)))
+        return
+    scores = _normal_scores(tails, sample)
+    before, after = (np.sum((targets.T @ standardize(v[train])) ** 2, axis=0) for v in (tails, scores))
+    values[:, heavy] = np.where(after > before, scores, tails)
 
 
 def _normal_scores(values: Floats, sample: Ints) -> Floats:

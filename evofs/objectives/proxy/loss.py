@@ -88,14 +88,14 @@ class Proxy:
     @cached_property
     def _heavy(self) -> tuple[Linear, Ints]:
         """The regression under the heavy ridge, and each column's place in its forward selection."""
-        z, ridge = _single(self._data.standardized), self._regularization.heavy_ridge
+        z, ridge = _single(self._regularization.z), self._regularization.heavy_ridge
         sides = target_scores(self._data).T @ z / len(z)
         order = rankings.forward(rankings.correlations(z), sides.T, ridge, constants.MAX_BRED_SIZE)
         return _model(z, sides, ridge), np.argsort(order)
 
     @cached_property
     def _linear(self) -> Linear:
-        z = self._data.standardized
+        z = self._regularization.z
         if not self._data.n_classes:
             return self._heavy[0]._replace(ridge=self._regularization.ridge)
         codes = np.unique(self._data.target, return_inverse=True)[1]
@@ -136,6 +136,7 @@ class Proxy:
             truth = amounts = target_scores(data)[rows]
             slots = np.zeros(len(rows), int)
         return Vote(
+            # With its class mean shrunk, a row would lie away from its own class, which misleads a vote.
             table=_padded(data.standardized[rows].T, VOTERS_AT_ONCE),
             n_real=len(rows),
             slots=slots.astype(np.int64),

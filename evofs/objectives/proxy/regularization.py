@@ -12,6 +12,7 @@ from evofs.data.target_codes import target_scores
 from evofs.objectives.context import Context
 from evofs.objectives.proxy.marginal_likelihood import dense_fit, log_choices, sparse_deviance
 from evofs.stats import rankings
+from evofs.stats.correlation import class_centres
 
 #: Keeps float32 systems solvable on collinear columns.
 _LEAST_RIDGE = 0.001
@@ -25,6 +26,7 @@ class Regularization:
     subset of its size. ``size_penalty`` is a factor on the linear loss.
     """
 
+    z: Floats  # The table as the linear model sees it.
     ridge: float
     shrinkage: float
     heavy_ridge: float
@@ -46,12 +48,26 @@ def overfitting_risk(data: Dataset) -> float:
     return float(np.log(max(data.source.shape[1], 2)) / (data.n_rows * max(bits, 1e-3)))
 
 
+def shrink_class_means(data: Dataset, risk: float) -> Floats:
+    """Z-scores with each column's class means moved towards 0, the more the nearer they are to chance."""
+    if not data.n_classes:
+        return data.standardized
+    centres, counts = class_centres(data.standardized, data.target, data.n_classes)
+    signal = counts @ centres**2
+    # Chance alone gives a signal of the number of classes less one. The cap falls with that number, or it
+    # would hide the markers of single classes among many.
+    chance, (slope, cap) = max(int(np.count_nonzero(counts)) - 1, 1), constants.MEAN_SHRINKAGE
+    noise = chance * min(slope * risk, cap / np.sqrt(chance))
+    return data.standardized - (centres * (noise / np.maximum(signal + noise, 1e-12)))[data.target]
+
+
 def for_classes(data: Dataset, risk: float, context: Context) -> Regularization:
     # Spectra tell classes apart by small differences between nearly equal columns, which shrinking wipes out.
     scale = constants.LINEAR_FAMILY_SCALE if context.family == "linear" else 1
     slope, curve, most = constants.CLASS_RIDGE
     weight, most_risk = constants.SHORTFALL_BY_RISK
     return Regularization(
+        z=shrink_class_means(data, scale * risk),
         ridge=_LEAST_RIDGE + scale * min(slope * risk + curve * risk**2, most),
         shrinkage=scale * constants.CLASS_SHRINKAGE,
         heavy_ridge=constants.HEAVY_RIDGE if data.groups is None else constants.HEAVY_RIDGE_GROUPED,
@@ -88,6 +104,7 @@ def for_regression(data: Dataset, risk: float, context: Context) -> Regularizati
     # 1 for one target. Several unrelated ones average out a column's chance correlations.
     overlap = np.sum((target.T @ target / n_rows) ** 2)
     return Regularization(
+        z=data.standardized,
         ridge=ridge,
         shrinkage=0.0,
         heavy_ridge=constants.HEAVY_RIDGE_FACTOR * ridge,

@@ -10,7 +10,7 @@ from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
 from evofs.data.target_codes import target_scores
 from evofs.models.input_adapter import column_importances
-from evofs.objectives.proxy.regularization import overfitting_risk
+from evofs.objectives.proxy.regularization import overfitting_risk, shrink_class_means
 from evofs.objectives.proxy.trees import TreeProxy
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.fit_warnings import collect_warnings
@@ -34,21 +34,27 @@ class LinearRankings:
             part.sample(max(_MOST_CELLS // part.n_columns, 100), seed).resampled(seed)
         )
         self._bits = encoding.bits[self._columns]
-        self._z, self._target = (a.astype(np.float32) for a in (part.standardized, target_scores(part)))
+        self._z, self._target = (
+            a.astype(np.float32) for a in (shrink_class_means(part, self._risk), target_scores(part))
+        )
         self._alone = relevance(part.standardized, part.target, part.n_classes)
         self._ridge = 0.002 + constants.RANKING_RIDGE[part.task] * self._risk
         wide = len(self._bits) > _PAIR_COLUMNS
-        steps = min(encoding.max_added, constants.MAX_BRED_SIZE if wide else constants.MAX_SEED_SIZE)
-        given = np.flatnonzero(self._bits == KEPT)[: constants.MAX_SEED_SIZE].tolist()
-        sides = (self._z.T @ self._target / len(self._z)).astype(float)
-        self._greedy = rankings.forward(rankings.correlations(self._z), sides, self._ridge, steps, given)
+        self._steps = min(encoding.max_added, constants.MAX_BRED_SIZE if wide else constants.MAX_SEED_SIZE)
+        self._with_all = rankings.correlations(self._z)
+        self._sides = (self._z.T @ self._target / len(self._z)).astype(float)
+        self._greedy = self._forward(self._ridge)
 
     def orders(self) -> list[Ints]:
-        """By each column's own correlation, by recursive elimination and by forward selection."""
-        by_elimination = rankings.elimination(
-            self._z, self._target, self._ridge + constants.ELIMINATION_RIDGE
-        )
-        orders = np.argsort(-self._alone, kind="stable"), by_elimination, self._greedy
+        """By each column's own correlation, by mRMR, by recursive elimination and by forward selection."""
+        ridges = self._ridge + constants.ELIMINATION_RIDGE, constants.HEAVY_ELIMINATION_RIDGE
+        orders = [
+            np.argsort(-self._alone, kind="stable"),
+            rankings.least_redundant(self._with_all, self._alone, min(self._steps, constants.MAX_BRED_SIZE)),
+            *(rankings.elimination(self._z, self._target, ridge) for ridge in ridges),
+            self._greedy,
+            *(self._forward(self._ridge + more) for more in constants.HEAVY_FORWARD_RIDGES),
+        ]
         return [self._bits[order] for order in orders]
 
     def by_price(self, costs: Floats) -> Ints:
@@ -63,6 +69,10 @@ class LinearRankings:
             strong = z[:, self._greedy[: min(_STRONG_COLUMNS, len(z) // 10)]]
             target = target - strong @ np.linalg.lstsq(strong, target, rcond=1e-4)[0]
         return self._bits[some[rankings.interacting(z[:, some], target)]]
+
+    def _forward(self, ridge: float) -> Ints:
+        given = np.flatnonzero(self._bits == KEPT)[: constants.MAX_SEED_SIZE].tolist()
+        return rankings.forward(self._with_all, self._sides, ridge, self._steps, given)
 
 
 def _screen(data: Dataset, encoding: Encoding) -> Ints:
