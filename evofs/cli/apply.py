@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from evofs.cli.inputs import TableFile, table_file
+from evofs.cli.options import max_cost, max_loss, min_features
 from evofs.report.notes import note
 
 
@@ -25,8 +26,11 @@ from evofs.report.notes import note
     metavar="K",
     help="Take the best subset of at most K columns that the run found, not the recommended one.",
 )
+@min_features
+@max_loss
+@max_cost
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-def apply(run: Path, out: Path, max_features: int | None, force: bool, **options: Any) -> None:
+def apply(run: Path, out: Path, force: bool, **options: Any) -> None:
     """Write the columns of DATA that a saved RUN chose, with its identifiers, group and target."""
     from evofs.io.chosen_columns import chosen_columns
     from evofs.io.run_folder import Run
@@ -39,7 +43,7 @@ def apply(run: Path, out: Path, max_features: int | None, force: bool, **options
     check_replaceable(out, source.paths, force)
     saved = Run.load(run)
     names = saved.front.feature_names
-    features = names[saved.front.pick(max_features=max_features)].tolist()
+    features = names[saved.front.pick(**options)].tolist()
     reading = source.load()
     table = chosen_columns(reading, features, set(names), saved.summary, is_text(out))
     # Semicolons go with decimal commas, and with the spreadsheets that expect both.

@@ -36,6 +36,8 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     "[default: logit or ridge, kernel-ridge, random-forest]",
 )
 @click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to select.")
+@options.min_features
+@options.max_loss
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]")
 @click.option("--folds", type=click.IntRange(2), default=5, metavar="N", help="Outer folds.  [default: 5]")
 @options.running
@@ -58,6 +60,8 @@ def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> No
         random_state=settings["seed"],
         scoring=settings["scoring"],
         max_features=settings["max_features"],
+        min_features=settings["min_features"],
+        max_loss=settings["max_loss"],
         checkpoint=settings["checkpoint"],
         verbose=True,
     )

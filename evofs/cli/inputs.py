@@ -56,7 +56,7 @@ labelled_table = together(
         "--target",
         multiple=True,
         metavar="COL",
-        help="The column to predict; repeat for multi-output regression.",
+        help="The column to predict; repeat, or use * in a name, for several numbers or 0/1 labels.",
     ),
     click.option(
         "--group", metavar="COL", help="Rows that share this value, such as a speaker, stay in one fold."
@@ -173,7 +173,7 @@ class Inputs:
         )
         task = infer_task(roles.y, self.task, X=roles.X)
         data, roles = planned_dataset(roles, task, [*self.feature, *keep], n_folds, self.shuffle)
-        show_understanding(self.source, roles, task)
+        show_understanding(self.source, roles, data.task_name)
         return data, roles
 
     def _example_table(self) -> "pd.DataFrame":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import evofs
-from evofs.cli.options import MODEL_NAMES, together
+from evofs.cli.options import MODEL_NAMES, max_cost, max_loss, min_features, together
 from evofs.errors import InputError
 from evofs.evaluation.methods import METHODS
 
@@ -25,6 +25,8 @@ def _rule(context: click.Context, parameter: click.Parameter, text: str | None) 
 
 search_options = together(
     click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to keep."),
+    min_features,
+    max_loss,
     click.option("--keep", multiple=True, metavar="COL", help="Always select this column; repeat for more."),
     click.option(
         "--feature-group",
@@ -41,8 +43,9 @@ search_options = together(
         "--costs",
         type=click.Path(path_type=Path),
         metavar="FILE",
-        help="A table of column names and their costs, to minimise in place of the size.",
+        help="A table of columns or feature groups and their costs, to minimise in place of the size.",
     ),
+    max_cost,
     click.option(
         "--model",
         metavar="NAME",
@@ -103,10 +106,14 @@ def _with_constraints(given: dict[str, Any], roles: "Roles") -> dict[str, Any]:
 
     check_candidates(roles, given.get("keep", ()), "--keep")
     settings = {name: value for name, value in given.items() if name not in _SETTINGS}
-    if groups := feature_groups(roles, given.get("feature_group", ()), given.get("feature_groups_by")):
-        settings["feature_groups"] = groups
     if "costs" in given:
         settings["costs"] = read_costs(given["costs"], roles)
+    priced = settings.get("costs", {}).keys()
+    if groups := feature_groups(
+        roles, given.get("feature_group", ()), given.get("feature_groups_by"), priced
+    ):
+        # Groups need their names only for their prices, and checkpoints record them as a list.
+        settings["feature_groups"] = groups if groups.keys() & priced else list(groups.values())
     return settings
 
 
@@ -117,6 +124,7 @@ def build_selector(
     model: str | None,
     scoring: str | None,
     folds: int,
+    max_loss: float | None,
     max_time: float | None,
     checkpoint: Any,
     seed: int,
@@ -134,6 +142,7 @@ def build_selector(
         "task": task,
         "scoring": scoring,
         "validation": folds or None,
+        "max_loss": max_loss,
         "max_time": max_time,
         "checkpoint": checkpoint,
         "n_jobs": jobs,

@@ -29,6 +29,23 @@ def together(*decorators: Decorator) -> Decorator:
 jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to use.  [default: all]")
 
 
+max_loss = click.option(
+    "--max-loss",
+    type=float,
+    metavar="SHARE",
+    help="Take the smallest subset within this share of the score of all columns, as 0.01 for 1%.",
+)
+min_features = click.option(
+    "--min-features",
+    type=click.IntRange(1),
+    metavar="K",
+    help="The fewest columns to keep; with the same --max-features, exactly K.",
+)
+max_cost = click.option(
+    "--max-cost", type=click.FloatRange(0), metavar="X", help="The most that the columns may cost together."
+)
+
+
 def _connect(context: click.Context, parameter: click.Parameter, address: str | None) -> None:
     if address is not None and not context.resilient_parsing:
         from evofs.runtime.cluster import connected

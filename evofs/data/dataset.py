@@ -25,6 +25,7 @@ from evofs.data.target import encode_target, infer_task, refuse_survival
 from evofs.errors import InputError
 
 _BLOCK_CELLS = 2_000_000
+_FEWEST_LABELLED = 5
 _BY_COLUMN = ("columns", "names", "numeric")
 _BY_ROW = ("rows", "y", "target", "groups", "weights", "time")
 
@@ -57,7 +58,7 @@ class Dataset:
         The target as scikit-learn estimators take it.
     target
         Class codes (n_rows,) in sorted label order, or floats (n_rows, n_targets). After ``take``
-        some of the ``n_classes`` codes may be absent. ``n_classes`` is 0 for regression.
+        some of the ``n_classes`` codes may be absent. ``n_classes`` is 0 for the floats.
     groups : (n_rows,) or None
         Integer codes.
     weights : (n_rows,) or None
@@ -122,7 +123,7 @@ class Dataset:
             numeric=numeric,
             y=labels,
             target=target,
-            n_classes=int(target.max()) + 1 if task == "classification" else 0,
+            n_classes=int(target.max()) + 1 if target.ndim == 1 else 0,
             groups=None if groups is None else encode_groups(per_row("groups", groups, n_rows, rows)),
             weights=scale_weights(weights[rows]),
             time=None if time is None else encode_time(per_row("time", time, n_rows, rows)),
@@ -131,6 +132,16 @@ class Dataset:
     @property
     def task(self) -> str:
         return "classification" if self.n_classes else "regression"
+
+    @property
+    def is_multilabel(self) -> bool:
+        """Whether the target is several 0/1 labels. The search and the default models regress on them."""
+        return self.y.ndim == 2 and self.y.dtype.kind == "i"
+
+    @property
+    def task_name(self) -> str:
+        """The task as results name it."""
+        return "multilabel" if self.is_multilabel else self.task
 
     @property
     def n_rows(self) -> int:
@@ -213,6 +224,13 @@ class Dataset:
             excluded={},
             numeric=np.ones(width, bool),
         )
+
+    def without_rare_labels(self) -> "Dataset":
+        """Of several labels, ``target`` without those that a few rows have, which chance may explain."""
+        if not self.is_multilabel:
+            return self
+        counts = np.minimum(self.y.sum(axis=0), self.n_rows - self.y.sum(axis=0))
+        return replace(self, target=self.y[:, counts >= min(_FEWEST_LABELLED, counts.max())].astype(float))
 
     def column(self, position: int) -> Floats:
         """One column of ``compact``."""

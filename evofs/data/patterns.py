@@ -5,12 +5,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from evofs.arrays import Floats, Ints
+from evofs.arrays import Bools, Floats, Ints
 from evofs.errors import InputError, unknown
 
 Names: TypeAlias = Sequence[str] | np.ndarray | pd.Index
@@ -92,7 +93,7 @@ def group_columns(feature_groups: Any, names: np.ndarray) -> Ints:
     if feature_groups is None:
         return codes
     claimed = np.zeros(len(names), bool)
-    for members in _members(feature_groups, names):
+    for _, members in _groups(feature_groups, names):
         if claimed[members].any():
             raise InputError(f"Column {names[members[claimed[members]][0]]!r} is in two feature groups.")
         claimed[members] = True
@@ -100,12 +101,18 @@ def group_columns(feature_groups: Any, names: np.ndarray) -> Ints:
     return codes
 
 
-def _members(feature_groups: Any, names: np.ndarray) -> list[Ints]:
+def _groups(feature_groups: Any, names: np.ndarray) -> list[tuple[Any, Ints]]:
+    """Each group's name, which is its key, label, captured text or pattern, and its columns."""
+    if isinstance(feature_groups, str) and "(" not in feature_groups:
+        return [(feature_groups, find_columns(feature_groups, names))]
     if isinstance(feature_groups, str | re.Pattern):
-        return _by_label(_captured(feature_groups, names))
+        return [
+            (",".join(filter(None, parts)), members)
+            for parts, members in _captured(feature_groups, names).items()
+        ]
     index = pd.Index(names)  # Made once, or thousands of groups would each hash every name.
     if isinstance(feature_groups, Mapping):
-        return [find_columns(members, index) for members in feature_groups.values()]
+        return [(name, find_columns(members, index)) for name, members in feature_groups.items()]
     if isinstance(feature_groups, pd.Series) and feature_groups.index.isin(names).all():
         return _by_label(feature_groups.reindex(names))
     if not isinstance(feature_groups, Iterable):
@@ -118,13 +125,23 @@ def _members(feature_groups: Any, names: np.ndarray) -> list[Ints]:
                 "column, or a list of groups that are each a list of columns or a pattern with *."
             )
         return _by_label(groups)
-    return [find_columns(members, index) for members in groups]
+    return [(_listed_name(members), find_columns(members, index)) for members in groups]
 
 
-def _captured(expression: str | re.Pattern[str], names: np.ndarray) -> list[Any]:
-    """What the expression's brackets capture in each name. Without brackets it is one ``*`` pattern."""
-    if isinstance(expression, str) and "(" not in expression:
-        return list(np.where(np.isin(np.arange(len(names)), find_columns(expression, names)), 0, np.nan))
+def _listed_name(members: Any) -> str | None:
+    """A listed group is named as the command line writes it: its items, with commas between."""
+    if isinstance(members, list | tuple):
+        return ",".join(map(str, members))
+    return members if isinstance(members, str) else None
+
+
+def captured_groups(expression: str, names: np.ndarray) -> list[tuple[str, list[str]]]:
+    """The groups of a regular expression, each as its name and those of its columns."""
+    return [(name, names[members].tolist()) for name, members in _groups(expression, names)]
+
+
+def _captured(expression: str | re.Pattern[str], names: np.ndarray) -> dict[tuple[str, ...], Ints]:
+    """The columns for each thing that the expression's brackets capture."""
     try:
         matches = [re.match(expression, name) for name in names]
     except re.error as error:
@@ -133,25 +150,65 @@ def _captured(expression: str | re.Pattern[str], names: np.ndarray) -> list[Any]
         ) from error
     if not any(matches):
         raise InputError(f"The feature groups {expression!r} match no column.")
-    return [match and repr(match.groups()) for match in matches]
+    found = defaultdict(list)
+    for position, match in enumerate(matches):
+        if match:
+            found[match.groups()].append(position)
+    return {parts: np.array(members) for parts, members in found.items()}
 
 
-def _by_label(labels: Any) -> list[Ints]:
+def _by_label(labels: Any) -> list[tuple[Any, Ints]]:
     series = pd.Series(list(labels))
-    return list(series.groupby(series, sort=False).indices.values())
+    return list(series.groupby(series, sort=False).indices.items())
 
 
-def column_costs(costs: Any, names: np.ndarray) -> Floats | None:
-    """A cost for each column, from a sequence or from a mapping in which unnamed columns cost 1."""
+def column_costs(
+    costs: Any, names: np.ndarray, feature_groups: Any = None, candidates: Bools | None = None
+) -> Floats | None:
+    """A cost for each column, from a sequence or from a mapping in which unnamed columns cost 1.
+
+    A key that names one of the ``feature_groups`` is one price, which that group's ``candidates`` share.
+    """
     if costs is None:
         return None
-    if isinstance(costs, Mapping | pd.Series):
-        listed = np.ones(len(names), dtype=object)
-        index = pd.Index(names)
-        # A column's own cost outranks that of a pattern.
-        for item, cost in sorted(costs.items(), key=lambda pair: pair[0] in index or "*" not in str(pair[0])):
-            listed[find_columns([item], index)] = cost
-        costs = listed
+    if not isinstance(costs, Mapping | pd.Series):
+        return _checked_costs(costs, names)
+    groups = {} if feature_groups is None else dict(_groups(feature_groups, names))
+    prices = {key: cost for key, cost in costs.items() if isinstance(key, str) and key in groups}
+    own = {key: cost for key, cost in costs.items() if key not in prices}
+    listed, index = np.ones(len(names), dtype=object), pd.Index(names)
+    is_named = np.zeros(len(names), bool)
+    # A column's own cost outranks that of a pattern.
+    for is_name, item in sorted(
+        ((key in index or "*" not in str(key), key) for key in own), key=itemgetter(0)
+    ):
+        if (
+            is_name
+            and isinstance(item, str)
+            and groups
+            and not find_columns([item], index, strict=False).size
+        ):
+            raise unknown(
+                "column or feature group", item, [*names, *(g for g in groups if isinstance(g, str))]
+            )
+        columns = find_columns([item], index)
+        listed[columns], is_named[columns] = own[item], is_name
+    values = _checked_costs(listed, names)
+    for name, price in zip(
+        prices, _checked_costs(list(prices.values()), np.array(list(prices), object)), strict=True
+    ):
+        members = groups[name]
+        if len(twice := members[is_named[members]]):
+            raise InputError(
+                f"costs prices both the group {name!r} and its column {names[twice[0]]!r}. Keep one."
+            )
+        sharing = members if candidates is None else members[candidates[members]]
+        values[members] = 0
+        values[sharing] = price / max(len(sharing), 1)
+    return values
+
+
+def _checked_costs(costs: Any, names: np.ndarray) -> Floats:
     try:
         values = np.array(costs, dtype=float)
     except (TypeError, ValueError) as error:

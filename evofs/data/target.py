@@ -56,7 +56,7 @@ def infer_task(y: Any, task: str = "auto", estimator: Any = None, X: Table = Non
         return "classification" if kind == "classifier" else "regression"
     given = np.asarray(y)
     if given.ndim == 2 and given.shape[1] > 1:
-        return "regression"
+        return "regression" if _as_indicators(given) is None else "classification"
     if isinstance(y, pd.Series | pd.DataFrame) and isinstance(
         pd.DataFrame(y).dtypes.iloc[0], pd.CategoricalDtype
     ):
@@ -66,6 +66,15 @@ def infer_task(y: Any, task: str = "auto", estimator: Any = None, X: Table = Non
         return "classification"
     numbers = present.astype(float)
     return "classification" if _looks_like_labels(numbers) and not _is_ordered(numbers, X) else "regression"
+
+
+def _as_indicators(labels: np.ndarray) -> np.ndarray | None:
+    """A table of 0 and 1 as integers, also where they are booleans or text; None for any other."""
+    try:
+        numbers = labels.astype(float)
+    except (TypeError, ValueError):
+        return None
+    return numbers.astype(int) if np.isin(numbers, (0, 1)).all() else None
 
 
 def _is_ordered(numbers: np.ndarray, X: Table) -> bool:
@@ -107,14 +116,14 @@ def encode_target(y: Any, task: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the target as estimators take it, and as kernels do.
 
     The second is class codes of shape (n_rows,) in sorted label order, or floats of shape
-    (n_rows, n_targets).
+    (n_rows, n_targets) for regression and for several labels, which estimators take as integers.
     """
     given = np.asarray(y)
     if given.ndim == 2 and given.shape[1] == 1:
         given = given[:, 0]
     if given.ndim not in (1, 2):
         raise InputError(
-            f"y should be a 1d array, or a table of numeric targets; it has shape {given.shape}."
+            f"y should be a 1d array, or a table of numbers or 0/1 labels; it has shape {given.shape}."
         )
     if np.iscomplexobj(given):
         raise InputError("Complex data not supported: the target holds complex numbers.")
@@ -124,12 +133,21 @@ def encode_target(y: Any, task: str) -> tuple[np.ndarray, np.ndarray]:
         )
     if given.dtype.kind == "f" and np.isinf(given).any():
         raise InputError("The target contains infinity. Leave those rows out.")
-    return _encode_classes(given) if task == "classification" else _encode_numbers(given)
+    if task != "classification":
+        return _encode_numbers(given)
+    return _encode_classes(given) if given.ndim == 1 else _encode_labels(given)
+
+
+def _encode_labels(given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A label that no row has is no error, since a part of a table with many labels often has some."""
+    if (labels := _as_indicators(given)) is None:
+        raise InputError("Classification takes one target column, or several that hold only 0 and 1.")
+    if not np.ptp(labels, axis=0).any():
+        raise InputError("Every label has the same value in every row, so there is nothing to predict.")
+    return labels, labels.astype(float)
 
 
 def _encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if labels.ndim == 2:
-        raise InputError("Classification takes one target column. Several targets must all be numbers.")
     if labels.dtype == object:
         typed = pd.Series(labels).infer_objects().to_numpy()
         labels = labels.astype(str) if typed.dtype == object else typed

@@ -20,10 +20,12 @@ from evofs.evaluation.registry import check_models, check_selectors, first_estim
 from evofs.evaluation.schedule import run_tasks
 from evofs.evaluation.task_store import TaskStore, started_with
 from evofs.evaluation.tasks import Plan, TaskResult
+from evofs.front.curve import check_max_loss
 from evofs.objectives.scoring import check_scoring, metric_name
 from evofs.runtime.progress import progress
 from evofs.runtime.threads import check_jobs
-from evofs.selectors.base import check_count, draw_seed, kept_columns, own_splits
+from evofs.selectors.base import draw_seed, kept_columns, own_splits
+from evofs.selectors.encoding import Constraints
 from evofs.selectors.evolutionary.selector import EvolutionarySelector
 from evofs.stats.giveaways import giveaways
 from evofs.validation.intervals import Precision
@@ -45,6 +47,8 @@ def compare(
     task: str = "auto",
     scoring: Any = None,
     max_features: int | None = None,
+    min_features: int | None = None,
+    max_loss: float | None = None,
     checkpoint: Any = None,
     verbose: bool = False,
 ) -> Comparison:
@@ -57,7 +61,7 @@ def compare(
     ----------
     X : DataFrame, array or sparse matrix of shape (n_rows, n_features)
         It may have missing values and text columns.
-    y : array of shape (n_rows,) or, for several numeric targets, (n_rows, n_targets)
+    y : array of shape (n_rows,) or, for several numeric targets or 0/1 labels, (n_rows, n_targets)
     groups : array of shape (n_rows,), optional
         Rows of one group stay on one side of the outer folds, and of any inner ones.
     selectors : list or dict of selectors or names, optional
@@ -81,6 +85,11 @@ def compare(
         As in :class:`~evofs.EvolutionarySelector`.
     max_features : int, optional
         The limit of the searches that are given by name, and the size of peers that have none to follow.
+    min_features : int, default=None
+        The fewest columns that those searches and peers keep.
+    max_loss : float, default=None
+        As in :class:`~evofs.EvolutionarySelector`, for the method ``"evolution"``. To compare within a
+        budget, pass selectors that have ``costs`` and ``max_cost``.
     checkpoint : path, optional
         A folder of finished work, from which the same call resumes.
     verbose : bool
@@ -95,7 +104,18 @@ def compare(
     """
     data = Dataset.build(X, y, groups, task, first_estimator(estimators), sample_weight, time)
     return compare_checked(
-        data, selectors, estimators, cv, n_jobs, random_state, scoring, max_features, checkpoint, verbose
+        data,
+        selectors,
+        estimators,
+        cv,
+        n_jobs,
+        random_state,
+        scoring,
+        max_features,
+        checkpoint,
+        verbose,
+        min_features,
+        max_loss,
     )
 
 
@@ -110,13 +130,19 @@ def compare_checked(
     max_features: int | None,
     checkpoint: Any,
     verbose: bool,
+    min_features: int | None = None,
+    max_loss: float | None = None,
 ) -> Comparison:
     """``compare`` on a table that is already checked, whose split may already be planned."""
     check_jobs(n_jobs)
-    if max_features is not None:
-        check_count("max_features", max_features)
+    Constraints.check(data.names, max_features, min_features=min_features)
+    if max_loss is not None:
+        check_max_loss(max_loss, None)
+    limits = {"max_features": max_features, "min_features": min_features}
     started = started_with(checkpoint, data.task)
-    methods = check_selectors(started.selectors if selectors is None else selectors, scoring, max_features)
+    methods = check_selectors(
+        started.selectors if selectors is None else selectors, scoring, limits, max_loss
+    )
     models = check_models(started.estimators if estimators is None else estimators, data)
     scoring = check_scoring(started.scoring if scoring is None else scoring, data, *models.values())
     n_given = data.source.shape[0]
@@ -130,13 +156,13 @@ def compare_checked(
         "task": data.task,
         "scoring": scoring,
         "cv": cv,
-        "max_features": max_features,
+        **limits,
         "random_state": random_state,
     }
     serial = n_jobs is not None or joblib.effective_n_jobs(None) > 1
     leader = _leader(list(methods.values()))
     width = int(data.candidates.sum())
-    size = min(max_features or round(math.sqrt(width)), width)
+    size = min(max_features or max(round(math.sqrt(width)), min_features or 1), width)
     with TaskStore(checkpoint, data, settings, draw_seed(random_state)) as store:
         outer = OuterCV.split(cv, data, store.seed, "cv", metric_name(scoring))
         plan = Plan(list(methods.values()), models, scoring, store.seed, serial)
@@ -190,7 +216,7 @@ def _assemble(
         masks=masks,
         seconds=seconds,
         errors=errors,
-        task=data.task,
+        task=data.task_name,
         metric=metric_name(plan.scoring),
         test_to_train=precision.test_to_train,
         subject=methods[subject],

@@ -50,7 +50,7 @@ METHODS = {
             "validation": None,
             "pick": "best",
         },
-        fixed=("objectives", "algorithm", "costs"),
+        fixed=("objectives", "algorithm", "costs", "max_cost"),
         is_search=True,
     ),
     "sffs": Method("SFFSSelector", is_search=True, is_wrapper=True),

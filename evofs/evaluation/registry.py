@@ -27,17 +27,24 @@ DEFAULT_MODELS = {
 _DENSE_CELLS = 20_000_000
 
 
-def check_selectors(given: Any, scoring: Any, max_features: int | None) -> dict[str, Any]:
+def check_selectors(
+    given: Any, scoring: Any, limits: dict[str, int | None], max_loss: float | None
+) -> dict[str, Any]:
     """The methods by name. The first is all columns, whose selector is None."""
-    limits = {"scoring": scoring} | ({} if max_features is None else {"max_features": max_features})
-    known = {
-        name: method.build().set_params(**limits if method.is_search else {})
+    settings = {"scoring": scoring} | {name: limit for name, limit in limits.items() if limit is not None}
+    known: dict[str, Any] = {
+        name: method.build().set_params(**settings if method.is_search else {})
         for name, method in METHODS.items()
     } | {name: Peer(name) for name in PEERS}
+    known["evolution"].set_params(max_loss=max_loss)
     named = _named(DEFAULT_METHODS if given is None else given, partial(_look_up, "method", known))
     for name, selector in named.items():
         if not (isinstance(selector, Peer | Pipeline) or _has(selector, "get_support")):
             raise InputError(f"The selector {name!r} must have get_support, as SelectKBest() does.")
+    if max_loss is not None and not any(selector is known["evolution"] for selector in named.values()):
+        raise InputError(
+            "max_loss applies to the method 'evolution'. Add that, or set it on your own selector."
+        )
     if ALL_COLUMNS in named or not named:
         raise InputError(f"Name one or more selectors. {ALL_COLUMNS!r} is always compared, so leave it out.")
     return {ALL_COLUMNS: None} | named
@@ -52,7 +59,8 @@ def check_models(given: Any, data: Dataset) -> dict[str, Any]:
     look_up = partial(_look_up, f"{data.task} model", known)
     named = _named(DEFAULT_MODELS[data.task] if given is None else given, look_up)
     for name, model in named.items():
-        if not _has(model, "predict") or (is_regressor if data.n_classes else is_classifier)(model):
+        is_wrong_kind = is_regressor if data.n_classes else is_classifier
+        if not _has(model, "predict") or (is_wrong_kind(model) and not data.is_multilabel):
             kind = "classifier, such as SVC()" if data.n_classes else "regressor, such as Ridge()"
             raise InputError(f"The task is {data.task}, so the model {name!r} must be a {kind}.")
     if not named:

@@ -1,13 +1,16 @@
-"""Scores against size, fold by fold, and the rules that choose a size from them."""
+"""Scores against size or cost, fold by fold, and the rules that choose a size from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
+from evofs.errors import InputError
 
 
 def ladder(largest: int) -> Ints:
@@ -22,25 +25,37 @@ def standard_error(scores: Floats) -> Floats:
     return np.std(scores, axis=0, ddof=min(len(scores) - 1, 1)) / np.sqrt(len(scores))
 
 
+def check_max_loss(max_loss: Any, rule: Any) -> None:
+    """Refuse anything but a share, and any ``rule`` beside it."""
+    if isinstance(max_loss, bool) or not isinstance(max_loss, Real) or not 0 <= float(max_loss) < 1:
+        raise InputError(
+            f"max_loss must be a share from 0 to below 1, such as 0.01 for 1%, not {max_loss!r}."
+        )
+    if rule is not None:
+        raise InputError(f"max_loss and pick={rule!r} each choose the subset. Leave one out.")
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """How a model scores on the best subset of at most each size. Higher is better.
+    """How a model scores on the best subset of at most each size, or within each budget. Higher is better.
 
     Attributes
     ----------
     sizes : (n_sizes,)
-        Ascending.
+        Ascending or, with ``budgets``, the size of the front's subset within each.
     scores : (n_folds, n_sizes)
     baseline : (n_folds,)
         The scores with all ``n_features`` columns; NaN where they were not or could not be had.
     metric, model
         The names of the score and of the model that was scored.
-    largest_searched : int or None
-        Larger sizes than this were not found by a search, but filled up from a ranking.
+    largest_searched : number or None
+        Larger ``steps`` than this were not found by a search, but filled up from a ranking.
     error_factor
         The standard error of a mean over these folds, which share rows, over that of independent ones.
     pick : (score, se) or None
         The held-out score of the recommended subset, which its choice does not flatter, and its error.
+    budgets : (n_sizes,) or None
+        Ascending, on a curve that goes by cost.
     """
 
     sizes: Ints
@@ -49,26 +64,53 @@ class Curve:
     n_features: int
     metric: str
     model: str
-    largest_searched: int | None = None
+    largest_searched: float | None = None
     error_factor: float = 1.0
     pick: Sequence[float] | None = None
+    budgets: Floats | None = None
+
+    @property
+    def by_cost(self) -> bool:
+        return self.budgets is not None
+
+    @property
+    def steps(self) -> np.ndarray:
+        """The limit at each point: its budget if the curve goes by cost, and else its size."""
+        return self.sizes if self.budgets is None else self.budgets
 
     def to_frame(self) -> pd.DataFrame:
-        """``size``, ``score`` and its standard error ``se``, with all columns as the last row."""
+        """``size``, ``score``, its standard error ``se`` and any ``budget``. The last row is all columns."""
         scores = np.column_stack([self.scores, self.baseline])
         sizes = np.append(self.sizes, self.n_features)
         errors = self.error_factor * standard_error(scores)
-        return pd.DataFrame({"size": sizes, "score": scores.mean(axis=0), "se": errors})
+        frame = pd.DataFrame({"size": sizes, "score": scores.mean(axis=0), "se": errors})
+        return frame if self.budgets is None else frame.assign(budget=np.append(self.budgets, np.nan))
 
     def folds(self, chosen: Bools) -> "Curve":
         """The curve of some of the folds."""
         return replace(self, scores=self.scores[chosen], baseline=self.baseline[chosen])
 
-    def up_to(self, largest: int) -> "Curve":
-        """The curve without the sizes above ``largest``."""
-        return replace(
-            self, sizes=self.sizes[self.sizes <= largest], scores=self.scores[:, self.sizes <= largest]
+    def points(self, chosen: Bools) -> "Curve":
+        """The curve at some of its points."""
+        budgets = None if self.budgets is None else self.budgets[chosen]
+        return replace(self, sizes=self.sizes[chosen], scores=self.scores[:, chosen], budgets=budgets)
+
+    def first_within(self, max_loss: float) -> int | None:
+        """The first position that loses at most this share of the score of all columns, if any does."""
+        full = self.baseline.mean()
+        within = full - self.scores.mean(axis=0) <= max_loss * abs(full) + 1e-12
+        return int(within.argmax()) if within.any() else None
+
+    def shortfall(self, max_loss: float) -> str:
+        """Why ``first_within`` finds nothing, as a sentence without its period."""
+        if np.isnan(full := self.baseline.mean()):
+            return "All columns could not be scored, so no loss is known"
+        best = (
+            f": the best scores {self.scores.mean(axis=0).max():.3f} against {full:.3f}"
+            if len(self.sizes)
+            else ""
         )
+        return f"No subset is within {100 * max_loss:g}% of the held-out score of all columns{best}"
 
     def choose(self, rule: str) -> int:
         """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses."""
@@ -87,7 +129,7 @@ class Curve:
         """The best size. One that a search found no use for must lead clearly, as some lead by chance."""
         means = self.scores.mean(axis=0)
         n_searched = (
-            len(means) if self.largest_searched is None else np.sum(self.sizes <= self.largest_searched)
+            len(means) if self.largest_searched is None else np.sum(self.steps <= self.largest_searched)
         )
         best, own = int(means.argmax()), int(means[: max(n_searched, 1)].argmax())
         leads = self.scores[:, best] - self.scores[:, own]

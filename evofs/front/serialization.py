@@ -20,6 +20,7 @@ def front_to_plain(front: ParetoFront) -> dict[str, Any]:
             "recommended": np.flatnonzero(front.pick()),
             "curve": front.curve and vars(front.curve),
             "inner_curve": front.inner_curve and vars(front.inner_curve),
+            "costs": front.costs,
         }
     )
 
@@ -37,6 +38,7 @@ def front_from_plain(content: dict[str, Any]) -> ParetoFront:
         masks[-1],
         _curve(content["curve"]),
         _curve(content["inner_curve"]),
+        content.get("costs"),  # Version 1 has neither costs nor budgets.
     )
 
 
@@ -45,4 +47,6 @@ def _curve(stored: dict[str, Any] | None) -> Curve | None:
         return None
     arrays: dict[str, Any] = {name: np.array(stored[name], float) for name in ("scores", "baseline")}
     arrays["sizes"] = np.array(stored["sizes"], int)
+    if stored.get("budgets") is not None:
+        arrays["budgets"] = np.array(stored["budgets"], float)
     return Curve(**(stored | arrays))

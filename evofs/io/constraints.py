@@ -1,13 +1,12 @@
 """From ``--keep``, ``--feature-group``, ``--feature-groups-by`` and ``--costs`` to a selector's settings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from evofs.data.patterns import find_names, group_columns
+from evofs.data.patterns import captured_groups, find_names
 from evofs.errors import InputError
 from evofs.io.loading import read_table
 from evofs.io.roles import Roles
@@ -29,21 +28,31 @@ def check_candidates(roles: Roles, wanted: Sequence[str], option: str) -> None:
         raise InputError(f"{option} names {name!r}, which was left out ({reason}). To use it, {fix}.")
 
 
-def feature_groups(roles: Roles, listed: Sequence[str], expression: str | None) -> list[list[str]] | None:
-    """The groups as lists of names and patterns. A comma parts them, unless it is in a column's name."""
+def feature_groups(
+    roles: Roles, listed: Sequence[str], expression: str | None, priced: Collection[str] = ()
+) -> dict[str, list[str]]:
+    """Lists of names and patterns, by the text that was given or captured.
+
+    A comma parts the items, unless it is in a column's name. A captured group of one column counts only
+    if it is among the ``priced``.
+    """
     names = roles.X.columns.to_numpy(dtype=object)
-    groups = [[text] if text in roles.X else [part.strip() for part in text.split(",")] for text in listed]
-    check_candidates(roles, [item for group in groups for item in group], "--feature-group")
+    groups = {
+        text: [text] if text in roles.X else [part.strip() for part in text.split(",")] for text in listed
+    }
+    check_candidates(roles, [item for group in groups.values() for item in group], "--feature-group")
     if expression is not None:
         if not re.search(r"\(.+\)", expression):
             raise InputError(
                 f"--feature-groups-by {expression!r} captures nothing. Put brackets around the part of "
                 "the name that a group shares, as in '(.*)_'."
             )
-        codes = group_columns(expression, names)
-        shared = np.bincount(codes)[codes] > 1
-        groups += pd.Series(names[shared]).groupby(codes[shared]).agg(list).tolist()
-    return groups or None
+        for name, members in captured_groups(expression, names):
+            if name in groups:
+                raise InputError(f"Two feature groups are named {name!r}. Leave one out.")
+            if len(members) > 1 or name in priced:
+                groups[name] = members
+    return groups
 
 
 def read_costs(path: Path, roles: Roles) -> dict[str, float]:

@@ -13,6 +13,7 @@ from evofs.data.dataset import Dataset
 from evofs.data.patterns import find_columns, find_name, find_names, match_names
 from evofs.data.splitting import SUBJECT, TIME, Hints, plan_split
 from evofs.data.subjects import SUBJECT_NAME
+from evofs.data.target import infer_task
 from evofs.data.time_order import TIME_NAME
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import trusted_identifiers
@@ -87,7 +88,7 @@ def assign_roles(
     wanted = set(find_names(features, names))
     suspected = trusted_identifiers(reading)
     if targets:
-        targets = list(dict.fromkeys(find_name(target, names) for target in targets))
+        targets = list(dict.fromkeys(name for target in targets for name in _named_targets(target, names)))
     else:
         targets = [_guess_target(reading, {group, time, weight, *ignored, *wanted}, set(suspected))]
         notes.append(f"No target was named, so {targets[0]!r} is taken. Name another with --target.")
@@ -118,10 +119,12 @@ def assign_roles(
 
     frame = _labelled_rows(frame, targets, notes)
     X = frame.loc[:, frame.columns.isin(used - taken)]
-    for target in targets:
-        _check_target(_dense(frame[target]), X, target in find_names(verbatim, names, strict=False))
-    notes += _candidate_notes(X)
     y = _dense(frame[targets[0]]) if len(targets) == 1 else frame[targets].apply(_dense)
+    # One of many labels may be so rare that some column matches it by chance. The fit checks the others.
+    if y.ndim == 1 or infer_task(y) == "regression":
+        for target in targets:
+            _check_target(_dense(frame[target]), X, target in find_names(verbatim, names, strict=False))
+    notes += _candidate_notes(X)
     groups = None if group is None else _dense(frame[group])
     identifiers = [name for name in suspected | given if name in left_out]
     aside = [name for name in left_out if name not in {*ignored, *given, *reading.problems}]
@@ -152,6 +155,10 @@ def planned_dataset(
     data = plan_split(data, [n_folds], kept, hints).take(columns=np.arange(width))
     excluded = {column: why for column, why in data.excluded.items() if column < width}
     return replace(data, source=roles.X, excluded=excluded), replace(roles, excluded=data.reasons)
+
+
+def _named_targets(wanted: str, names: list[str]) -> list[str]:
+    return find_names(wanted, names) if "*" in wanted else [find_name(wanted, names)]
 
 
 def _guess_target(reading: Reading, excluded: set[str | None], identifiers: set[str]) -> str:

@@ -10,6 +10,7 @@ from sklearn.metrics import get_scorer_names
 from evofs import constants
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
+from evofs.objectives.label_scores import DEFAULT_LABEL_SCORE, LABEL_METRICS, LabelScorer
 
 _FOR_NUMBERS = re.compile("r2|error|deviance|variance|pinball|tweedie")
 _OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
@@ -34,6 +35,13 @@ def default_scoring(data: Dataset, *estimators: Any) -> str:
 
 def check_scoring(scoring: Any, data: Dataset, *estimators: Any) -> Any:
     """A scorer or its name; by default one that suits the target and all of the ``estimators``."""
+    if data.is_multilabel and not callable(scoring):
+        if scoring is not None and scoring not in LABEL_METRICS:
+            raise InputError(
+                f"The scoring {scoring!r} is not for several labels. Use one of {', '.join(LABEL_METRICS)}, "
+                "or the task 'regression'."
+            )
+        return LabelScorer(scoring or DEFAULT_LABEL_SCORE)
     if scoring is None:
         return default_scoring(data, *estimators)
     if not callable(scoring) and scoring not in get_scorer_names():

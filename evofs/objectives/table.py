@@ -9,6 +9,7 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats
 from evofs.errors import InputError, unknown
+from evofs.front.costs import total_cost
 from evofs.objectives.context import Context, Objective
 from evofs.objectives.filters import FILTERS
 from evofs.objectives.proxy.loss import Proxy
@@ -24,7 +25,7 @@ def _size(context: Context) -> Objective:
 def _cost(context: Context) -> Objective:
     if (costs := context.costs) is None:
         raise InputError("The objective 'cost' needs costs: one for each column.")
-    return lambda masks: np.einsum("ij,j->i", masks, costs)
+    return lambda masks: total_cost(masks, costs)
 
 
 def _proxy(context: Context) -> Objective:

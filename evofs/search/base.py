@@ -47,7 +47,7 @@ class Search(ABC):
 
 
 class Enumeration(Search):
-    """Every subset of the space: the seeds, then the rest from the fewest bits up."""
+    """Every subset of the space: the seeds, then the rest in the space's own order."""
 
     def _propose(self) -> Ints:
         self.generation += 1

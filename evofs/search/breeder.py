@@ -6,11 +6,13 @@ import numpy as np
 
 from evofs.arrays import Ints
 from evofs.kernels import genomes as kernels
-from evofs.search.packing import pack
+from evofs.search.packing import pack, unpack
 from evofs.search.space import Space
 
 #: How often a repeated genome is changed before the next unseen one in the space's order replaces it.
 TRIES = 60
+#: The most edits that bring a genome up to the least size and within the budget.
+REPAIRS = 100
 
 
 class Breeder:
@@ -33,7 +35,8 @@ class Breeder:
         prior = np.array(np.ones(space.n_bits) if space.prior is None else space.prior, float)
         limit = space.max_size if space.max_bred_size is None else space.max_bred_size
         self.max_bred_size = int(min(max(limit, weights.max(initial=0)), space.max_size, weights.sum()))
-        shared = (weights, prior, np.cumsum(prior / prior.sum()), space.min_size)
+        fewest_bits = -(-space.min_size // int(weights.max(initial=1)))
+        shared = (weights, prior, np.cumsum(prior / prior.sum()), fewest_bits)
         self._breeding_rules = (*shared, self.max_bred_size)
         self._space_rules = (*shared, int(space.max_size))
 
@@ -61,15 +64,17 @@ class Breeder:
         """The genomes and sizes of the space's seeds, without repeats and those outside the space."""
         space = self.space
         masks = np.zeros((0, space.n_bits), bool) if space.seeds is None else np.asarray(space.seeds, bool)
-        sizes = np.einsum("ij,j->i", masks, space.weights)
-        return self._unseen(pack(masks[(sizes >= space.min_size) & (sizes <= space.max_size)]))
+        return self._unseen(pack(masks[space.holds(masks)]))
 
     def admit(self, genomes: Ints) -> tuple[Ints, Ints]:
         """Repair ``genomes`` into new members of the space, row for row, and give their sizes.
 
         Fewer rows come back only when the space has run out.
         """
-        sizes = self._register(genomes, TRIES, self._breeding_rules)
+        if self.space.is_bounded:
+            sizes = self._register_within_bounds(genomes)
+        else:
+            sizes = self._register(genomes, TRIES, self._breeding_rules)
         if sizes.min(initial=0) >= 0:
             return genomes, sizes
         stuck = np.flatnonzero(sizes < 0)
@@ -87,6 +92,25 @@ class Breeder:
             more, more_sizes = self._unseen(pack(masks))
             genomes, sizes = np.concatenate([genomes, more]), np.concatenate([sizes, more_sizes])
         return genomes, sizes
+
+    def _register_within_bounds(self, genomes: Ints) -> Ints:
+        """``_register``, whose edits know nothing of costs and may leave a group too few, with repairs."""
+        space, sizes, rows = self.space, np.full(len(genomes), -1), np.arange(len(genomes))
+        for _ in range(REPAIRS):
+            part = genomes[rows]
+            masks = unpack(part, space.n_bits)
+            ready, dear = space.holds(masks), space.too_dear(masks)
+            fresh = part[ready]
+            found = self._register(fresh, TRIES, self._breeding_rules)
+            sizes[rows[ready]] = np.where(space.holds(unpack(fresh, space.n_bits)), found, -1)
+            at_least = masks @ space.weights <= space.min_size
+            n_add, n_drop = ~ready & at_least, ~ready & (dear | ~at_least)
+            self.move(part, n_add.astype(np.int64), n_drop.astype(np.int64))
+            part[ready] = fresh
+            genomes[rows] = part
+            if not len(rows := rows[sizes[rows] < 0]):
+                break
+        return sizes
 
     def _unseen(self, genomes: Ints) -> tuple[Ints, Ints]:
         sizes = self._register(genomes, 0, self._space_rules)

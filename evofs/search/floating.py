@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.front.costs import rounded
 
 #: The most mask cells in a batch, as one step on a wide table would otherwise need its width squared.
 _BATCH_CELLS = 1 << 22
@@ -22,12 +23,21 @@ class FloatingSearch:
         What each bit adds to a subset's size, which never exceeds ``max_added``.
     allow_empty
         Whether the mask with no bits is a subset too.
+    costs : (n_bits,), optional
+        What each bit adds to a subset's cost, which never exceeds ``max_cost``.
     """
 
     def __init__(
-        self, loss: Callable[[Bools], Floats], weights: Ints, max_added: int, allow_empty: bool = False
+        self,
+        loss: Callable[[Bools], Floats],
+        weights: Ints,
+        max_added: int,
+        allow_empty: bool = False,
+        costs: Floats | None = None,
+        max_cost: float = np.inf,
     ) -> None:
         self._loss, self._weights, self._max_added, self._allow_empty = loss, weights, max_added, allow_empty
+        self._costs, self._max_cost = costs, max_cost
         self._known: dict[bytes, float] = {}
         self._best: dict[int, tuple[Ints, float]] = {}
 
@@ -56,6 +66,8 @@ class FloatingSearch:
 
     def _additions(self, current: Ints) -> Ints:
         fits = self._weights <= self._max_added - self._weights[current].sum()
+        if self._costs is not None:
+            fits &= rounded(self._costs + self._costs[current].sum()) <= self._max_cost
         fits[current] = False
         bits = np.flatnonzero(fits).astype(np.int32)
         return np.sort(np.column_stack([np.tile(current, (len(bits), 1)), bits]), axis=1)

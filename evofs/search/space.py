@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from math import comb
 
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
+from evofs.front.costs import total_cost
+from evofs.search.bounded import bounded_subsets
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Masks of ``n_bits`` bits whose size, ``mask @ weights``, is within a limit.
+    """Masks of ``n_bits`` bits whose size, ``mask @ weights``, and cost are within limits.
 
     Parameters
     ----------
@@ -28,6 +31,12 @@ class Space:
         Whether the mask of size 0 belongs to the space.
     max_bred_size : int, default=None
         The largest size of a random or bred mask; None is ``max_size``. Seeds may be larger.
+    required_size : int, default=0
+        No mask is smaller.
+    costs : float (n_bits,), default=None
+        What each bit costs.
+    max_cost : float, default=inf
+        No mask costs more.
     """
 
     weights: Ints
@@ -36,6 +45,9 @@ class Space:
     seeds: Bools | None = None
     allow_empty: bool = False
     max_bred_size: int | None = None
+    required_size: int = 0
+    costs: Floats | None = None
+    max_cost: float = np.inf
 
     @property
     def n_bits(self) -> int:
@@ -43,10 +55,29 @@ class Space:
 
     @property
     def min_size(self) -> int:
-        return 0 if self.allow_empty else 1
+        return max(self.required_size, 0 if self.allow_empty else 1)
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether a least size or a budget rules out masks that ``max_size`` allows."""
+        return self.min_size > 1 or bool(np.isfinite(self.max_cost))
+
+    def too_dear(self, masks: Bools) -> Bools:
+        return (
+            np.zeros(len(masks), bool)
+            if self.costs is None
+            else total_cost(masks, self.costs) > self.max_cost
+        )
+
+    def holds(self, masks: Bools) -> Bools:
+        """Which of the masks belong to the space."""
+        sizes = np.einsum("ij,j->i", masks, self.weights)
+        return (sizes >= self.min_size) & (sizes <= self.max_size) & ~self.too_dear(masks)
 
     def has_at_most(self, n_subsets: int) -> bool:
         """Whether the space holds no more than ``n_subsets`` masks."""
+        if self.is_bounded:
+            return next(islice(self.subsets(), int(n_subsets), None), None) is None
         allowed = int(n_subsets) + self.min_size
         ways = Counter({0: 1})  # How many masks there are of each size, over the weights met so far.
         for weight, n_bits in Counter(self.weights.tolist()).items():
@@ -61,7 +92,13 @@ class Space:
         return ways.total() <= allowed
 
     def subsets(self) -> Iterator[tuple[int, ...]]:
-        """The set bits of every mask, lazily, those with the fewest bits first."""
+        """The set bits of every mask, lazily. Unless ``is_bounded``, the fewest bits come first."""
+        if not self.is_bounded:
+            return self._fewest_first()
+        costs = np.zeros(self.n_bits) if self.costs is None else self.costs
+        return bounded_subsets(self.weights, self.min_size, self.max_size, costs, self.max_cost)
+
+    def _fewest_first(self) -> Iterator[tuple[int, ...]]:
         order = np.argsort(self.weights, kind="stable").tolist()
         weights = self.weights[order].tolist()
         if self.allow_empty:

@@ -51,7 +51,7 @@ class Selector(TransformMixin, BaseEstimator):
         ----------
         X : DataFrame, array or sparse matrix of shape (n_rows, n_features)
             It may have missing values and text columns.
-        y : array of shape (n_rows,) or, for several numeric targets, (n_rows, n_targets)
+        y : array of shape (n_rows,) or, for several numeric targets or 0/1 labels, (n_rows, n_targets)
         groups : array of shape (n_rows,), optional
             Rows of one group, such as a speaker, stay on one side of every fold.
         sample_weight : array of shape (n_rows,), optional
@@ -118,7 +118,7 @@ class Selector(TransformMixin, BaseEstimator):
         if data.split is None:
             data = plan_split(data, list(self._cvs.values()), kept_columns([self], data.names))
         assert data.split is not None
-        self.task_, self.split_ = data.task, data.split.sentence
+        self.task_, self.split_ = data.task_name, data.split.sentence
         self.excluded_ = data.reasons
         self.notes_: list[str] = []
         own, self._explains = run or RunContext(), run is None

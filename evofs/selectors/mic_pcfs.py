@@ -21,7 +21,9 @@ class MICPCFSSelector(ThresholdSelector):
     ----------
     threshold : float or "auto"
         The least MIC with the target. "auto" lies just above the largest that shuffled targets give.
-    max_features : int, optional
+    min_features : int, default=None
+        If the filter keeps fewer columns, the most relevant of the others make up the number.
+    max_features : int, default=None
         The most columns in all. Several targets take turns to add theirs.
     keep : names, positions or patterns with ``*``, optional
         Columns that come first in every subset, and count against ``max_features``.
@@ -56,6 +58,7 @@ class MICPCFSSelector(ThresholdSelector):
         self,
         threshold: float | str = "auto",
         *,
+        min_features: int | None = None,
         max_features: int | None = None,
         keep: Any = None,
         task: str = "auto",
@@ -67,6 +70,7 @@ class MICPCFSSelector(ThresholdSelector):
         verbose: bool = False,
     ) -> None:
         self.threshold = threshold
+        self.min_features = min_features
         self.max_features = max_features
         self.keep = keep
         self.task = task

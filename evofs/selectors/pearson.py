@@ -42,11 +42,13 @@ class PearsonSelector(ThresholdSelector):
         self,
         threshold: float = 0.45,
         *,
+        min_features: int | None = None,
         max_features: int | None = None,
         keep: Any = None,
         task: str = "auto",
     ) -> None:
         self.threshold = threshold
+        self.min_features = min_features
         self.max_features = max_features
         self.keep = keep
         self.task = task

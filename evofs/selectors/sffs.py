@@ -11,6 +11,7 @@ from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
 from evofs.data.folds import inner_folds
 from evofs.data.scorable import scorable_folds
+from evofs.errors import InputError
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_scoring, metric_name
@@ -29,25 +30,30 @@ class SFFSSelector(Selector):
     """Sequential floating forward selection (Pudil et al. 1994).
 
     Each step adds the column that raises the cross-validated score most, then drops columns for as long
-    as that beats the best subset known of the smaller size. The best subset of any size is selected.
+    as that beats the best subset known of the smaller size. Of the subsets that it visited, the
+    one with the highest score is selected.
 
     Parameters
     ----------
-    estimator : estimator, optional
+    estimator : estimator, default=None
         The model to wrap. By default, shrinkage LDA or ridge regression on z-scores, with missing cells
         at the mean and text as indicators.
-    max_features : int, "auto" or None
+    max_features : int, "auto" or None, default="auto"
         The size at which the search ends. ``"auto"`` is 20 beyond ``keep``; ``None`` is every column.
+    min_features : int, default=None
+        No smaller subset is returned, and "auto" goes at least this far.
+    costs, max_cost : default=None
+        As in :class:`~evofs.EvolutionarySelector`. A step adds only what the budget still allows.
     task, scoring, cv, keep, feature_groups, n_jobs
         As in :class:`~evofs.EvolutionarySelector`.
-    random_state : int, Generator or RandomState, optional
+    random_state : int, Generator or RandomState, default=None
         Shuffles the folds and seeds the estimator. By default the rows stay in order, as in
         ``cross_val_score``, and every fit gives the same result.
 
     Attributes
     ----------
     front_ : ParetoFront
-        The best subset of each size, even where a smaller one scores higher.
+        At each size, the best subset that the search visited, even where a smaller one scores higher.
     support_ : bool (n_features,)
     search_score_ : float
         The selected subset's mean score on the folds that chose it. It flatters: for a held-out score use
@@ -70,6 +76,9 @@ class SFFSSelector(Selector):
         estimator: Any = None,
         *,
         max_features: int | str | None = "auto",
+        min_features: int | None = None,
+        costs: Any = None,
+        max_cost: float | None = None,
         task: str = "auto",
         scoring: Any = None,
         cv: Any = 5,
@@ -80,6 +89,9 @@ class SFFSSelector(Selector):
     ) -> None:
         self.estimator = estimator
         self.max_features = max_features
+        self.min_features = min_features
+        self.costs = costs
+        self.max_cost = max_cost
         self.task = task
         self.scoring = scoring
         self.cv = cv
@@ -89,7 +101,7 @@ class SFFSSelector(Selector):
         self.random_state = random_state
 
     def _select(self, data: Dataset, run: RunContext) -> None:
-        constraints = self._constraints(data)
+        constraints = self.constraints_on(data)
         encoding = Encoding.build(constraints, constraints.usable(data))
         part = data.take(columns=encoding.columns)
         wrapper = Wrapper(replace(self._context(part), check_stop=run.extended.check_stop))
@@ -109,27 +121,49 @@ class SFFSSelector(Selector):
             losses, limit = evaluator(part.expand(masks) if self.estimator is None else masks), run
             return losses
 
-        search = FloatingSearch(loss, encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
+        space = encoding.space
+        search = FloatingSearch(
+            loss, space.weights, space.max_size, encoding.n_kept > 0, space.costs, space.max_cost
+        )
         genomes, losses = search.run()
         self.notes_ += failure_notes([evaluator], any_scored=len(genomes) > 0)
         if not len(genomes):
             run.check_stop()
 
+        if not (large_enough := space.holds(genomes)).any():
+            run.check_stop()
+            raise InputError(
+                f"The floating search ended below min_features={self.min_features}, as nothing more fitted "
+                "its limits. Loosen one, or use the evolutionary search."
+            )
+        genomes, losses = genomes[large_enough], losses[large_enough]
         masks = encoding.widen(encoding.decode(genomes))
         values = np.column_stack([losses, masks.sum(axis=1)])
         # Rounding lets the smaller subset win a tie that the order of a sum would otherwise decide.
         best = losses.round(12).argmin()
-        self.front_ = ParetoFront(masks, values, ("wrapper", "size"), data.names, -losses, masks[best])
+        self.front_ = ParetoFront(
+            masks, values, ("wrapper", "size"), data.names, -losses, masks[best], costs=constraints.costs
+        )
         self.search_score_ = float(-losses[best])
         self.n_evaluations_ = search.n_evaluations
 
-    def _constraints(self, data: Dataset) -> Constraints:
+    def constraints_on(self, data: Dataset) -> Constraints:
+        """The package's own way to the checked limits, groups and costs."""
         automatic = self.max_features == "auto"
         limit = None if automatic else self.max_features
-        constraints = Constraints.check(data.names, limit, self.keep, self.feature_groups)
+        constraints = Constraints.check(
+            data.names,
+            limit,
+            self.keep,
+            self.feature_groups,
+            self.costs,
+            min_features=self.min_features,
+            max_cost=self.max_cost,
+            candidates=data.candidates,
+        )
         if not automatic:
             return constraints
-        max_added = max(_AUTO_FEATURES, np.bincount(constraints.groups).max())
+        max_added = max(_AUTO_FEATURES, np.bincount(constraints.groups).max() + constraints.min_features)
         return replace(constraints, max_features=int(constraints.kept.sum() + max_added))
 
     def _context(self, data: Dataset) -> Context:

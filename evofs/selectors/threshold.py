@@ -1,5 +1,6 @@
 """What the two threshold filters share: their settings, their fitted attributes and their front."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -25,7 +26,7 @@ _FRONT_CELLS = 20_000_000
 class ThresholdSelector(Selector):
     """A filter that keeps, for each target, an ordered list of columns that reach a threshold.
 
-    Subclasses have the parameters ``threshold``, ``max_features`` and ``keep``.
+    Subclasses have the parameters ``threshold``, ``min_features``, ``max_features`` and ``keep``.
     """
 
     def _filter(self, data: Dataset, keep: list[int], limit: int, run: RunContext) -> list[Kept]:
@@ -48,20 +49,43 @@ class ThresholdSelector(Selector):
     def _explain(self, data: Dataset) -> None:
         """Comparing the columns would take longer than a filter's fit, so the table is made on request."""
 
+    def constraints_on(self, data: Dataset) -> Constraints:
+        """The package's own way to the checked limits."""
+        return Constraints.check(
+            data.names,
+            self.max_features,
+            self.keep,
+            min_features=self.min_features,
+            candidates=data.candidates,
+        )
+
     def _select(self, data: Dataset, run: RunContext) -> None:
-        constraints = Constraints.check(data.names, self.max_features, self.keep)
+        constraints = self.constraints_on(data)
         keep = np.flatnonzero(constraints.kept).tolist()
         found = self._filter(data, keep, constraints.max_features, run)
         order = _in_turn([kept.columns for kept in found])[: constraints.max_features]
+        relevance = np.array([kept.relevance for kept in found])
+        if (missing := constraints.min_features - len(order)) > 0:
+            others = np.setdiff1d(np.flatnonzero(data.candidates), order)
+            # Constants and copies come last.
+            extra = others[np.lexsort((-relevance.max(axis=0)[others], ~constraints.usable(data)[others]))][
+                :missing
+            ]
+            order = np.concatenate([order, extra])
+            found = [
+                replace(kept, columns=np.concatenate([kept.columns[~np.isin(kept.columns, extra)], extra]))
+                for kept in found
+            ]
         is_selected = np.zeros(data.n_columns, bool)
         is_selected[order] = True
         selected = [kept.columns[is_selected[kept.columns]] for kept in found]
-        relevance = np.array([kept.relevance for kept in found])
         several = len(found) > 1
         self.selected_ = selected if several else selected[0]
         self.relevance_ = relevance if several else relevance[0]
         self.threshold_ = np.array([kept.threshold for kept in found]) if several else found[0].threshold
-        self.front_ = _prefixes(order, relevance.max(axis=0), max(len(keep), 1), data.names)
+        self.front_ = _prefixes(
+            order, relevance.max(axis=0), max(len(keep), constraints.min_features, 1), data.names
+        )
         for number, kept in enumerate(found, start=1):
             if not kept.passed:
                 target = f" for target {number} of {len(found)}" if several else ""
@@ -70,6 +94,8 @@ class ThresholdSelector(Selector):
                     if keep
                     else f"the most relevant one, {data.names[kept.columns[0]]!r}, is selected all the same"
                 )
+                if missing > 0:
+                    outcome = f"the {len(order)} of min_features are selected all the same"
                 self.notes_.append(
                     f"No column reaches the threshold of {kept.threshold:.3g}{target} (the highest "
                     f"relevance is {kept.relevance.max():.3g}), so {outcome}. A lower threshold keeps more."

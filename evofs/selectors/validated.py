@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evofs.arrays import Ints
 from evofs.data.dataset import Dataset
 from evofs.data.identity import identity
 from evofs.data.screening import usable_columns
 from evofs.errors import InputError
-from evofs.front.curve import ladder
+from evofs.front.curve import check_max_loss
 from evofs.front.serialization import front_from_plain, front_to_plain
 from evofs.models.input_adapter import prepare_estimator
 from evofs.objectives.scoring import check_scoring
@@ -32,7 +31,7 @@ from evofs.validation.outer_cv import OuterCV, Task
 from evofs.validation.predictions import prediction_table
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection, SelectionMethod, select_and_score
-from evofs.validation.size import SizeChoice, select_size
+from evofs.validation.size import SizeChoice, SizeRule, select_size
 from evofs.validation.stability import stability
 
 FEWEST_ROWS = 8
@@ -53,8 +52,7 @@ class Validated(Selector):
         run: RunContext,
         method: SelectionMethod,
         scorer: Scorer,
-        rule: Any,
-        limit: int,
+        rule: SizeRule,
         **checked: Any,
     ) -> Selection:
         """Set the fitted attributes, and return the all-rows selection.
@@ -68,18 +66,19 @@ class Validated(Selector):
         if not _is_duration(self.max_time):
             raise InputError(f"max_time must be a number of seconds above 0, not {self.max_time!r}.")
         cv = self._cvs.get("validation")
-        sizes = ladder(limit) if isinstance(rule, str) else np.union1d(ladder(limit), min(rule, limit))
         clock = Clock(self.max_time, run.is_over)
         with self._open_checkpoint(data, checked | {"validation": cv}) as checkpoint:
             self.seed_ = checkpoint.seed
             outer = OuterCV.split(cv, data, self.seed_, "validation", scorer.metric)
-            results = self._run_folds(outer, method, scorer, sizes, clock, checkpoint)
+            if rule.max_loss is not None and len(outer.folds) < 2:
+                raise InputError("max_loss goes by held-out scores, so it needs two or more outer folds.")
+            results = self._run_folds(outer, method, scorer, rule, clock, checkpoint)
             if (selection := results.pop(0, None)) is None:
                 if clock.interrupted:
                     raise KeyboardInterrupt  # It came before there was anything to keep.
                 raise InputError("max_time ran out before there was any result. Allow more time.")
             results = dict(sorted(results.items()))
-            choice = self._conclude(outer, selection, results, sizes, scorer, rule, limit)
+            choice = self._conclude(outer, selection, results, scorer, rule)
             if self._explains:
                 with on_interrupt(clock.interrupt):
                     self._answer(outer, selection, results, choice, clock, checkpoint)
@@ -111,12 +110,12 @@ class Validated(Selector):
         outer: OuterCV,
         method: SelectionMethod,
         scorer: Scorer,
-        sizes: Ints,
+        rule: SizeRule,
         clock: Clock,
         checkpoint: Checkpoint,
     ) -> dict[int, Any]:
         """Number 0 is the selection on all rows, and the others are the folds' results."""
-        function = partial(select_and_score, method, scorer, sizes)
+        function = partial(select_and_score, method, scorer, rule.steps, rule.by_cost)
         tasks = [self._task(function, outer, number, checkpoint) for number in range(len(outer.folds) + 1)]
         # On a cluster, a slow model's searches stay here and send its fits there one by one.
         whole_searches = method.threaded if dask_client() is None else scorer.is_quick
@@ -134,10 +133,8 @@ class Validated(Selector):
         outer: OuterCV,
         selection: Selection,
         results: dict[int, FoldResult],
-        sizes: Ints,
         scorer: Scorer,
-        rule: Any,
-        limit: int,
+        rule: SizeRule,
     ) -> SizeChoice | None:
         self.metric_, self.model_, self.family_ = (
             scorer.metric,
@@ -150,7 +147,7 @@ class Validated(Selector):
         if not results:
             return None
         precision = Precision.of([outer.folds[number - 1] for number in results], data, scorer.metric)
-        choice = select_size(selection, list(results.values()), sizes, scorer, rule, limit, precision)
+        choice = select_size(selection, list(results.values()), scorer, rule, precision)
         curve = choice.front.curve
         assert curve is not None
         assert curve.pick is not None
@@ -223,6 +220,9 @@ class ValidatedSelector(Validated):
     ----------
     selector : estimator with ``get_support``
         It gets the groups, weights and time. If it has a ``front_``, that gets a held-out curve.
+    max_loss : float, default=None
+        In place of the selector's own subset, take the smallest on its front whose held-out score is within
+        this share of that of all columns.
 
     Examples
     --------
@@ -241,6 +241,7 @@ class ValidatedSelector(Validated):
         task: str = "auto",
         scoring: Any = None,
         validation: Any = 5,
+        max_loss: float | None = None,
         max_time: float | None = None,
         checkpoint: Any = None,
         n_jobs: int | None = None,
@@ -252,6 +253,7 @@ class ValidatedSelector(Validated):
         self.task = task
         self.scoring = scoring
         self.validation = validation
+        self.max_loss = max_loss
         self.max_time = max_time
         self.checkpoint = checkpoint
         self.n_jobs = n_jobs
@@ -269,7 +271,17 @@ class ValidatedSelector(Validated):
 
     def _select(self, data: Dataset, run: RunContext) -> None:
         scorer = Scorer(self.estimator, check_scoring(self.scoring, data, self.estimator))
-        self._validate(data, run, _Refit(self.selector), scorer, "own", data.n_columns)
+        self._validate(data, run, _Refit(self.selector), scorer, self._rule(data))
+
+    def _rule(self, data: Dataset) -> SizeRule:
+        """The selector's own pick or ``max_loss``, by the costs and limits of an evofs selector inside."""
+        if self.max_loss is not None:
+            check_max_loss(self.max_loss, None)
+        if not hasattr(self.selector, "constraints_on"):
+            return SizeRule("own", data.n_columns, self.max_loss)
+        limits = self.selector.constraints_on(data)
+        largest = data.n_columns if self.max_loss is None else limits.max_features
+        return SizeRule("own", largest, self.max_loss, limits.costs, limits.max_cost)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _CHANCE = 1e-3
 
 def giveaways(data: Dataset) -> list[str]:
     """The names of the candidates that fix the class, or that rise or fall strictly with a numeric target."""
-    sample = replace(data.sample(_MOST_ROWS, seed=0), weights=None)
+    sample = replace(data.sample(_MOST_ROWS, seed=0).without_rare_labels(), weights=None)
     ranked = () if data.n_classes else rankdata(sample.target, axis=0).T
     found = set()
     for single in [replace(sample, target=ranks[:, None]) for ranks in ranked] or [sample]:

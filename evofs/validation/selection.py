@@ -31,11 +31,12 @@ class Selection:
     extension: ParetoFront | None = None
     max_bred_size: float = np.inf
 
-    def at(self, size: int) -> Bools:
-        """The subset that stands for ``size`` on the curve."""
-        if self.extension is not None and size >= self.extension.sizes.min():
-            return self.extension.masks[self.extension.index_at(size)]
-        return self.front.masks[self.front.index_at(size)]
+    def at(self, step: float, by_cost: bool = False) -> Bools:
+        """The subset that stands for a size, or a budget, on the curve."""
+        front = self.front
+        if self.extension is not None and step >= self.extension.measure(by_cost).min():
+            front = self.extension
+        return front.masks[front.index_at(step, by_cost)]
 
 
 class SelectionMethod(Protocol):
@@ -50,9 +51,9 @@ class SelectionMethod(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    """An outer fold's subsets and held-out scores: one for each size, then its own pick, then all columns.
+    """An outer fold's subsets and held-out scores: one for each step, then its own pick, then all columns.
 
-    A score is NaN where the front has no subset that small, or the model fails.
+    A score is NaN where the front has no subset that small or cheap, or the model fails.
     """
 
     masks: Bools
@@ -60,14 +61,15 @@ class FoldResult:
     chance: float
     error: BaseException | None
     model: str
-    largest_searched: int
+    largest_searched: float
     family: Family | None = None
 
 
 def select_and_score(
     method: SelectionMethod,
     scorer: Scorer,
-    sizes: Ints,
+    steps: np.ndarray,
+    by_cost: bool,
     data: Dataset,
     fold: tuple[Ints, Ints] | None,
     run: RunContext,
@@ -83,7 +85,7 @@ def select_and_score(
         return selection
     run.check_stop()
     front = selection.front
-    masks = np.vstack([*map(selection.at, sizes), front.pick(), data.candidates])
+    masks = np.vstack([*(selection.at(step, by_cost) for step in steps), front.pick(), data.candidates])
     # As bytes, since np.unique is slow on long rows.
     keys = np.array([row.tobytes() for row in np.packbits(masks, axis=1)], dtype=object)
     _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -91,7 +93,9 @@ def select_and_score(
     scores = evaluator.scores(masks[firsts])[inverse, 0]
     if evaluator.cut_short:
         return None
-    scores[: len(sizes)][sizes < front.sizes.min()] = np.nan
+    measure = front.measure(by_cost)
+    scores[: len(steps)][steps < measure.min()] = np.nan
     masks[-1] = selection.usable
-    chance, largest = scorer.chance(data, fold), int(min(front.sizes.max(), selection.max_bred_size))
+    chance = scorer.chance(data, fold)
+    largest = measure.max() if by_cost else min(measure.max(), selection.max_bred_size)
     return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest, scorer.family)

@@ -1,4 +1,4 @@
-"""From the outer folds' scores to a size, and to a score for it that its choice does not flatter."""
+"""From the outer folds' scores to a size or budget, and to a score that its choice does not flatter."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,13 +8,68 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.errors import InputError
-from evofs.front.curve import Curve, standard_error
+from evofs.front.costs import budgets, cost_text, total_cost
+from evofs.front.curve import Curve, ladder, standard_error
 from evofs.front.pareto import ParetoFront
 from evofs.validation.intervals import Interval, Precision, metric_range
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection
 
 _OWN, _ALL = -2, -1
+
+
+@dataclass(frozen=True, eq=False)
+class SizeRule:
+    """How the recommended subset is chosen, and the limits that it keeps. With ``costs``, it goes by cost.
+
+    ``max_loss`` takes the place of ``pick``. Unless ``on_curve``, each front picks alone.
+    """
+
+    pick: Any
+    max_features: int
+    max_loss: float | None = None
+    costs: Floats | None = None
+    max_cost: float = np.inf
+
+    @property
+    def by_cost(self) -> bool:
+        return self.costs is not None
+
+    @property
+    def on_curve(self) -> bool:
+        return self.max_loss is not None or self.pick in ("one_se", "best")
+
+    @property
+    def steps(self) -> np.ndarray:
+        """The sizes or budgets at which every fold is scored."""
+        if self.costs is not None:
+            return budgets(self.costs, self.max_cost)
+        sizes = ladder(self.max_features)
+        return sizes if isinstance(self.pick, str) else np.union1d(sizes, min(self.pick, self.max_features))
+
+    def allows(self, mask: Bools) -> bool:
+        affordable = self.costs is None or total_cost(mask, self.costs) <= self.max_cost
+        return bool(affordable and mask.sum() <= self.max_features)
+
+    def position(self, curve: Curve) -> int | None:
+        """The point of ``curve`` to recommend; None if none comes near enough to all columns."""
+        if self.max_loss is not None:
+            return curve.first_within(self.max_loss)
+        return curve.choose(self.pick) if curve.holds_up() else None
+
+    def shortfall(self, curve: Curve, keeps_all: bool) -> str:
+        """What to say when ``position`` finds nothing."""
+        outcome = (
+            ", so every column that adds anything is kept." if keeps_all else "; this is the best of them."
+        )
+        if self.max_loss is not None:
+            return curve.shortfall(self.max_loss) + (
+                outcome if keeps_all else ". This is the best within the limits."
+            )
+        within = f" that costs at most {cost_text(self.max_cost)}" if np.isfinite(self.max_cost) else ""
+        if self.max_features < curve.n_features:
+            within = f" of at most {self.max_features}{within}"
+        return f"No subset{'' if keeps_all else within} holds up against all columns{outcome}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +91,14 @@ class SizeChoice:
 def select_size(
     selection: Selection,
     folds: list[FoldResult],
-    sizes: Ints,
     scorer: Scorer,
-    rule: Any,
-    limit: int,
+    rule: SizeRule,
     precision: Precision,
 ) -> SizeChoice:
-    """Apply ``rule`` to the folds' curve. Under any rule but "one_se" and "best", each front picks alone."""
+    """Apply ``rule`` to the folds' curve. Each fold is scored at what the other folds choose."""
     errors = [fold.error for fold in folds if fold.error is not None]
     notes = [f"Some held-out fits failed, and were left out: {errors[0]}"] if errors else []
-    on_curve = rule in ("one_se", "best")
+    on_curve, limits = rule.on_curve, rule.steps
     folds = [
         fold for fold in folds if np.isfinite(fold.scores[:_OWN] if on_curve else fold.scores[_OWN]).any()
     ]
@@ -57,23 +110,23 @@ def select_size(
     scores = np.array([fold.scores for fold in folds])
     masks = np.array([fold.masks for fold in folds])
 
-    # The curve starts where every front does, and ends where none changes any more.
-    changes = np.any(masks[:, 1:_OWN] != masks[:, : _OWN - 1], axis=(0, 2))
-    last = max(
-        np.flatnonzero(changes).max(initial=-1) + 1, np.isfinite(scores[:, :_OWN]).all(axis=0).argmax()
+    steps = _steps_on_curve(selection, masks, scores, rule)
+    sizes = (
+        np.array([selection.at(limit, True).sum() for limit in limits[steps]], int)
+        if rule.by_cost
+        else limits[steps]
     )
-    steps = np.flatnonzero(np.isfinite(scores[:, : last + 1]).all(axis=0))
-    n_features = masks.shape[2]
     model = " or ".join(name for name, _ in Counter(fold.model for fold in folds).most_common())
-    searched = int(sizes[sizes >= max(fold.largest_searched for fold in folds)].min(initial=limit))
-    curve = Curve(sizes[steps], scores[:, steps], scores[:, _ALL], n_features, scorer.metric, model, searched)
+    searched = limits[limits >= max(fold.largest_searched for fold in folds)].min(initial=limits[-1]).item()
+    curve = Curve(sizes, scores[:, steps], scores[:, _ALL], masks.shape[2], scorer.metric, model, searched)
+    curve = replace(curve, budgets=limits[steps] if rule.by_cost else None)
 
     def choose(curve: Curve) -> int:
         if not on_curve or not len(steps):
             return _OWN
-        if curve.holds_up():
-            return int(steps[curve.choose(rule)])
-        return _ALL if selection.usable.sum() <= limit else int(steps[curve.choose("best")])
+        if (position := rule.position(curve)) is not None:
+            return int(steps[position])
+        return _ALL if rule.allows(selection.usable) else int(steps[curve.choose("best")])
 
     everyone = np.arange(len(folds))
     chosen = choose(curve)
@@ -84,17 +137,16 @@ def select_size(
         chosen = _OWN
 
     front = selection.front
-    if chosen == _ALL:
-        recommended = selection.usable
-        notes.append("No subset holds up against all columns, so every column that adds anything is kept.")
-    elif chosen == _OWN:
+    if chosen == _OWN:
         recommended = front.pick()
-    else:
-        recommended = selection.at(sizes[chosen])
-        if not curve.holds_up():
+        if rule.max_loss is not None:
             notes.append(
-                f"No subset of at most {limit} holds up against all columns; this is the best of them."
+                "Too few outer folds were scored to apply max_loss, so this is the search's own pick."
             )
+    else:
+        recommended = selection.usable if chosen == _ALL else selection.at(limits[chosen], rule.by_cost)
+        if rule.position(curve) is None:
+            notes.append(rule.shortfall(curve, keeps_all=chosen == _ALL))
     within = metric_range(scorer.metric, heldout)
     score = precision.interval(heldout, within)
     notes += _chance_notes(heldout, np.array([fold.chance for fold in folds]), score, precision, within)
@@ -102,6 +154,21 @@ def select_size(
     curve = replace(curve, error_factor=factor, pick=[score.mean, factor * float(standard_error(heldout))])
     front = replace(_extended(selection, curve, recommended), curve=curve, recommended=recommended)
     return SizeChoice(front, heldout, score, masks[:, chosen], notes, folds, masks[everyone, by_others])
+
+
+def _steps_on_curve(selection: Selection, masks: Bools, scores: Floats, rule: SizeRule) -> Ints:
+    """The positions of the steps from where every front starts to where none changes any more.
+
+    Most budgets buy the same subsets as the one before, and those are left out.
+    """
+    changes = np.any(masks[:, 1:_OWN] != masks[:, : _OWN - 1], axis=(0, 2))
+    scored = np.asarray(np.isfinite(scores[:, :_OWN]).all(axis=0))
+    if not rule.by_cost:
+        return np.flatnonzero(scored[: max(np.flatnonzero(changes).max(initial=-1) + 1, scored.argmax()) + 1])
+    own = np.array([selection.at(budget, by_cost=True) for budget in rule.steps])
+    scored &= rule.steps >= selection.front.measure(by_cost=True).min()
+    changes |= np.any(own[1:] != own[:-1], axis=1) | ~scored[:-1]
+    return np.flatnonzero(scored & np.append(True, changes))
 
 
 def _chance_notes(
@@ -124,14 +191,15 @@ def _chance_notes(
 
 
 def _extended(selection: Selection, curve: Curve, recommended: Bools) -> ParetoFront:
-    """The front with the subsets of its extension whose size beats all smaller ones on held-out rows."""
+    """The front with the subsets of its extension whose step beats all earlier ones on held-out rows."""
     front, more = selection.front, selection.extension
     if more is None or front.merit is None:
         return front
     means = curve.scores.mean(axis=0)
-    records = curve.sizes[(means == np.maximum.accumulate(means)) & (curve.sizes >= more.sizes.min())]
-    records = records[records <= curve.sizes[curve.choose("best")]]
-    rows = np.isin(np.arange(len(more)), [more.index_at(size) for size in records])
+    steps, first = curve.steps, more.measure(curve.by_cost).min()
+    records = steps[(means == np.maximum.accumulate(means)) & (steps >= first)]
+    records = records[records <= steps[curve.choose("best")]]
+    rows = np.isin(np.arange(len(more)), [more.index_at(step, curve.by_cost) for step in records])
     rows |= (more.masks == recommended).all(axis=1)
     return replace(
         front,

@@ -21,7 +21,8 @@ RNG = np.random.default_rng(0)
         (RNG.integers(50, 900, 300) * 1000, "regression"),
         (RNG.poisson(6, 500), "regression"),
         (RNG.poisson(20, 100_000).clip(8, 35), "regression"),
-        (RNG.integers(2, size=(50, 2)), "regression"),
+        (RNG.integers(2, size=(50, 2)), "classification"),
+        (RNG.integers(3, size=(50, 2)), "regression"),
     ],
 )
 def test_the_task_follows_the_values(y, task):

@@ -5,7 +5,7 @@ from evofs import ParetoFront
 from evofs.validation.intervals import Precision
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection
-from evofs.validation.size import select_size
+from evofs.validation.size import SizeRule, select_size
 from evofs.validation.stability import stability
 
 MASKS = np.tri(3, 6, dtype=bool)
@@ -20,10 +20,8 @@ def test_each_fold_is_scored_at_the_size_that_the_others_pick():
     choice = select_size(
         Selection(front, masks[-1], Scorer(None, "accuracy")),
         folds,
-        np.arange(1, 4),
         Scorer(None, "accuracy"),
-        "best",
-        6,
+        SizeRule("best", 3),
         Precision(3, 0.5, 30),
     )
     assert choice.scores.tolist() == [0.5, 0.5, 0.5]

@@ -18,6 +18,8 @@ ENUMERATION = 4100
 #: For a model with no kernel: as a search of its own, and as a refinement of the proxy's front.
 _SLOW, _SLOW_REFINEMENT = 300, 60
 _REFINEMENT = 1000
+#: A front by cost has more subsets to find than one by size.
+_COST_FACTOR = 2
 
 
 def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> int:
@@ -31,7 +33,10 @@ def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> in
     return int(np.clip(affordable, _SLOW_REFINEMENT, _REFINEMENT if refining else PAPER))
 
 
-def for_proxy(space: Space) -> int:
+def for_proxy(space: Space, on_trees: bool) -> int:
+    factor = 1 if space.costs is None else _COST_FACTOR
+    if on_trees:
+        return factor * constants.TREE_BUDGET
     if space.has_at_most(ENUMERATION):
         return ENUMERATION
-    return min(constants.PROXY_BUDGET_PER_COLUMN * space.n_bits, constants.PROXY_BUDGET)
+    return min(factor * constants.PROXY_BUDGET_PER_COLUMN * space.n_bits, constants.PROXY_BUDGET)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evofs.front.costs import total_cost
 from evofs.front.curve import ladder
 from evofs.front.pareto import ParetoFront
 from evofs.selectors.encoding import Encoding
@@ -11,17 +12,30 @@ from evofs.selectors.evolutionary.prior import Prior, first_bits
 def extension_of(front: ParetoFront, encoding: Encoding, prior: Prior) -> ParetoFront | None:
     """The front's best subset with ever more bits by the prior, at each larger size of the ladder.
 
-    Only their size and cost are known; their other values are NaN.
+    With costs, they are those dearer than all of the front and within the budget. Only their size and cost
+    are known; their other values are NaN.
     """
     inside = np.isin(
         np.arange(len(encoding.weights)), encoding.bit_of[front.masks[front.index_at(len(encoding.bit_of))]]
     )
     steps = ladder(encoding.n_kept + encoding.max_added)
     steps = steps[steps < len(encoding.columns)] - encoding.n_kept
-    masks = encoding.decode(first_bits(np.where(inside, -np.inf, -prior.weights), encoding.weights, steps))
-    sizes, firsts = np.unique(masks.sum(axis=1), return_index=True)
-    if not len(masks := masks[firsts[sizes > front.sizes.max()]]):
+    genomes = first_bits(np.where(inside, -np.inf, -prior.weights), encoding.weights, steps)
+    masks = encoding.decode(genomes[encoding.space.holds(genomes)])
+    masks = masks[np.unique(masks.sum(axis=1), return_index=True)[1]]
+    known = {"size": masks.sum(axis=1)}
+    beyond = known["size"] > front.sizes.max()
+    if encoding.costs is not None:
+        known["cost"] = total_cost(masks, encoding.costs)
+        beyond &= known["cost"] > front.measure(by_cost=True).max()
+    if not beyond.any():
         return None
-    known = {"size": masks.sum(axis=1), "cost": None if encoding.costs is None else masks @ encoding.costs}
     values = np.column_stack([known.get(name, np.full(len(masks), np.nan)) for name in front.objectives])
-    return ParetoFront(encoding.widen(masks), values, front.objectives, front.feature_names, known["size"])
+    return ParetoFront(
+        encoding.widen(masks[beyond]),
+        values[beyond],
+        front.objectives,
+        front.feature_names,
+        known["size"][beyond],
+        costs=front.costs,
+    )

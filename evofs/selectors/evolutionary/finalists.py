@@ -26,4 +26,4 @@ def finalists(result: SearchResult, objective: int, encoding: Encoding, prior: P
     if encoding.costs is not None:
         chosen.append(result.masks)
     genomes = np.unique(np.vstack(chosen), axis=0)
-    return genomes[encoding.decode(genomes).any(axis=1)]
+    return genomes[encoding.space.holds(genomes)]

@@ -16,6 +16,8 @@ from evofs.validation.scorer import FoldScores, Scorer
 
 #: Of a larger front of filter criteria, the model scores this many subsets, spread over the sizes.
 _MOST_CANDIDATES = 40
+#: Every subset that is the best within its cost gets a held-out score, so a front keeps this many at most.
+_MOST_BUDGETS = 40
 #: The kernel model's time is cubic in the rows, and this many are enough to compare subsets.
 _MOST_ROWS = 1000
 
@@ -35,6 +37,8 @@ def rank_and_pick(
     """
     if front.merit is None:
         front = replace(front, merit=_merit_by_objectives(front))
+    if front.costs is not None and front.merit is not None:
+        front = _thinned(front, front.merit)
     needs_merit &= front.merit is None
     if needs_merit or rule in ("one_se", "best"):
         evaluator = wrapper or scorer.on(context.data, _folds(context, scorer), run.extended)
@@ -46,6 +50,21 @@ def rank_and_pick(
     if rule is None or (rule in ("one_se", "best") and front.inner_curve is None):
         rule = "knee"
     return replace(front, recommended=front.pick(rule))
+
+
+def _best_for_their_cost(front: ParetoFront) -> Ints:
+    """The rows of the subsets that are the best within their own cost, cheapest first."""
+    costs = np.unique(front.measure(by_cost=True))
+    return np.array(list(dict.fromkeys(front.index_at(cost, by_cost=True) for cost in costs)))
+
+
+def _thinned(front: ParetoFront, merit: Floats) -> ParetoFront:
+    """The front without the subsets that gain least over the next cheaper one, where there are too many."""
+    rows, stays = _best_for_their_cost(front), np.ones(len(front), bool)
+    while len(rows) > _MOST_BUDGETS:
+        least = 1 + np.diff(merit[rows]).argmin()
+        stays[rows[least]], rows = False, np.delete(rows, least)
+    return replace(front, masks=front.masks[stays], values=front.values[stays], merit=merit[stays])
 
 
 def _merit_by_objectives(front: ParetoFront) -> Floats | None:
@@ -68,15 +87,20 @@ def _merit_by_model(front: ParetoFront, evaluator: FoldScores) -> Floats:
 
 
 def _inner_curve(front: ParetoFront, evaluator: FoldScores, scorer: Scorer) -> Curve | None:
-    rows = np.unique([front.index_at(size) for size in ladder(front.sizes.max())])
+    if front.costs is None:
+        rows = np.unique([front.index_at(size) for size in ladder(front.sizes.max())])
+    else:
+        rows = _best_for_their_cost(front)
     scores = evaluator.scores(front.masks[rows]).T
     scored = np.isfinite(scores).all(axis=0)
     if not scored.any():
         return None
     no_baseline, n_features = np.full(len(scores), np.nan), front.masks.shape[1]
-    return Curve(
-        front.sizes[rows[scored]], scores[:, scored], no_baseline, n_features, scorer.metric, scorer.model
+    budgets = None if front.costs is None else front.measure(by_cost=True)[rows]
+    curve = Curve(
+        front.sizes[rows], scores, no_baseline, n_features, scorer.metric, scorer.model, budgets=budgets
     )
+    return curve.points(np.asarray(scored))
 
 
 def _folds(context: Context, scorer: Scorer) -> Folds:

@@ -21,7 +21,6 @@ from evofs.search.algorithms import make_search, uses_prior
 from evofs.search.packing import pack
 from evofs.search.result import SearchResult
 from evofs.search.run import run_search
-from evofs.search.space import Space
 from evofs.selectors.encoding import Constraints, Encoding
 from evofs.selectors.evolutionary import budget
 from evofs.selectors.evolutionary.extension import extension_of
@@ -30,6 +29,7 @@ from evofs.selectors.evolutionary.inner import rank_and_pick
 from evofs.selectors.evolutionary.orders import LinearRankings, tree_orders
 from evofs.selectors.evolutionary.prior import Prior
 from evofs.selectors.evolutionary.refinement import refined, shortlist
+from evofs.selectors.evolutionary.start import promising_bits, seeded_space
 from evofs.validation.scorer import FoldScores, Scorer
 from evofs.validation.selection import Selection
 
@@ -59,7 +59,9 @@ class Evolution:
 
     def __call__(self, data: Dataset, scorer: Scorer, run: RunContext) -> Selection:
         usable = self.constraints.usable(data)  # 1. Set constants and copies aside.
-        search = _Search(self, data, scorer, Encoding.build(self.constraints, usable), run)
+        search = _Search(
+            self, data.without_rare_labels(), scorer, Encoding.build(self.constraints, usable), run
+        )
         prior = search.rank()  # 2. Rank the columns.
         search.shortlist(prior)  # 3. Keep the most promising, and make seeds of them.
         search.warm_up()  # 4. Improve the seeds on a cheaper objective.
@@ -76,6 +78,7 @@ class _Search:
         self.predictive = set(method.objectives) <= _PREDICTIVE
         self.on_proxy = not PROXIES.isdisjoint(method.objectives)
         self.on_trees = self.on_proxy and scorer.family == "trees"
+        self.price = "size" if encoding.costs is None else "cost"
         self.all_bits = encoding
         self._restrict_to(encoding)
 
@@ -95,16 +98,10 @@ class _Search:
 
     def shortlist(self, prior: Prior | None) -> None:
         if prior is not None and self.predictive and len(self.encoding.weights) > constants.SHORTLIST:
-            bits = np.sort(np.argsort(-prior.weights, kind="stable")[: constants.SHORTLIST])
+            bits = promising_bits(self.encoding, prior)
             self._restrict_to(self.encoding.only(bits))
             prior = prior.only(bits)
-        encoding, self.prior = self.encoding, prior
-        self.space = Space(encoding.weights, encoding.max_added, allow_empty=encoding.n_kept > 0)
-        if prior is not None:
-            largest = constants.MAX_BRED_SIZE_TREES if self.on_trees else constants.MAX_BRED_SIZE
-            seeds, bred = prior.seeds(encoding, largest), largest if self.predictive else None
-            self.space = replace(self.space, prior=prior.weights, seeds=seeds, max_bred_size=bred)
-
+        self.prior, self.space = prior, seeded_space(self.encoding, prior, self.on_trees, self.predictive)
         self.evaluators = {name: self._evaluator(name, item) for name, item in self.method.objectives.items()}
         wrapper = self.evaluators.get("wrapper")
         self.wrapper = wrapper if isinstance(wrapper, FoldScores) else None
@@ -117,7 +114,7 @@ class _Search:
         for_model = self.wrapper is not None and (self.method.refining or (self.slow and not self.on_proxy))
         if space.prior is None or space.has_at_most(self.budget) or not (for_model or self.on_proxy):
             return
-        full = constants.TREE_BUDGET if trees else budget.for_proxy(space)
+        full = budget.for_proxy(space, trees)
         if not trees:
             self._search_by(
                 self._proxy().quick, constants.WARM_UP * (full if for_model else min(full, self.budget))
@@ -150,7 +147,7 @@ class _Search:
         if not len(result.masks):
             notes = ["The search stopped before it had scored a subset, so the front is the proxy's."]
             result = self._search_by(self._proxy(), 100 if space.seeds is None else len(space.seeds))
-            names = "proxy", "size"
+            names = "proxy", self.price
         elif self.on_trees and self.predictive and self.wrapper is None and not run.is_over():
             result = self._rescored(result)
         front = self._front(result, names)
@@ -201,10 +198,10 @@ class _Search:
                 self.scorer.estimator, self.whole.n_rows, not self.slow, self.method.refining
             )
         if self.on_trees:
-            return constants.TREE_BUDGET
+            return budget.for_proxy(self.space, on_trees=True)
         if any(map(callable, self.method.objectives.values())):
             return budget.ENUMERATION
-        return budget.for_proxy(self.space) if self.on_proxy else budget.PAPER
+        return budget.for_proxy(self.space, on_trees=False) if self.on_proxy else budget.PAPER
 
     def _values_of(self, *objectives: Objective) -> Callable[[Bools], Floats]:
         """The function from genomes to their values (n_genomes, n_objectives)."""
@@ -216,12 +213,13 @@ class _Search:
         return evaluate
 
     def _search_by(self, loss: Objective, count: int) -> SearchResult:
-        """Search ``loss`` against size, and put the best subsets of each size before the seeds."""
+        """Search ``loss`` against size or cost, and put the best subsets of each before the seeds."""
         search = make_search("spea", self.space, 100, count, self.run.seed)
-        evaluate = self._values_of(loss, build_objective("size", self.context))
+        evaluate = self._values_of(loss, build_objective(self.price, self.context))
         result = run_search(search, evaluate, count, lambda _: not self.run.is_over())
         if self.space.seeds is not None:
-            self.space = replace(self.space, seeds=np.concatenate([result.best(2)[0], self.space.seeds]))
+            best = [result.best(2)[0]] if self.price == "size" else [result.masks, result.best(1)[0]]
+            self.space = replace(self.space, seeds=np.concatenate([*best, self.space.seeds]))
         return result
 
     def _rescored(self, result: SearchResult) -> SearchResult:
@@ -237,7 +235,9 @@ class _Search:
     def _front(self, result: SearchResult, names: tuple[str, ...]) -> ParetoFront:
         """The ranked front over the whole table's columns."""
         method, encoding = self.method, self.encoding
-        front = ParetoFront(encoding.decode(result.masks), result.values, names, self.context.data.names)
+        front = ParetoFront(
+            encoding.decode(result.masks), result.values, names, self.context.data.names, costs=encoding.costs
+        )
         if method.refining and self.wrapper is not None and {"wrapper", "proxy"} <= set(names):
             front = refined(front, self.wrapper)
         front = rank_and_pick(
@@ -247,6 +247,7 @@ class _Search:
             front,
             masks=encoding.widen(front.masks),
             feature_names=self.whole.names,
+            costs=encoding.all_costs,
             recommended=encoding.widen(front.pick()[None])[0],
             inner_curve=front.inner_curve and replace(front.inner_curve, n_features=self.whole.n_columns),
         )

@@ -44,7 +44,9 @@ class Prior:
 
     def seeds(self, encoding: Encoding, max_bred_size: int) -> Bools:
         """The blend's first bits at every size, those of each ranking at the bred sizes, and the pairs."""
-        blend = first_bits(-self.weights, encoding.weights, _sizes(encoding, constants.MAX_SEED_SIZE))
+        blend = first_bits(
+            -self.weights, encoding.weights, _sizes(encoding, max(constants.MAX_SEED_SIZE, max_bred_size))
+        )
         paired = first_bits(self.pairs, encoding.weights, np.arange(2, 21, 2)) & np.isfinite(self.pairs)
         # A pair that is useful only together must arrive whole, beside the columns that are useful alone.
         joined = (blend[:10, None] | paired[:2]).reshape(-1, len(self.pairs))
@@ -54,7 +56,8 @@ class Prior:
 def _sizes(encoding: Encoding, largest: int) -> Ints:
     """The ladder's sizes, as numbers of columns to add to the kept ones."""
     sizes = ladder(min(encoding.max_added, int(encoding.weights.sum())) + encoding.n_kept) - encoding.n_kept
-    return sizes[(sizes > 0) & (sizes <= largest)]
+    sizes = np.union1d(sizes, encoding.min_added)
+    return sizes[(sizes >= max(encoding.min_added, 1)) & (sizes <= largest)]
 
 
 def _places(ordered_bits: Ints, n_bits: int) -> Floats:
@@ -65,9 +68,9 @@ def _places(ordered_bits: Ints, n_bits: int) -> Floats:
     return places
 
 
-def first_bits(key: Floats, weights: Ints, sizes: Ints) -> Bools:
-    """For each size, the bits with the lowest keys that fit into it."""
+def first_bits(key: Floats, weights: np.ndarray, sizes: np.ndarray) -> Bools:
+    """For each size or budget, the bits with the lowest keys that fit into it."""
     order = np.argsort(key, kind="stable")
-    needed = np.empty(len(key), int)
+    needed = np.empty(len(key), weights.dtype)
     needed[order] = np.cumsum(weights[order])
     return needed <= sizes[:, None]

@@ -1,5 +1,7 @@
 """How the user's model refines the proxy's front: what it scores first, and how far it is believed."""
 
+from dataclasses import replace
+
 import moocore
 import numpy as np
 
@@ -14,12 +16,18 @@ from evofs.validation.scorer import FoldScores
 def shortlist(result: SearchResult, rankings: Bools | None, n_evaluations: int) -> Bools:
     """The candidates that are worth a model's fits: the best at each size of the ladder, then other seeds.
 
-    Middling sizes come first, as they are the best answer if the search is cut short.
+    Middling sizes come first, as they are the best answer if the search is cut short. With costs, the best
+    are spread over the front of loss against cost.
     """
     genomes, values = result.best(1)
-    steps = ladder(int(values[:, 1].max()))
-    rows = np.unique(values[:, 1].searchsorted(steps, side="right").clip(1) - 1)
-    best = genomes[rows[np.argsort(np.abs(np.log(values[rows, 1] / 10)), kind="stable")]]
+    if result.space.costs is None:
+        steps = ladder(int(values[:, 1].max()))
+        rows = np.unique(values[:, 1].searchsorted(steps, side="right").clip(1) - 1)
+        best = genomes[rows[np.argsort(np.abs(np.log(values[rows, 1] / 10)), kind="stable")]]
+    else:
+        rows = np.argsort(result.values[:, 1], kind="stable")
+        spread = np.linspace(0, len(rows) - 1, min(len(rows), max(n_evaluations // 2, 1))).astype(int)
+        best = result.masks[rows[spread]]
     others = genomes if rankings is None else rankings
     return np.concatenate([best, others[: max(n_evaluations // 2 - len(best), 0)]])
 
@@ -36,9 +44,7 @@ def refined(front: ParetoFront, wrapper: FoldScores) -> ParetoFront:
         proxies
     )
     rows = moocore.is_nondominated(np.column_stack([-merit, *prices]))
-    return ParetoFront(
-        front.masks[rows], front.values[rows], front.objectives, front.feature_names, merit[rows]
-    )
+    return replace(front, masks=front.masks[rows], values=front.values[rows], merit=merit[rows])
 
 
 def _noise(scores: Floats) -> float:

@@ -9,6 +9,7 @@ import pandas as pd
 from evofs.data.dataset import Dataset
 from evofs.data.linear_view import outlier_notes
 from evofs.errors import InputError
+from evofs.front.curve import check_max_loss
 from evofs.front.pareto import check_rule
 from evofs.objectives.scoring import check_scoring
 from evofs.objectives.table import check_objectives
@@ -21,6 +22,7 @@ from evofs.selectors.feature_table import ADDS_NOTHING, OVER_BUDGET
 from evofs.selectors.validated import Validated
 from evofs.validation.family import is_tree_model
 from evofs.validation.scorer import Scorer
+from evofs.validation.size import SizeRule
 
 
 class EvolutionarySelector(Validated):
@@ -32,47 +34,60 @@ class EvolutionarySelector(Validated):
 
     Parameters
     ----------
-    estimator : estimator, optional
-        Gives the held-out scores, and is what ``"wrapper"`` wraps. By default, a kernel ridge model with
-        a linear and a radial part.
-    objectives : "auto" or sequence of str or callable
-        Two or more of ``"wrapper"``, ``"proxy"``, ``"size"``, ``"cost"``, ``"intra_class"``,
+    estimator : estimator, default=None
+        Gives the held-out scores, and is what ``"wrapper"`` wraps. With None, each search's training rows
+        choose among ridge regression, kernel ridge and boosted trees; see ``family_``.
+    objectives : "auto" or sequence of str or callable, default="auto"
+        Two or more of ``"wrapper"``, ``"proxy"``, ``"trees"``, ``"size"``, ``"cost"``, ``"intra_class"``,
         ``"inter_class"``, ``"class_correlation"``, ``"cfs"``, ``"laplacian"``, ``"entropy"``,
-        ``"inconsistency"``, or functions ``f(X, y, mask) -> float`` to minimise. ``"auto"`` is the proxy
-        against size, or against cost if there are ``costs``; a given estimator then refines that front,
-        with its own score as a further objective.
-    algorithm : {"spea", "spea-classic", "nsga2", "spea2"}, SpeaSettings or pymoo algorithm
-    task : {"auto", "classification", "regression"}
-    scoring : str or callable, optional
-        A scikit-learn scorer; by default macro-F1 for classes and R² for numbers.
-    cv : int, splitter or list of (train, test)
+        ``"inconsistency"``, or functions ``f(X, y, mask) -> float`` to minimise. ``"auto"`` is the proxy, a
+        fast stand-in for the model, against size or, with ``costs``, against cost. An estimator then
+        refines that front by its own score, unless it is a tree model, for which the proxy is boosted trees.
+    algorithm : {"spea", "spea-classic", "nsga2", "spea2"}, SpeaSettings or pymoo algorithm, default="spea"
+        The search algorithm. If the evaluations suffice to score every subset, that is done instead.
+    task : {"auto", "classification", "regression"}, default="auto"
+        "auto" follows the estimator, or else the values of ``y``. Several 0/1 columns are labels.
+    scoring : str or callable, default=None
+        A scikit-learn scorer. None is R² for regression, macro-F1 for classification, ROC AUC for two
+        classes of which one is rare, and micro-averaged average precision for several labels.
+    cv : int, splitter or list of (train, test), default=5
         The inner folds. Given splits are cut down to each outer fold's rows.
-    validation : int, splitter, list of (train, test) or None
+    validation : int, splitter, list of (train, test) or None, default=5
         The outer folds. A number keeps copies and subjects together, and goes forward in time, where the
         rows call for it; a splitter is used as it is. ``None`` runs one search and gives no held-out score.
-    pick : {"one_se", "best", "knee"} or int
-        The smallest size within a standard error of the best, the best, the knee of the objectives, or
-        a size. Without validation, the first two use the inner folds.
-    max_features : int, optional
-        No larger subset is searched or returned.
-    keep : names, positions or patterns, optional
-        Columns that are in every subset. They count against ``max_features``.
-    feature_groups : list, dict or str, optional
+    pick : {"one_se", "best", "knee"} or int, default="one_se"
+        The smallest or, with ``costs``, the cheapest subset within a standard error of the best; the best;
+        the knee of the objectives; or the best of at most so many columns. Without validation, the first
+        two use the inner folds.
+    max_loss : float, default=None
+        In place of ``pick``: the smallest or cheapest subset whose held-out score is within this share of
+        that of all columns, as 0.01 for 1%. If there is none, a warning says so.
+    min_features, max_features : int, default=None
+        No smaller and no larger subset is searched or returned. Equal values give exactly so many columns.
+    keep : names, positions or patterns, default=None
+        Columns that are in every subset. They count towards the limits on size and cost.
+    feature_groups : list, dict or str, default=None
         Columns that enter and leave together: a list or dict of groups (each a list of columns or a
         pattern with ``*``), a label for each column, or a regular expression whose brackets capture it.
-    costs : sequence or dict, optional
-        A cost for each column. Columns that a dict does not name cost 1.
-    population_size : int
-    max_evaluations : int or "auto"
-        The distinct subsets that one search scores on ``objectives``.
-    max_time : float, optional
+    costs : sequence or dict, default=None
+        A cost for each column, or a dict in which unnamed columns cost 1 and a key that names a feature
+        group prices it once. The curve, the pick and the held-out score then go by cost.
+    max_cost : float, default=None
+        No dearer subset is searched or returned. It needs ``costs``.
+    population_size : int, default=100
+        The subsets in each generation.
+    max_evaluations : int or "auto", default="auto"
+        The distinct subsets that one search scores on ``objectives``. "auto" follows the objectives and
+        the table's shape.
+    max_time : float, default=None
         Seconds for the whole fit, after which, as after Ctrl-C, the best so far is kept.
-    checkpoint : path, optional
+    checkpoint : path, default=None
         A folder of scores from which the same fit resumes.
-    n_jobs : int, optional
-        The result does not depend on it.
-    random_state : int, Generator or RandomState, optional
-    verbose : bool
+    n_jobs : int, default=None
+        The cores to use, or -1 for all. The result does not depend on it.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the folds and the searches. None draws a seed, which ``seed_`` records.
+    verbose : bool, default=False
         Show progress on standard error.
 
     Attributes
@@ -110,6 +125,8 @@ class EvolutionarySelector(Validated):
         The subsets that the all-rows search scored.
     task_, metric_, model_ : str
         The task, and the score and the model behind the held-out figures.
+    family_ : {"linear", "kernel", "trees"}
+        The kind of model that the all-rows search selected for.
     notes_ : list of str
         What ``fit`` warned of.
     stopped_early_, interrupted_ : bool
@@ -139,10 +156,13 @@ class EvolutionarySelector(Validated):
         cv: Any = 5,
         validation: Any = 5,
         pick: str | int = "one_se",
+        max_loss: float | None = None,
+        min_features: int | None = None,
         max_features: int | None = None,
         keep: Any = None,
         feature_groups: Any = None,
         costs: Any = None,
+        max_cost: float | None = None,
         population_size: int = 100,
         max_evaluations: int | str = "auto",
         max_time: float | None = None,
@@ -159,10 +179,13 @@ class EvolutionarySelector(Validated):
         self.cv = cv
         self.validation = validation
         self.pick = pick
+        self.max_loss = max_loss
+        self.min_features = min_features
         self.max_features = max_features
         self.keep = keep
         self.feature_groups = feature_groups
         self.costs = costs
+        self.max_cost = max_cost
         self.population_size = population_size
         self.max_evaluations = max_evaluations
         self.max_time = max_time
@@ -176,8 +199,9 @@ class EvolutionarySelector(Validated):
         evolution = self._plan(data, scorer)
         if "trees" in evolution.objectives:
             scorer = replace(scorer, family="trees")
-        limit = evolution.constraints.max_features
-        selection = self._validate(data, run, evolution, scorer, self.pick, limit, cv=evolution.cv)
+        limits = evolution.constraints
+        rule = SizeRule(self.pick, limits.max_features, self.max_loss, limits.costs, limits.max_cost)
+        selection = self._validate(data, run, evolution, scorer, rule, cv=evolution.cv)
         if self.family_ != "trees" and "proxy" in evolution.objectives:
             self.notes_ += outlier_notes(data.take(columns=np.flatnonzero(self.front_.pick())))
         self.history_ = pd.DataFrame(selection.history)
@@ -187,16 +211,27 @@ class EvolutionarySelector(Validated):
         """Short of a limit, the search and the curve have shown that no further column adds clearly."""
         return OVER_BUDGET if self._is_at_limit() else ADDS_NOTHING
 
+    def constraints_on(self, data: Dataset) -> Constraints:
+        """The package's own way to the checked limits, groups and costs."""
+        return Constraints.check(
+            *(data.names, self.max_features, self.keep, self.feature_groups, self.costs),
+            min_features=self.min_features,
+            max_cost=self.max_cost,
+            candidates=data.candidates,
+        )
+
     def _plan(self, data: Dataset, scorer: Scorer) -> Evolution:
         check_rule(self.pick)
+        if self.max_loss is not None:
+            check_max_loss(self.max_loss, None if self.pick == "one_se" else self.pick)
         check_count("population_size", self.population_size, lowest=2)
         if self.max_evaluations != "auto":
             check_count("max_evaluations", self.max_evaluations)
         informed = uses_prior(self.algorithm)  # Also refuses an unknown algorithm before any work.
         automatic = isinstance(self.objectives, str) and self.objectives == "auto"
-        constraints = Constraints.check(
-            data.names, self.max_features, self.keep, self.feature_groups, self.costs
-        )
+        constraints = self.constraints_on(data)
+        if not isinstance(self.pick, str) and self.pick < constraints.min_features:
+            raise InputError(f"pick={self.pick} is less than min_features={self.min_features}.")
         # The tree proxy stands in well for a tree estimator, whose own fits would add little but time.
         refining = (
             automatic and self.estimator is not None and not (informed and is_tree_model(self.estimator))
@@ -224,7 +259,7 @@ class EvolutionarySelector(Validated):
 
 
 def _prices(constraints: Constraints) -> list[str]:
-    """What the score is traded against. By cost alone, every free column would join on its luck."""
+    """What the score is traded against. By cost alone, every free column would join by chance."""
     if constraints.costs is None:
         return ["size"]
     return ["cost"] if constraints.costs.all() else ["cost", "size"]
