@@ -103,4 +103,4 @@ CLEAR_LOSS = 0.03
 
 #: From the first, a selected column covers another, which may stand for it in a fold's subset. From the
 #: second, the other is tried as its substitute. From the third, it is one even if no fold could try it.
-COVERING_SIMILARITY, SUBSTITUTE_SIMILARITY, NEAR_COPY = 0.5, 0.7, 0.98
+COVERING_SIMILARITY, SUBSTITUTE_SIMILARITY, NEAR_COPY = 0.5, 0.8, 0.98

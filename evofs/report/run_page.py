@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evofs.arrays import Bools
 from evofs.io.run_folder import Run
@@ -23,6 +24,7 @@ def run_content(run: Run, folder: Path) -> dict[str, Any]:
     order = choices.order
     names = [str(name) for name in front.feature_names[order]]
     data |= {"choices": choices.listed, "names": names, "frequency": run.frequency[order]}
+    data["columns"] = _columns(run)
     agreed = run.frequency[front.pick()]
     return {
         "summary": summary,
@@ -34,6 +36,20 @@ def run_content(run: Run, folder: Path) -> dict[str, Any]:
         "in_most_folds": int((agreed > 0.5).sum()),
         "n_folds": 0 if front.curve is None else len(front.curve.baseline),
         "data": plain(data),
+    }
+
+
+def _columns(run: Run) -> dict[str, Any] | None:
+    """The table of features by rank, as lists. The selected columns come first, and have three more."""
+    if run.feature_table is None:
+        return None
+    table = run.feature_table.sort_values("rank")
+    selected, (codes, reasons) = table[table["selected"]], pd.factorize(table["reason"])
+    return selected[["importance", "importance_se", "substitutes"]].to_dict("list") | {
+        "name": table.index.tolist(),
+        "frequency": table["frequency"].to_numpy().round(2),
+        "reason": codes,
+        "reasons": reasons.tolist(),
     }
 
 

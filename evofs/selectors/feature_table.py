@@ -35,14 +35,14 @@ class Pick:
         selected, use = np.flatnonzero(support), usage(subsets)
         explained = np.sort(selected[np.argsort(-use[selected], kind="stable")[:MOST_EXPLAINED]])
         similarity = Similarity.of(data, explained, constants.COVERING_SIMILARITY, seed)
-        pairs = similarity.pairs[~support[similarity.pairs["other"]]]
-        return cls(data, support, use, explained, Similarity(pairs, similarity.relevance, similarity.adds))
+        return cls(data, support, use, explained, similarity)
 
     def table(
         self, frequency: Floats | None, importances: Importances, usable: Bools, if_useful: str
     ) -> pd.DataFrame:
         """``feature_table_``. ``if_useful`` is the reason for a column that would add something."""
         data, pairs = self.data, self.similarity.pairs
+        pairs = pairs[~self.support[pairs["other"]]]
         # Where no fold could try a substitute, only a near copy is safe to name.
         copies = pairs[pairs["alone"] >= constants.NEAR_COPY].groupby("selected")["other"].agg(list).to_dict()
         substitutes = copies | importances.substitutes

@@ -59,7 +59,7 @@ class Similarity:
             unexplained = np.maximum(1 - np.sum(with_own * slopes, axis=0), _RIDGE)
             shared, alone = slopes**2 / np.diag(precision)[:, None], with_own**2
             alike = np.maximum(alone, partial * shared / (shared + unexplained))
-            at = np.nonzero((alike >= lowest) & ~np.isin(columns, selected) & data.candidates[columns])
+            at = np.nonzero((alike >= lowest) & (columns != selected[:, None]) & data.candidates[columns])
             found = {"selected": selected[at[0]], "other": columns[at[1]]}
             pairs.append(pd.DataFrame(found | {"alone": alone[at], "alike": alike[at]}))
             relevance.append(np.sum(with_targets**2, axis=0))

@@ -32,10 +32,12 @@ class FoldAnswers(NamedTuple):
 def questions_about(selected: Ints, pairs: pd.DataFrame) -> list[Question]:
     """A question for each selected column, from the ``pairs`` of a ``Similarity``."""
     close = pairs[pairs["alone"] >= constants.COVERING_SIMILARITY]
-    nearest = close.sort_values("alone", ascending=False, kind="stable").drop_duplicates("other")
-    alike = pairs[pairs["alike"] >= constants.SUBSTITUTE_SIMILARITY]
+    close = close.sort_values("alone", ascending=False, kind="stable")
+    nearest = close[~close["other"].isin(selected)].drop_duplicates("other")
+    overlapping = close[close["other"].isin(selected)].drop_duplicates("selected")
+    alike = pairs[(pairs["alike"] >= constants.SUBSTITUTE_SIMILARITY) & ~pairs["other"].isin(selected)]
     alike = alike.groupby("selected").head(int(np.clip(_ALL_CANDIDATES // len(selected), 2, _CANDIDATES)))
-    sides = [(part["selected"].to_numpy(), part["other"].to_numpy()) for part in (nearest, alike)]
+    sides = [part[["selected", "other"]].to_numpy().T for part in (nearest, alike, overlapping)]
     return [Question(column, *(others[own == column] for own, others in sides)) for column in selected]
 
 
@@ -65,7 +67,7 @@ def explain_fold(
     losses = np.full(len(asked), np.nan)
     if questions and subset.sum() <= 2 * MOST_EXPLAINED:
         losses = stored(
-            f"losses-{digest(asked, *(question.stand_ins for question in questions))}",
+            f"losses-{digest(asked, *(np.append(q.stand_ins, q.overlapping) for q in questions))}",
             lambda: fold_losses(questions, subset, family, scorer.scoring, data, fold, run),
             len(asked),
         )

@@ -1,6 +1,7 @@
 """What a fold's own subset loses on its held-out rows without a column, or with another in its place."""
 
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,14 +19,21 @@ from evofs.runtime.fit_warnings import collect_warnings
 
 #: The most rows that train and that test each family's model. With all, this would cost as much as a fit.
 _MOST_ROWS = {"linear": (10_000, 5000), "kernel": (1000, 1500), "trees": (10_000, 5000)}
+#: The most columns from which the harm of those that only a fold selects is estimated.
+_INSTEAD = 10
+_NONE = np.zeros(0, int)
 
 
 class Question(NamedTuple):
-    """A selected ``column``, the columns that stand for it in other subsets, and its possible substitutes."""
+    """A selected ``column``, the columns that stand for it in other subsets, and its possible substitutes.
+
+    ``overlapping`` holds the other selected column that is most like it, if any is.
+    """
 
     column: int
-    stand_ins: Ints
-    candidates: Ints
+    stand_ins: Ints = _NONE
+    candidates: Ints = _NONE
+    overlapping: Ints = _NONE
 
 
 def fold_losses(
@@ -39,19 +47,26 @@ def fold_losses(
 ) -> Floats:
     """For each question in turn, the loss without its column, then that with each candidate in its place.
 
-    A subset with neither the column nor a stand-in loses nothing without it, and has NaN for the candidates.
+    A subset with neither the column nor a stand-in has NaN for the candidates. It loses nothing without the
+    column, but if the columns that it holds instead do harm, their mean harm counts. Columns selected on
+    all rows tend to suit these test rows, so asking about those alone would make noise look important.
     """
     own = np.flatnonzero(subset)
     held = [np.intersect1d(own, [question.column, *question.stand_ins]) for question in questions]
-    tried = [[q.column, *q.candidates] for q, gone in zip(questions, held, strict=True) if len(gone)]
+    tried = [[q.column, *q.candidates, *q.overlapping] for q in compress(questions, map(len, held))]
     trial = _Trial(data, fold, own, np.unique(np.concatenate([own, *tried])), family, scoring, run.seed)
+    harm, instead = 0.0, np.setdiff1d(own, np.concatenate(held))
+    if len(instead) and not all(map(len, held)):
+        run.check_stop()
+        some = instead[:: -(-len(instead) // _INSTEAD), None]
+        harm = min(float(np.mean([trial.losses(Question(c[0]), c) for c in some])), 0)
     losses: list[float] = []
     for question, gone in zip(questions, held, strict=True):
         run.check_stop()
         if len(gone):
             losses += trial.losses(question, gone)
         else:
-            losses += [0, *np.full(len(question.candidates), np.nan)]
+            losses += [harm, *np.full(len(question.candidates), np.nan)]
     return np.array(losses)
 
 
@@ -109,6 +124,8 @@ class _Trial:
             without = self._score(self._fitted(rest), self._table[np.ix_(self._test, rest)])
         else:
             without = replaced(None)
+        # The recommended subset would still have that column, even if this one lacks it.
+        without = max([without, *map(replaced, np.setdiff1d(question.overlapping, self._columns[self._own]))])
         if not len(question.candidates):
             return [self._whole - without]
         with_own = self._whole if gone.tolist() == [question.column] else replaced(question.column)

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 @pytest.mark.parametrize(
     "name",
     [
+        "answers.feature_table",
         "quality.equal_size",
         "quality.noise",
         "mixed.equal_size",

@@ -10,6 +10,8 @@ from evofs.front.curve import Curve
 from evofs.front.pareto import ParetoFront
 from evofs.io.comparison_folder import save_comparison
 from evofs.io.run_folder import Run
+from evofs.selectors.feature_table import feature_table
+from evofs.validation.explanation import Importances
 
 NAMES = ["$a_b$", "</script><b>x", "=1+1", "_[red]", r"$\nosuch$", "long_name_" * 12, "unused", "spare"]
 SUBSETS = [[1], [0, 2], [0, 2, 3], [0, 2, 3, 4, 5]]
@@ -70,6 +72,30 @@ def run(of=None, **changes):
         "share_uniform": [0.5, 0.6, 0.75],
     }
     return Run(summary | changes, of, frequency, pd.DataFrame(history))
+
+
+def explained(n_columns=8):
+    """A run with a table of features and its folds. Columns beyond the first eight are useless."""
+    names, base = [*NAMES, *(f"gene_{at}" for at in range(8, n_columns))], front()
+    masks = masks_of(SUBSETS, n_columns)
+    wide = replace(base, masks=masks, feature_names=names, recommended=masks[2])
+    frequency = np.pad(run().frequency, (0, n_columns - 8))
+    importances = Importances.unknown(n_columns)
+    importances.mean[SUBSETS[2]], importances.se[SUBSETS[2]] = [0.2, -0.01, 0.05], [0.02, 0.015, 0.01]
+    reasons = np.array(["adds nothing"] * n_columns, object)
+    reasons[[1, 4, 5]] = f"covered by {NAMES[0]}"
+    ranks = np.array([1, 4, 3, 2, *range(5, n_columns + 1)])
+    table = feature_table(
+        np.array(names, object), masks[2], ranks, reasons, frequency, importances, {0: [1, 4, 5]}
+    )
+    folds = [
+        {"fold": number, "n_train": 50, "n_test": 50, "size": 3, "score": score, "baseline": baseline}
+        for number, score, baseline in ((1, 0.75, 0.8), (2, 0.81, 0.84))
+    ]
+    more = {"loss": 0.04, "loss_interval": [-0.01, 0.09], "class_counts": {"<b>yes": 30, "no": 70}}
+    return replace(
+        run(wide, folds=folds, n_features=n_columns, **more), frequency=frequency, feature_table=table
+    )
 
 
 def comparison():

@@ -106,6 +106,38 @@ def test_on_a_phone_a_tap_lists_a_subset_and_nothing_overflows(report):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_every_column_has_a_row_and_every_fold_a_score(report):
+    page = report(results.explained())
+    rows = page.locator("#answers tr")
+    expect(rows.locator(".name")).to_have_text([NAMES[column] for column in (0, 3, 2, 1, 4, 5, 6, 7)])
+    expect(rows.first).to_contain_text("0.200 ± 0.020")
+    expect(rows.first.locator("li")).to_have_text([NAMES[1], NAMES[4], NAMES[5]])
+    expect(rows.nth(3)).to_contain_text(f"covered by {NAMES[0]}")
+    expect(page.locator("#more")).to_be_hidden()
+    page.locator("#find").fill("COVERED")
+    expect(rows.locator("th")).to_have_text(["4", "5", "6"])
+    page.locator("#find").fill("no such")
+    expect(page.locator("#count")).to_have_text("No column matches.")
+    expect(page.locator("#folds")).to_contain_text("-0.010 to +0.090, so the difference is within noise")
+    expect(page.locator("#folds tbody tr").first.locator("td")).to_have_text(
+        ["0.750", "0.800", "+0.050", "3", "50", "50"]
+    )
+    expect(page.locator("#classes dd")).to_have_text(["30 (30.0%)", "70 (70.0%)"])
+    assert page.locator("main b, main i").count() == 0
+
+
+def test_on_a_phone_any_of_50000_columns_can_be_found(report):
+    page = report(
+        results.explained(50_000), viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True
+    )
+    expect(page.locator("#count")).to_have_text("20 of 50,000")
+    page.locator("#more").tap()
+    expect(page.locator("#answers tr")).to_have_count(120)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator("#find").fill("gene_49999")
+    expect(page.locator("#answers tr")).to_have_text(["50,000gene_499990%adds nothing"])
+
+
 def test_a_subset_that_apply_cannot_reach_gets_no_command(report):
     page = report(results.run(results.criteria_front()))
     expect(page.locator("h1")).to_contain_text("There is no held-out score")

@@ -217,3 +217,14 @@ def test_notebooks_get_a_picture_and_escaped_names_and_no_second_figure():
         assert "<b>" not in html
     assert "0.800 ± 0.020" in results.front()._repr_html_()
     assert not pyplot.get_fignums()
+
+
+def test_importances_are_drawn_by_rank_with_their_substitutes():
+    ax = plots.plot_importances(results.explained(), top=2)
+    ax.figure.canvas.draw()
+    assert [bar.get_width() for bar in ax.patches] == [0.2, 0.05]
+    assert [text.get_text() for text in ax.texts] == [r"or </script><b>x, \$\nosuch\$ and 1 more"]
+    assert "macro-F1" in ax.get_xlabel()
+    assert "the top 2 of 3" in ax.get_xlabel()
+    with pytest.raises(InputError, match="no importances"):
+        plots.plot_importances(results.run())

@@ -9,7 +9,11 @@ from matplotlib.ticker import PercentFormatter
 from evofs.errors import InputError
 from evofs.report import series
 from evofs.report.plots import style
-from evofs.report.plots.sources import frequency_of, front_of
+from evofs.report.plots.sources import frequency_of, front_of, importances_of
+from evofs.report.words import metric_label
+
+#: The characters that the substitutes of one feature may take.
+_LINE = 64
 
 
 def plot_entries(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axes:
@@ -71,6 +75,49 @@ def plot_frequency(result: Any, ax: Axes | None = None, *, top: int = 25) -> Axe
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     style.legend(ax, entries)
     return ax
+
+
+def plot_importances(result: Any, ax: Axes | None = None, *, top: int = 15) -> Axes:
+    """Draw the held-out score that is lost without each selected feature, with its substitutes beneath.
+
+    Parameters
+    ----------
+    result : selector fitted with validation, or Run
+        The source of the table of features.
+    ax : Axes, default=None
+        Where to draw. None opens a new figure.
+    top : int, default=15
+        The most features to show.
+    """
+    every, metric = importances_of(result)
+    table = every.head(_checked(top))
+    ax, rows = style.axes(ax, style.height_for(round(1.6 * len(table))), grid="x"), np.arange(len(table))
+    whiskers = {"ecolor": "#333333", "elinewidth": 1, "capsize": 2}
+    ax.barh(rows, table["importance"], 0.4, xerr=table["importance_se"], color=style.BLUE, error_kw=whiskers)
+    ax.axvline(0, color=style.GREY, lw=0.8)
+    ax.use_sticky_edges = bool((table["importance"] - table["importance_se"].fillna(0)).min() >= 0)
+    for row, names in enumerate(table["substitutes"]):
+        if names:
+            place: dict[str, Any] = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
+            text = ax.annotate(
+                _alternatives(names), (0, row + 0.46), size="x-small", color="#444444", **place
+            )
+            text.set_in_layout(False)
+    style.name_rows(ax, style.labels(table.index))
+    ax.set_ylim(len(table) - 0.2, -0.6)
+    remarks = [f"the top {len(table):,} of {len(every):,}"] * (len(every) > len(table))
+    remarks += ["“or” names substitutes"] * any(table["substitutes"])
+    shown = f"\n({'; '.join(remarks)})" if remarks else ""
+    ax.set_xlabel(f"Held-out {style.literal(metric_label(metric))} lost without it, ± SE{shown}")
+    return ax
+
+
+def _alternatives(names: list[str]) -> str:
+    """As many substitutes as fit on a line, and the number of the others."""
+    labels = style.labels(names)
+    count = max(int(np.sum(np.cumsum([len(label) + 2 for label in labels]) <= _LINE - 12)), 1)
+    more = f" and {len(labels) - count} more" if count < len(labels) else ""
+    return f"or {', '.join(labels[:count])}{more}"
 
 
 def _checked(top: int) -> int:

@@ -28,6 +28,18 @@ def frequency_of(result: Any) -> Floats:
     return frequency
 
 
+def importances_of(result: Any) -> tuple[pd.DataFrame, str]:
+    """The selected columns' rows of the table of features, by rank, and the name of the score."""
+    table = _part(result, "feature_table_", "feature_table")
+    if not isinstance(table, pd.DataFrame) or "importance" not in table or table["importance"].isna().all():
+        raise InputError(
+            "There are no importances here. They come from outer folds: pass a selector that was fitted "
+            "with validation, or a run that was saved from one."
+        )
+    metric = getattr(result, "metric_", None) or getattr(result, "summary", {}).get("metric", "score")
+    return table[table["selected"]].sort_values("rank"), metric
+
+
 def history_of(result: Any, needed: str) -> pd.DataFrame:
     """The search's history, if the name of a column of it starts with ``needed``."""
     history = _part(result, "history_", "history")

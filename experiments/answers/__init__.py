@@ -1,0 +1,1 @@
+"""Whether the table of features tells the truth."""
