@@ -80,7 +80,7 @@ class Run:
             "n_features": len(table) - len(selector.excluded_),
             "by_position": origin.by_position,
             "selected": front.feature_names[selector.support_].tolist(),
-            "cost": None,
+            "cost": front.cost_of(selector.support_),
             "metric": fitted("metric_"),
             "model": fitted("model_"),
             "heldout_score": fitted("heldout_score_"),

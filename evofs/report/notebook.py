@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from evofs.evaluation.comparison import Comparison
+from evofs.front.costs import cost_text
 from evofs.front.pareto import ParetoFront
 from evofs.report.comparison_page import comparison_tables
 from evofs.report.plots import plot_comparison, plot_front
@@ -22,14 +23,16 @@ def front_html(front: ParetoFront) -> str:
     curve, picked = tradeoff(front), front.feature_names[front.pick()].tolist()
     rows = [
         {
-            "at_most": size,
+            "at_most": cost_text(place) if curve.axis == "cost" else place,
             "score": score_text(
                 *((curve.pick_score, curve.pick_se) if position == curve.pick else (score, se))
             ),
             "names": front.feature_names[front.masks[row]].tolist(),
             "picked": position == curve.pick,
         }
-        for position, (size, score, se, row) in enumerate(curve.points.itertuples(index=False))
+        for position, (place, score, se, row) in enumerate(
+            curve.points[[curve.axis, "score", "se", "row"]].itertuples(index=False)
+        )
     ]
     heading = (
         f"A front of {counted(len(front), 'subset')}. "

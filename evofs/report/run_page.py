@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evofs.arrays import Bools
+from evofs.front.costs import cost_text
 from evofs.io.run_folder import Run
 from evofs.report import series
 from evofs.report.words import answer, counted, headline_score, objective_label, objective_name, score_text
@@ -67,7 +68,7 @@ class _Choices:
         self.order = used[np.argsort(-run.frequency[used], kind="stable")]
         self.listed: list[dict[str, Any]] = []
         detail = "" if summary["heldout_score"] is None else f"Held-out score: {headline_score(summary)}"
-        self._add(pick, f"Recommended: {counted(pick.sum(), 'feature')}", detail, self._apply)
+        self._add(pick, f"Recommended: {self._title(pick)}", detail, self._apply)
 
     def at_size(self, row: int, size: int, detail: str, prefix: str = "") -> int:
         """List the subset of the front's ``row``, which stands for ``size``, and return its place."""
@@ -78,6 +79,18 @@ class _Choices:
         command = f"{self._apply} --max-features {limit}" if self._front.index_at(limit) == row else None
         return self._add(self._front.masks[row], title, detail, command)
 
+    def at_cost(self, row: int, detail: str) -> int:
+        """List the subset of the front's ``row`` by its cost, and return its place."""
+        mask, cost = self._front.masks[row], self._front.measure(by_cost=True)[row]
+        is_reached = self._front.index_at(cost, by_cost=True) == row
+        return self._add(
+            mask, self._title(mask), detail, f"{self._apply} --max-cost {cost:.12g}" if is_reached else None
+        )
+
+    def _title(self, mask: Bools) -> str:
+        cost = self._front.cost_of(mask)
+        return counted(mask.sum(), "feature") + ("" if cost is None else f" at a cost of {cost_text(cost)}")
+
     def _add(self, mask: Bools, title: str, detail: str, command: str | None) -> int:
         bits = b64encode(np.packbits(mask[self.order], bitorder="little").tobytes()).decode()
         self.listed.append({"title": title, "detail": detail, "command": command, "bits": bits})
@@ -85,27 +98,32 @@ class _Choices:
 
 
 def _curve(run: Run, curve: series.Tradeoff, choices: _Choices) -> dict[str, Any] | None:
-    points, front = curve.points, run.front
+    points = curve.points
     if points.empty:
         return None
-    places = [
-        0 if position == curve.pick else choices.at_size(row, size, f"{curve.label}: {score_text(score, se)}")
-        for position, (size, score, se, row) in enumerate(points.itertuples(index=False))
-    ]
-    n_picked = int(front.pick().sum())
+    by_cost, places = curve.axis == "cost", []
+    for position, point in enumerate(points.itertuples(index=False)):
+        detail = f"{curve.label}: {score_text(point.score, point.se)}"
+        if position == curve.pick:
+            places.append(0)
+        else:
+            places.append(
+                choices.at_cost(point.row, detail)
+                if by_cost
+                else choices.at_size(point.row, point.size, detail)
+            )
     heldout = run.summary["heldout_score"]
-    pick = {
-        "size": n_picked if curve.pick is None else points["size"][curve.pick],
-        "score": curve.pick_score if heldout is None else heldout,
-    }
-    span = min(points["size"].min(), n_picked), max(points["size"].max(), n_picked)
+    pick = {"x": curve.pick_at, "score": curve.pick_score if heldout is None else heldout}
+    span = min(points[curve.axis].min(), curve.pick_at), max(points[curve.axis].max(), curve.pick_at)
     return points.to_dict("list") | {
+        "x": points[curve.axis].tolist(),
+        "by_cost": by_cost,
         "choice": places,
         "label": curve.label,
         "baseline": curve.baseline,
         "n_features": run.summary["n_features"],
         "pick": pick,
-        "ticks": series.size_ticks(*span),
+        "ticks": series.cost_ticks(span) if by_cost else series.size_ticks(*span),
     }
 
 

@@ -1,11 +1,13 @@
 """The numbers behind the plots and the page, computed apart from any drawing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from evofs.errors import unknown
+from evofs.front.costs import rounded
 from evofs.front.curve import ladder
 from evofs.front.pareto import ParetoFront
 from evofs.report.words import metric_label, objective_label
@@ -13,12 +15,13 @@ from evofs.report.words import metric_label, objective_label
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """A front's score against size.
+    """A front's score against size or cost.
 
     Attributes
     ----------
     points : DataFrame
         ``size``, ``score``, ``se``, and ``row``: the subset of the front that stands for that size.
+        Against cost there is a point for each subset, with its ``cost``.
     label : str
         What the score is.
     heldout : bool
@@ -30,6 +33,10 @@ class Tradeoff:
     pick_score, pick_se : float
         The one figure for that subset: the held-out score that its choice does not flatter, where the front
         has it, and else that of its point, or NaN.
+    axis : {"size", "cost"}
+        The column of ``points`` that the score is drawn against.
+    pick_at : float
+        Where the recommended subset lies on that axis.
     """
 
     points: pd.DataFrame
@@ -40,6 +47,8 @@ class Tradeoff:
     pick: int | None
     pick_score: float
     pick_se: float
+    axis: str
+    pick_at: float
 
 
 def tradeoff(front: ParetoFront) -> Tradeoff:
@@ -50,12 +59,16 @@ def tradeoff(front: ParetoFront) -> Tradeoff:
         points, label = search_scores(front)
     else:
         frame = curve.to_frame()
-        _, baseline, baseline_se = frame.iloc[-1]
-        points = frame.iloc[:-1].dropna(subset="score").reset_index(drop=True)
+        baseline, baseline_se = frame[["score", "se"]].iloc[-1]
+        points = (
+            frame.iloc[:-1].assign(row=front.rows_on(curve)).dropna(subset="score").reset_index(drop=True)
+        )
         if len(front) == 1:
             # A method that gives one subset is one point: the last, where every fold's subset fits.
             points = points.tail(1).assign(size=front.sizes[0]).reset_index(drop=True)
-        points["row"] = np.array([front.index_at(size) for size in points["size"]], int)
+        if curve.by_cost:
+            points = points.drop(columns="budget").drop_duplicates("row", ignore_index=True)
+            points = points.assign(size=front.sizes[points["row"]], cost=front.measure(True)[points["row"]])
         metric = metric_label(curve.metric)
         label = f"Held-out {metric}" if front.curve else f"Search score: {metric} on the inner folds"
     is_pick = (front.masks[points["row"]] == front.pick()).all(axis=1)
@@ -65,24 +78,32 @@ def tradeoff(front: ParetoFront) -> Tradeoff:
     score, se = (front.curve and front.curve.pick) or own
     if pick is not None and len(points) == 1:
         points = points.assign(score=score, se=se)
-    return Tradeoff(points, label, front.curve is not None, baseline, baseline_se, pick, score, se)
+    axis = "cost" if "cost" in points else "size"
+    at = front.cost_of(front.pick()) if axis == "cost" else int(front.pick().sum())
+    at = at if pick is None else points[axis][pick]
+    assert at is not None
+    return Tradeoff(points, label, front.curve is not None, baseline, baseline_se, pick, score, se, axis, at)
 
 
 def criteria(front: ParetoFront) -> list[str]:
-    """The objectives other than size, and other than a proxy that a wrapper refines."""
+    """The objectives other than the curve's axis and size, and other than a proxy that a wrapper refines."""
     refined = len(front.objectives) > 2 and front.objectives[0] == "wrapper"
-    return [name for name in front.objectives if name != "size" and not (refined and name == "proxy")]
+    prices = ("size",) if front.costs is None else ("size", "cost")
+    return [name for name in front.objectives if name not in prices and not (refined and name == "proxy")]
 
 
 def search_scores(front: ParetoFront) -> tuple[pd.DataFrame, str]:
-    """The best value at each size of the first objective that is not size, as in ``Tradeoff``, and its label.
+    """The best value of the first criterion at each size or cost, as in ``Tradeoff``, and its label.
 
     There are no rows if size is the only objective.
     """
     names = criteria(front)
     scores = front.values[:, front.objectives.index(names[0])] if names else np.nan
     points = pd.DataFrame({"size": front.sizes, "score": scores, "se": np.nan, "row": range(len(front))})
-    best = points.dropna(subset="score").sort_values(["size", "score"]).drop_duplicates("size")
+    axis = "size"
+    if front.costs is not None:
+        axis, points = "cost", points.assign(cost=front.subset_costs)
+    best = points.dropna(subset="score").sort_values([axis, "score"]).drop_duplicates(axis)
     return best.reset_index(drop=True), objective_label(names[0]) if names else "No score"
 
 
@@ -127,6 +148,15 @@ def size_ticks(smallest: int, largest: int) -> list[int]:
     steps = (1, 2, 5) if largest <= 500 * smallest else (1, 3) if largest <= 3000 * smallest else (1,)
     ticks = [step * 10**power for power in range(8) for step in steps]
     return [tick for tick in ticks if smallest <= tick <= largest]
+
+
+def cost_ticks(costs: Sequence[float]) -> list[float] | None:
+    """Round costs for a logarithmic axis; None where a linear axis suits them, as when one is 0."""
+    low, high = min(costs), max(costs)
+    if low == 0 or high < 10 * low:
+        return None
+    unit = 10 ** np.floor(np.log10(low))
+    return rounded(unit * np.array(size_ticks(int(low / unit), round(high / unit)))).tolist()
 
 
 def frequencies(frequency: np.ndarray, front: ParetoFront) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Score against size, for one front or several."""
+"""Score against size or cost, for one front or several."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from evofs.errors import InputError
+from evofs.front.costs import cost_text
 from evofs.front.pareto import ParetoFront
 from evofs.report import series
 from evofs.report.plots import style
@@ -15,11 +16,14 @@ from evofs.report.plots.objectives import plot_objectives
 from evofs.report.plots.sources import front_of
 from evofs.report.words import counted, objective_label, objective_name
 
+_AXES: dict[str, Any] = {"size": style.size_axis, "cost": style.cost_axis}
+
 
 def plot_front(result: Any, ax: Axes | None = None, *, search_score: bool = True) -> Axes:
     """Draw the held-out score against size, with a band of one standard error, all columns and the pick.
 
-    A front without outer folds shows its search scores, and says so.
+    A front with costs is drawn against cost. One without outer folds shows its search scores, and
+    says so.
 
     Parameters
     ----------
@@ -45,18 +49,19 @@ def plot_front(result: Any, ax: Axes | None = None, *, search_score: bool = True
         n_columns = front.curve.n_features if front.curve else front.masks.shape[1]
         entries.append((line, f"All {counted(n_columns, 'column')}: {curve.baseline:.3f}"))
     if np.isnan(curve.pick_score):
-        pick = ax.axvline(n_picked, color=style.ORANGE, lw=1.5)
+        pick = ax.axvline(curve.pick_at, color=style.ORANGE, lw=1.5)
     else:
-        pick = _draw_pick(ax, curve, n_picked, style.ORANGE)
+        pick = _draw_pick(ax, curve, style.ORANGE)
     figure = f", {curve.pick_score:.3f}" if curve.heldout and np.isfinite(curve.pick_score) else ""
-    entries.append((pick, f"Pick: {counted(n_picked, 'feature')}{figure}"))
-    sizes = [*curve.points["size"], n_picked]
+    price = f" at a cost of {cost_text(curve.pick_at)}" if curve.axis == "cost" else ""
+    entries.append((pick, f"Pick: {counted(n_picked, 'feature')}{price}{figure}"))
+    places = [*curve.points[curve.axis], curve.pick_at]
     if search_score and curve.heldout and len(series.criteria(front)) == 1 and len(front) > 1:
-        entries.append(_draw_search_score(ax, front, max(sizes)))
+        entries.append(_draw_search_score(ax, front, curve.axis, max(places)))
     ax.set_ylabel(style.literal(curve.label))
     if curve.points.empty and np.isnan(curve.baseline):
         ax.set_yticks([])
-    style.size_axis(ax, sizes)
+    _AXES[curve.axis](ax, places)
     style.legend(ax, entries, most_columns=2)
     return ax
 
@@ -87,12 +92,17 @@ def plot_fronts(
             f"These fronts cannot share an axis: {kinds}. "
             "Give each the same scoring and outer folds; ValidatedSelector adds those to a baseline."
         )
+    if len({curve.axis for curve in curves.values()}) > 1:
+        raise InputError(
+            "Some of these fronts go by cost and others by size. Give all of them costs, or none."
+        )
+    axis = next(iter(curves.values())).axis
     ax, entries = style.axes(ax), []
     for place, (label, name) in enumerate(zip(style.labels(curves), curves, strict=True)):
         curve, look = curves[name], style.look(place)
         entries.append((_draw_curve(ax, curve, look, alpha=0.08), label))
         if curve.pick is not None and len(curve.points) > 1:
-            _draw_pick(ax, curve, int(fronts[name].pick().sum()), look["color"])
+            _draw_pick(ax, curve, look["color"])
     # Other folds or another model give another score for all columns, and then each front has its own line.
     baselines = {
         round(curve.baseline, 9): place
@@ -106,7 +116,7 @@ def plot_fronts(
         entries.append((Line2D([], [], **style.ALL_COLUMNS), "All columns"))
     entries.append((Line2D([], [], **style.star(color=style.GREY, ms=13)), "Pick"))
     ax.set_ylabel(style.literal(next(iter(curves.values())).label))
-    style.size_axis(ax, [size for curve in curves.values() for size in curve.points["size"]])
+    _AXES[axis](ax, [place for curve in curves.values() for place in curve.points[axis]])
     style.legend(ax, entries, most_columns=4)
     return ax
 
@@ -126,7 +136,7 @@ def _plot_values(fronts: dict[str, ParetoFront], ax: Axes | None, names: list[st
 
 
 def _draw_curve(ax: Axes, curve: series.Tradeoff, look: dict[str, Any], alpha: float) -> Line2D:
-    size, score, se = (curve.points[name].to_numpy() for name in ("size", "score", "se"))
+    size, score, se = (curve.points[name].to_numpy() for name in (curve.axis, "score", "se"))
     if len(size) == 1:
         ax.vlines(size, score - se, score + se, color=look["color"])
     elif np.isfinite(se).all():
@@ -134,17 +144,16 @@ def _draw_curve(ax: Axes, curve: series.Tradeoff, look: dict[str, Any], alpha: f
     return ax.plot(size, score, ms=8 if len(size) == 1 else 4, lw=1.8, **look)[0]
 
 
-def _draw_pick(ax: Axes, curve: series.Tradeoff, n_picked: int, colour: str) -> Line2D:
-    size = n_picked if curve.pick is None else curve.points["size"][curve.pick]
-    return ax.plot(size, curve.pick_score, **style.star(color=colour))[0]
+def _draw_pick(ax: Axes, curve: series.Tradeoff, colour: str) -> Line2D:
+    return ax.plot(curve.pick_at, curve.pick_score, **style.star(color=colour))[0]
 
 
-def _draw_search_score(ax: Axes, front: ParetoFront, largest: int) -> tuple[Line2D, str]:
+def _draw_search_score(ax: Axes, front: ParetoFront, axis: str, largest: float) -> tuple[Line2D, str]:
     (name,), points = series.criteria(front), series.search_scores(front)[0]
-    points = points[points["size"] <= largest]
+    points = points[points[axis] <= largest].sort_values(axis)
     dotted: dict[str, Any] = {"color": style.GREY, "ls": ":", "lw": 1.4}
     if name == "wrapper":
-        return ax.plot(points["size"], -points["score"], **dotted)[0], "Search score (not held out)"
+        return ax.plot(points[axis], -points["score"], **dotted)[0], "Search score (not held out)"
     twin: Any = ax.twinx()
     # Upside down, so that up is better on both axes.
     twin.invert_yaxis()
@@ -152,4 +161,4 @@ def _draw_search_score(ax: Axes, front: ParetoFront, largest: int) -> tuple[Line
     twin.tick_params(colors=style.GREY)
     twin.spines[["top", "left", "bottom"]].set_visible(False)
     twin.spines["right"].set(color=style.GREY, linestyle=":")
-    return twin.plot(points["size"], points["score"], **dotted)[0], "Search score (right axis)"
+    return twin.plot(points[axis], points["score"], **dotted)[0], "Search score (right axis)"

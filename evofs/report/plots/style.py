@@ -6,7 +6,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from evofs.report.series import size_ticks
+from evofs.front.costs import cost_text
+from evofs.report.series import cost_ticks, size_ticks
 from evofs.report.words import printable
 
 WIDTH, HEIGHT = 7.0, 4.2
@@ -75,6 +76,15 @@ def size_axis(ax: Axes, sizes: Sequence[int]) -> None:
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     ax.set_xticks([], minor=True)
     ax.set(xlim=(min(sizes) / 1.15, max(sizes) * 1.15), xlabel="Features")
+
+
+def cost_axis(ax: Axes, costs: Sequence[float]) -> None:
+    ax.set_xlabel("Cost")
+    if (ticks := cost_ticks(costs)) is not None:
+        ax.set_xscale("log")
+        ax.set_xticks(ticks, list(map(cost_text, ticks)))
+        ax.set_xticks([], minor=True)
+        ax.set_xlim(min(costs) / 1.15, max(costs) * 1.15)
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Any, str]], most_columns: int = 3) -> None:

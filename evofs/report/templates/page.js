@@ -12,8 +12,8 @@ function axis(title, more) {
   return { title: { text, standoff: 8, font: { size: 13 } }, gridcolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true, ...more };
 }
 
-function sizeAxis(ticks) {
-  return axis("Features", { type: "log", tickvals: ticks, ticktext: ticks.map((size) => size.toLocaleString("en")) });
+function sizeAxis(ticks, title = "Features") {
+  return axis(title, { type: "log", tickvals: ticks, ticktext: ticks.map((size) => size.toLocaleString("en")) });
 }
 
 function draw(id, traces, layout) {

@@ -56,22 +56,26 @@ function drawCurve(curve) {
   const traces = [];
   const quiet = { mode: "lines", hoverinfo: "skip", showlegend: false };
   if (curve.se.some((se) => se > 0)) {
-    const edge = (sign) => ({ ...quiet, x: curve.size, y: curve.score.map((score, at) => score + sign * curve.se[at]), line: { width: 0 } });
+    const edge = (sign) => ({ ...quiet, x: curve.x, y: curve.score.map((score, at) => score + sign * curve.se[at]), line: { width: 0 } });
     traces.push(edge(-1), { ...edge(1), fill: "tonexty", fillcolor: colour("band") });
   }
   const style = { mode: "lines+markers", line: { color: colour("blue"), width: 2.5 }, marker: { size: 8, color: colour("blue") } };
   // The recommended subset is drawn at the headline's score, which may lie off the curve.
-  traces.push({ ...style, ...quiet, x: curve.size, y: curve.score });
-  let [places, x, y] = [curve.choice, curve.size, curve.score.map((score, at) => (curve.choice[at] === 0 ? curve.pick.score : score))];
-  if (!places.includes(0) && curve.pick.score !== null) [places, x, y] = [[...places, 0], [...x, curve.pick.size], [...y, curve.pick.score]];
+  traces.push({ ...style, ...quiet, x: curve.x, y: curve.score });
+  let [places, x, y] = [curve.choice, curve.x, curve.score.map((score, at) => (curve.choice[at] === 0 ? curve.pick.score : score))];
+  if (!places.includes(0) && curve.pick.score !== null) [places, x, y] = [[...places, 0], [...x, curve.pick.x], [...y, curve.pick.score]];
   traces.push(clickable(places, x, y, { ...style, mode: "markers" }));
-  const range = [Math.min(...x) / 1.2, Math.max(...x) * 1.2];
+  // Costs that include 0, or that differ little, have no ticks and a linear axis.
+  const top = Math.max(...x) || 1;
+  const range = curve.ticks ? [Math.min(...x) / 1.2, top * 1.2] : [-0.05 * top, 1.05 * top];
   if (curve.baseline !== null) {
     const name = `All ${curve.n_features.toLocaleString("en")} columns`;
     const line = { color: colour("soft"), dash: "dash", width: 1.5 };
     traces.unshift({ ...quiet, x: range, y: [curve.baseline, curve.baseline], line, name, showlegend: true });
   }
-  const xaxis = { ...sizeAxis(curve.ticks), range: range.map(Math.log10) };
+  const xaxis = curve.ticks
+    ? { ...sizeAxis(curve.ticks, curve.by_cost ? "Cost" : "Features"), range: range.map(Math.log10) }
+    : axis("Cost", { range });
   const layout = { xaxis, yaxis: axis(curve.label), hovermode: "closest", hoverdistance: 60, showlegend: true };
   return draw("curve", [...traces, ...marks(places, x, y)], layout);
 }
