@@ -89,7 +89,7 @@ class _Choices:
 
     def _title(self, mask: Bools) -> str:
         cost = self._front.cost_of(mask)
-        return counted(mask.sum(), "feature") + ("" if cost is None else f" at a cost of {cost_text(cost)}")
+        return counted(mask.sum(), "feature") + ("" if cost is None else f", cost {cost_text(cost)}")
 
     def _add(self, mask: Bools, title: str, detail: str, command: str | None) -> int:
         bits = b64encode(np.packbits(mask[self.order], bitorder="little").tobytes()).decode()
@@ -123,7 +123,7 @@ def _curve(run: Run, curve: series.Tradeoff, choices: _Choices) -> dict[str, Any
         "baseline": curve.baseline,
         "n_features": run.summary["n_features"],
         "pick": pick,
-        "ticks": series.cost_ticks(span) if by_cost else series.size_ticks(*span),
+        "ticks": series.cost_ticks(span) if by_cost else series.size_ticks(*map(int, span)),
     }
 
 

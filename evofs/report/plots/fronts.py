@@ -1,6 +1,7 @@
 """Score against size or cost, for one front or several."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ def plot_front(result: Any, ax: Axes | None = None, *, search_score: bool = True
 def plot_fronts(
     results: Mapping[str, Any], ax: Axes | None = None, *, objectives: Sequence[str] | None = None
 ) -> Axes:
-    """Draw several methods' fronts together. A star marks each one's pick.
+    """Draw several methods' fronts together. A star marks each one's pick. The axis is cost if all have costs.
 
     Parameters
     ----------
@@ -92,11 +93,11 @@ def plot_fronts(
             f"These fronts cannot share an axis: {kinds}. "
             "Give each the same scoring and outer folds; ValidatedSelector adds those to a baseline."
         )
-    if len({curve.axis for curve in curves.values()}) > 1:
-        raise InputError(
-            "Some of these fronts go by cost and others by size. Give all of them costs, or none."
-        )
-    axis = next(iter(curves.values())).axis
+    axis = "cost" if all(curve.axis == "cost" for curve in curves.values()) else "size"
+    for name, curve in curves.items():
+        if curve.axis != axis:
+            by_size = curve.points.sort_values("size")
+            curves[name] = replace(curve, points=by_size, axis=axis, pick_at=fronts[name].pick().sum())
     ax, entries = style.axes(ax), []
     for place, (label, name) in enumerate(zip(style.labels(curves), curves, strict=True)):
         curve, look = curves[name], style.look(place)
