@@ -10,7 +10,7 @@ _METRICS = {
     "f1_macro": "macro-F1",
     "r2": "R²",
     "roc_auc": "ROC AUC",
-    "average_precision_micro": "micro-averaged average precision",
+    "average_precision_micro": "micro-averaged AP",
     "balanced_accuracy": "balanced accuracy",
 }
 _OBJECTIVES = {

@@ -112,7 +112,9 @@ def main(data: Path, out: Path, quick: bool) -> None:
         warnings.simplefilter("ignore")
         rows = pd.DataFrame(
             row
-            for name, kind, n_splits in ([("breast_cancer", "linear", 1)] if quick else CASES)
+            for name, kind, n_splits in (
+                [("breast_cancer", "linear", 1), ("ames", "linear", 1)] if quick else CASES
+            )
             for seed in range(n_splits)
             for row in one_split(data, name, kind, seed)
         )

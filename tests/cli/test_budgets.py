@@ -12,8 +12,8 @@ from evofs.report.plots import plot_fronts
 def table(tmp_path):
     rng = np.random.default_rng(0)
     names = ["lab_1", "lab_2", "lab_3", "scan_1", "age", "noise"]
-    frame = pd.DataFrame(rng.normal(size=(150, 6)), columns=names)
-    frame["y"] = frame @ np.array([1, 1, 1, 3, 1, 0]) + 0.1 * rng.normal(size=150)
+    frame = pd.DataFrame(rng.normal(size=(600, 6)), columns=names)
+    frame["y"] = frame @ np.array([1, 1, 1, 3, 1, 0]) + 0.1 * rng.normal(size=600)
     frame.to_csv(tmp_path / "table.csv", index=False)
     return tmp_path / "table.csv"
 

@@ -11,6 +11,8 @@ from click.testing import CliRunner
     "name",
     [
         "answers.feature_table",
+        "budgets.max_cost",
+        "budgets.max_loss",
         "quality.equal_size",
         "quality.noise",
         "mixed.equal_size",

@@ -70,7 +70,7 @@ def plot_front(result: Any, ax: Axes | None = None, *, search_score: bool = True
 def plot_fronts(
     results: Mapping[str, Any], ax: Axes | None = None, *, objectives: Sequence[str] | None = None
 ) -> Axes:
-    """Draw several methods' fronts together. A star marks each one's pick. The axis is cost if all have costs.
+    """Draw several methods' fronts together, against cost if all have costs. A star marks each one's pick.
 
     Parameters
     ----------
