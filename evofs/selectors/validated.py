@@ -27,7 +27,7 @@ from evofs.stats.giveaways import giveaways
 from evofs.validation.explanation import MOST_EXPLAINED, Importances, explain_fold, questions_about
 from evofs.validation.fold_summary import FoldSummary
 from evofs.validation.intervals import Precision
-from evofs.validation.outer_cv import OuterCV, Task
+from evofs.validation.outer_cv import OuterCV, Task, Workers
 from evofs.validation.predictions import prediction_table
 from evofs.validation.scorer import Scorer
 from evofs.validation.selection import FoldResult, Selection, SelectionMethod, select_and_score
@@ -72,7 +72,15 @@ class Validated(Selector):
             outer = OuterCV.split(cv, data, self.seed_, "validation", scorer.metric)
             if rule.max_loss is not None and len(outer.folds) < 2:
                 raise InputError("max_loss goes by held-out scores, so it needs two or more outer folds.")
-            results = self._run_folds(outer, method, scorer, rule, clock, checkpoint)
+            # On a cluster, a slow model's searches stay here and send its fits there one by one.
+            whole_searches = method.threaded if dask_client() is None else scorer.is_quick
+            workers: Workers = "threads" if whole_searches else "serial"
+            # Held until the end, so that all the work there uses one copy of the table.
+            _table = shared(outer.data if whole_searches else outer.data.source)
+            function = partial(select_and_score, method, scorer, rule.steps, rule.by_cost)
+            tasks = [self._task(function, outer, n, checkpoint) for n in range(len(outer.folds) + 1)]
+            with progress("Selecting", self.verbose) as report:
+                results = outer.run(tasks, clock, workers, self.n_jobs, report)
             if (selection := results.pop(0, None)) is None:
                 if clock.interrupted:
                     raise KeyboardInterrupt  # It came before there was anything to keep.
@@ -81,7 +89,7 @@ class Validated(Selector):
             choice = self._conclude(outer, selection, results, scorer, rule)
             if self._explains:
                 with on_interrupt(clock.interrupt):
-                    self._answer(outer, selection, results, choice, clock, checkpoint)
+                    self._answer(outer, selection, results, choice, clock, checkpoint, workers)
 
         self.giveaways_ = giveaways(data)
         self.notes_ += outer.notes + [
@@ -105,26 +113,8 @@ class Validated(Selector):
         described = {} if self.checkpoint is None else identity(data) | settings | checked
         return Checkpoint(self.checkpoint, described, draw_seed(self.random_state))
 
-    def _run_folds(
-        self,
-        outer: OuterCV,
-        method: SelectionMethod,
-        scorer: Scorer,
-        rule: SizeRule,
-        clock: Clock,
-        checkpoint: Checkpoint,
-    ) -> dict[int, Any]:
-        """Number 0 is the selection on all rows, and the others are the folds' results."""
-        function = partial(select_and_score, method, scorer, rule.steps, rule.by_cost)
-        tasks = [self._task(function, outer, number, checkpoint) for number in range(len(outer.folds) + 1)]
-        # On a cluster, a slow model's searches stay here and send its fits there one by one.
-        whole_searches = method.threaded if dask_client() is None else scorer.is_quick
-        # Held until the end, so that all those fits use one copy of the table.
-        _table = None if whole_searches else shared(outer.data.source)
-        with progress("Selecting", self.verbose) as report:
-            return outer.run(tasks, clock, "threads" if whole_searches else "serial", self.n_jobs, report)
-
     def _task(self, function: Any, outer: OuterCV, number: int, checkpoint: Checkpoint) -> Task:
+        """Number 0 works on all rows, and the others on the folds."""
         cache = checkpoint.cache(f"{outer.key}-{number}" if outer.key else number)
         return Task(function, outer.folds[number - 1] if number else None, self.seed_ + number, cache)
 
@@ -168,6 +158,7 @@ class Validated(Selector):
         choice: SizeChoice | None,
         clock: Clock,
         checkpoint: Checkpoint,
+        workers: Workers,
     ) -> None:
         """Set the table of features and the held-out predictions, by a second pass over the folds."""
         data, support = outer.data, self.front_.pick()
@@ -189,12 +180,7 @@ class Validated(Selector):
                 tasks.append(
                     self._task(partial(explain_fold, questions, subset, scorer), outer, number, checkpoint)
                 )
-            threads = selection.scorer.is_quick or dask_client() is not None
-            answers = (
-                {}
-                if clock.is_over()
-                else outer.run(tasks, clock, "threads" if threads else "serial", self.n_jobs)
-            )
+            answers = {} if clock.is_over() else outer.run(tasks, clock, workers, self.n_jobs)
             predictions = {numbers[at]: (folds[at][1], answer.predictions) for at, answer in answers.items()}
             if answers:
                 losses = np.array([answers[at].losses for at in sorted(answers)])

@@ -1,18 +1,17 @@
 """Each row's prediction by the model of the outer fold that held it out."""
 
+from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
-from evofs.arrays import Bools, Floats, Ints
+from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.dataset import Dataset
-from evofs.models.families import default_model, model_table
-from evofs.models.input_adapter import fit_on, prepare_estimator
+from evofs.objectives.context import Context
+from evofs.objectives.wrapper.fitting import Fitter
+from evofs.objectives.wrapper.objective import default_fitter
 from evofs.runtime.evaluator import RunContext
-from evofs.runtime.fit_warnings import collect_warnings
-from evofs.runtime.stopping import abortable
 from evofs.validation.scorer import Scorer
 
 
@@ -28,25 +27,31 @@ def output_names(data: Dataset, estimator: Any) -> list[str]:
 def fold_predictions(
     subset: Bools, scorer: Scorer, data: Dataset, fold: tuple[Ints, Ints], run: RunContext
 ) -> Floats:
-    """The outputs (n_test, n_outputs) of the fit behind the fold's score. A class is its place among all."""
-    outputs = np.full((len(fold[1]), len(output_names(data, scorer.estimator))), np.nan)
-    labels, response = np.unique(data.y), _response(scorer.estimator)
-    try:
-        with abortable(), collect_warnings():  # Scoring the fold has already shown this fit's warnings.
-            model, table = _fitted(scorer, data.take(columns=np.flatnonzero(subset)), fold, run)
-            predicted = np.reshape(model.predict(table), (len(outputs), -1))
-            if not data.n_classes:
-                return predicted.astype(float).reshape(outputs.shape)
-            outputs[:, 0] = labels.searchsorted(predicted[:, 0])
-            if response:
-                values = np.asarray(getattr(model, response)(table))
-                # A class that the training rows lack has a probability of 0, and no decision value.
-                outputs[:, 1:] = 0 if response == "predict_proba" else np.nan
-                outputs[:, 1 + labels.searchsorted(model.classes_)] = (
-                    np.column_stack([-values, values]) if values.ndim == 1 else values
-                )
-    except Exception:  # Scoring the fold has reported a failed fit. A model may also give no numbers.
-        outputs[:, 1:] = np.nan
+    """The outputs (n_test, n_outputs) of the fit behind the fold's score; NaN if it fails."""
+    data = data.take(columns=np.flatnonzero(subset))
+    settings: dict[str, Any] = {"n_jobs": run.n_jobs, "seed": run.seed, "family": scorer.family or "kernel"}
+    context = Context(data, [fold], scorer.estimator, scorer.scoring, **settings)
+    fitter = default_fitter(context, *fold) if scorer.estimator is None else Fitter(context)
+    shape = len(fold[1]), len(output_names(data, scorer.estimator))
+    labels = np.unique(data.y) if data.n_classes else None
+    (outputs,) = fitter.outputs(partial(_respond, shape, labels, _response(scorer.estimator)))
+    return np.full(shape, np.nan) if outputs is None else outputs
+
+
+def _respond(
+    shape: tuple[int, int], labels: np.ndarray | None, response: str, model: Any, X: Table
+) -> Floats:
+    """A fitted model's outputs, with each predicted class as its place among ``labels``."""
+    if labels is None:
+        return np.asarray(model.predict(X), float).reshape(shape)
+    # A class that the training rows lack has a probability of 0, and no decision value.
+    outputs = np.full(shape, 0.0 if response == "predict_proba" else np.nan)
+    outputs[:, 0] = labels.searchsorted(np.ravel(model.predict(X)))
+    if response:
+        values, known = np.asarray(getattr(model, response)(X)), labels.searchsorted(model.classes_)
+        values = np.column_stack([-values, values]) if values.ndim == 1 else values
+        if values.shape[1] == len(known):  # One-against-one decisions belong to no single class.
+            outputs[:, 1 + known] = values
     return outputs
 
 
@@ -67,17 +72,3 @@ def _response(estimator: Any) -> str:
     if estimator is None:
         return "predict_proba"
     return next((name for name in ("predict_proba", "decision_function") if hasattr(estimator, name)), "")
-
-
-def _fitted(scorer: Scorer, data: Dataset, fold: tuple[Ints, Ints], run: RunContext) -> tuple[Any, Any]:
-    """The fitted model, and the test rows as it takes them."""
-    if scorer.estimator is None:
-        family, rows = scorer.family or "kernel", np.union1d(*fold)
-        data, fold = data.take(rows), (rows.searchsorted(fold[0]), rows.searchsorted(fold[1]))
-        data, model = data.with_table(model_table(family, data, fold[0])), default_model(family, data.task)
-    else:
-        serial = run.n_jobs is not None or joblib.effective_n_jobs(None) > 1
-        model = prepare_estimator(scorer.estimator, run.seed, serial)
-    train, test = map(data.take, fold)
-    adapter = fit_on(model, train, test, run.seed)
-    return adapter.with_labels(model), adapter(test)

@@ -148,10 +148,10 @@ def test_the_saved_sample_opens_whole(tmp_path):
     np.testing.assert_allclose(run.front.to_frame()["heldout_score"], table["heldout_score"])
     run.save(tmp_path)
     stored, again = (json.loads((folder / "run.json").read_text()) for folder in (SAMPLE, tmp_path))
-    for curve in stored["curve"], again["curve"]:
-        for added in curve.keys() - stored["curve"].keys():
-            del curve[added]
-    assert again == stored
+    for part in "curve", "summary":
+        assert stored.pop(part).items() <= again[part].items()
+    assert (stored | {"version": 2}).items() <= again.items()
+    assert run.feature_table is None
 
 
 def test_ctrl_c_prints_and_saves_the_best_so_far(tmp_path):

@@ -123,7 +123,9 @@ def test_the_result_is_the_local_one_and_the_table_travels_once(cluster, make, m
     expected = make().fit(X, y)
     fits_here = count_fits(monkeypatch)
     sent = tables_sent(monkeypatch)
-    assert_same(on_cluster(make(), X, y), expected)
+    assert_same(found := on_cluster(make(), X, y), expected)
+    assert found.heldout_predictions_.equals(expected.heldout_predictions_)
+    assert found.feature_table_.equals(expected.feature_table_)
     assert len(sent) == 1
     assert not fits_here
     wait_until(lambda: not any(cluster.client.has_what().values()), seconds=20)

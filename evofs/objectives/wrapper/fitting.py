@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
-from evofs.arrays import Bools, Floats, Ints
+from evofs.arrays import Bools, Floats, Ints, Table
 from evofs.data.columns import encode_columns
 from evofs.data.dataset import Dataset, slice_table
 from evofs.models.input_adapter import (
@@ -82,6 +82,12 @@ class Fitter:
         ]
         return np.reshape(scores, (len(masks), n_folds))
 
+    def outputs(self, respond: Callable[[Any, Table], Floats]) -> list[Floats | None]:
+        """``respond(model, test_table)`` of the fit to all columns on each fold; None where that fails."""
+        with abortable():
+            outcomes = self._outcomes(np.ones((1, self.context.data.n_columns), bool), respond)
+        return [np.asarray(outcome.result) if outcome.error is None else None for outcome in outcomes]
+
     def _finish(self, outcomes: list["_Outcome"]) -> Floats:
         """One mask's fold scores, from each fold's score or predictions."""
         results = [outcome.result for outcome in outcomes]
@@ -94,21 +100,23 @@ class Fitter:
         scores = self._metric(predictions)[0]
         return np.array([score if np.ndim(own) else own for own, score in zip(results, scores, strict=True)])
 
-    def _outcomes(self, masks: Bools) -> list["_Outcome"]:
+    def _outcomes(self, masks: Bools, respond: Any = None) -> list["_Outcome"]:
         """One for each mask and fold, from joblib's workers."""
         context = self.context
         if isinstance(context.estimator, ResponseModel):
             # The default model takes less time than a trip to a worker.
-            return joblib.Parallel(1, backend="sequential")(self._jobs(masks, serial=True, remote=False))
+            return joblib.Parallel(1, backend="sequential")(
+                self._jobs(masks, respond, serial=True, remote=False)
+            )
         remote = dask_client() is not None
         self._shared_table = shared(context.data.source)
         # An estimator keeps its own threads only when nobody has said how to use the cores.
         serial = remote or context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
         # Memory maps would pile up on disk, one for each subset, until the batch ends.
         parallel = joblib.Parallel(-1 if remote else context.n_jobs, max_nbytes=None)
-        return parallel(self._jobs(masks, serial, remote))
+        return parallel(self._jobs(masks, respond, serial, remote))
 
-    def _jobs(self, masks: Bools, serial: bool, remote: bool) -> Iterator[Any]:
+    def _jobs(self, masks: Bools, respond: Any, serial: bool, remote: bool) -> Iterator[Any]:
         """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
         context, data = self.context, self.context.data
         config = get_config()
@@ -123,6 +131,7 @@ class Fitter:
             context.seed,
             config,
             serial,
+            respond,
         )
         job: Callable[..., _Outcome]
         labels, follows = column_labels(data.source), names_columns(estimator)
@@ -151,7 +160,10 @@ class _Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Fit:
-    """One fit and its score or, with ``predicts``, its predictions for a compiled metric."""
+    """One fit and its score or, with ``predicts``, its predictions for a compiled metric.
+
+    With ``respond``, the result is whatever that makes of the model and the test rows.
+    """
 
     estimator: Any
     traits: Traits
@@ -161,6 +173,7 @@ class _Fit:
     seed: int
     config: dict[str, Any]
     serial: bool
+    respond: Callable[[Any, Table], Floats] | None = None
 
     def __call__(self, fold: tuple[Ints, Ints], data: Dataset) -> _Outcome:
         train, test = map(data.take, fold)
@@ -169,6 +182,8 @@ class _Fit:
             try:
                 model = fresh_copy(self.estimator)
                 adapter = fit_on(model, train, test, self.seed, self.traits)
+                if self.respond is not None:
+                    return _Outcome(self.respond(adapter.with_labels(model), adapter(test)), None, caught)
                 if self.predicts:
                     with with_advice():
                         predicted = np.asarray(adapter.with_labels(model).predict(adapter(test)))

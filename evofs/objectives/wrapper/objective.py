@@ -68,17 +68,17 @@ class _DefaultFitter:
         columns = []
         for fold in range(len(self._context.folds)):
             if fold not in self._fitters:
-                self._fitters[fold] = self._fitter(*self._context.folds[fold])
+                self._fitters[fold] = default_fitter(self._context, *self._context.folds[fold])
             fitter = self._fitters[fold]
             same_width = fitter.context.data.n_columns == masks.shape[1]
             columns.append(fitter.fold_scores(masks if same_width else self._context.data.expand(masks)))
         return np.hstack(columns)
 
-    def _fitter(self, train: Ints, test: Ints) -> Fitter:
-        context, rows = self._context, np.union1d(train, test)
-        data, fold = context.data.take(rows), (rows.searchsorted(train), rows.searchsorted(test))
-        data = data.with_table(model_table(context.family, data, fold[0]))
-        context = replace(
-            context, data=data, folds=[fold], estimator=default_model(context.family, data.task)
-        )
-        return Fitter(context, compile_metric(context))
+
+def default_fitter(context: Context, train: Ints, test: Ints) -> Fitter:
+    """The fitter of the family's default model on one fold."""
+    rows = np.union1d(train, test)
+    data, fold = context.data.take(rows), (rows.searchsorted(train), rows.searchsorted(test))
+    data = data.with_table(model_table(context.family, data, fold[0]))
+    context = replace(context, data=data, folds=[fold], estimator=default_model(context.family, data.task))
+    return Fitter(context, compile_metric(context))

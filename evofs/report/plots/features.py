@@ -100,7 +100,7 @@ def plot_importances(result: Any, ax: Axes | None = None, *, top: int = 15) -> A
         if names:
             place: dict[str, Any] = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
             text = ax.annotate(
-                _alternatives(names), (0, row + 0.46), size="x-small", color="#444444", **place
+                _alternatives(names), (0, row + 0.39), size="x-small", color="#444444", **place
             )
             text.set_in_layout(False)
     style.name_rows(ax, style.labels(table.index))
