@@ -94,8 +94,9 @@ MODEL_TRUST = 0.04
 
 # The choice of size
 
-#: On few rows a standard error is several points, so "one_se" gives up at most this share of the score.
-PICK_TOLERANCE = 0.01
+#: "one_se" gives up one standard error, but within these shares of the score: on many rows an error is too
+#: small to be worth more columns, and on few it is several points.
+LEAST_PICK_TOLERANCE, PICK_TOLERANCE = 0.005, 0.01
 #: All columns are kept only for more than this share of their score, and three standard errors.
 CLEAR_LOSS = 0.03
 
