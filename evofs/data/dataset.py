@@ -168,6 +168,11 @@ class Dataset:
         """The columns that may be selected, which are what "all columns" means."""
         return ~np.isin(self.columns, list(self.excluded))
 
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The sorted labels of the classes that these rows have."""
+        return self.y[np.unique(self.target, return_index=True)[1]]
+
     @property
     def reasons(self) -> dict[str, str]:
         """``excluded``, by name."""

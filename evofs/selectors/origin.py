@@ -27,9 +27,7 @@ class Origin:
     def of(cls, data: Dataset) -> "Origin":
         counts = {}
         if data.n_classes:
-            examples = np.zeros(data.n_classes, int)
-            examples[data.target] = np.arange(data.n_rows)
-            counts = dict(zip(map(str, data.y[examples]), np.bincount(data.target).tolist(), strict=True))
+            counts = dict(zip(map(str, data.labels), np.bincount(data.target).tolist(), strict=True))
         has_names = isinstance(data.source, pd.DataFrame) and has_text_names(data.source)
         return cls(data.n_rows, counts, not has_names)
 

@@ -13,7 +13,8 @@ from evofs.data.target_codes import TargetCoder, target_scores
 
 #: The sample has about this many cells, within these numbers of rows. A sparse column needs more rows.
 _CELLS, _FEWEST_ROWS, _MOST_ROWS, _SPARSE_ROWS = 2_000_000, 500, 3000, 10_000
-_BLOCK_COLUMNS = 2000
+#: Columns are compared in blocks, of which each gives a selected column about this many pairs at most.
+_BLOCK_COLUMNS, _PAIRS = 2000, 50
 #: Partial correlations are trusted from this many rows for each selected column.
 _ROWS_PER_COLUMN = 5
 _RIDGE = 1e-3
@@ -59,7 +60,8 @@ class Similarity:
             unexplained = np.maximum(1 - np.sum(with_own * slopes, axis=0), _RIDGE)
             shared, alone = slopes**2 / np.diag(precision)[:, None], with_own**2
             alike = np.maximum(alone, partial * shared / (shared + unexplained))
-            at = np.nonzero((alike >= lowest) & (columns != selected[:, None]) & data.candidates[columns])
+            alike[(columns == selected[:, None]) | ~data.candidates[columns]] = 0
+            at = np.nonzero((alike >= lowest) & (_is_leading(alike, alone) | np.isin(columns, selected)))
             found = {"selected": selected[at[0]], "other": columns[at[1]]}
             pairs.append(pd.DataFrame(found | {"alone": alone[at], "alike": alike[at]}))
             relevance.append(np.sum(with_targets**2, axis=0))
@@ -68,6 +70,12 @@ class Similarity:
         chance = (2 * np.log(data.n_columns * n_targets) + 5) / n_rows
         ordered = pd.concat(pairs).sort_values(["alike", "alone"], ascending=False, ignore_index=True)
         return cls(ordered, np.concatenate(relevance), np.concatenate(gains) > chance)
+
+
+def _is_leading(alike: Floats, alone: Floats) -> np.ndarray:
+    """Each line's most alike, and each column's nearest. In a spectrum, all pairs would be too many."""
+    count = min(_PAIRS, alike.shape[1])
+    return (alike >= np.partition(alike, -count, axis=1)[:, [-count]]) | (alone == alone.max(axis=0))
 
 
 def _scaled(data: Dataset, columns: Ints, ranked: bool) -> Table:

@@ -21,7 +21,7 @@ def output_names(data: Dataset, estimator: Any) -> list[str]:
         width = data.target.shape[1]
         return ["prediction"] if width == 1 else [f"prediction_{number}" for number in range(width)]
     kind = {"predict_proba": "probability", "decision_function": "decision"}.get(_response(estimator))
-    return ["prediction", *(f"{kind}_{label}" for label in np.unique(data.y).tolist() if kind)]
+    return ["prediction", *(f"{kind}_{label}" for label in data.labels.tolist() if kind)]
 
 
 def fold_predictions(
@@ -33,7 +33,7 @@ def fold_predictions(
     context = Context(data, [fold], scorer.estimator, scorer.scoring, **settings)
     fitter = default_fitter(context, *fold) if scorer.estimator is None else Fitter(context)
     shape = len(fold[1]), len(output_names(data, scorer.estimator))
-    labels = np.unique(data.y) if data.n_classes else None
+    labels = data.labels if data.n_classes else None
     (outputs,) = fitter.outputs(partial(_respond, shape, labels, _response(scorer.estimator)))
     return np.full(shape, np.nan) if outputs is None else outputs
 
@@ -64,7 +64,7 @@ def prediction_table(data: Dataset, estimator: Any, folds: dict[int, tuple[Ints,
     table = pd.DataFrame(values, data.source.index if isinstance(data.source, pd.DataFrame) else None, names)
     if data.n_classes:
         places = np.nan_to_num(values[:, 1], nan=-1).astype(int)
-        table["prediction"] = pd.Series(np.unique(data.y)).reindex(places).to_numpy()
+        table["prediction"] = pd.Series(data.labels).reindex(places).to_numpy()
     return table
 
 

@@ -3,12 +3,14 @@
 import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from evofs import EvolutionarySelector
@@ -27,7 +29,7 @@ KINDS = {
 }
 MIXED = ("polish_bankruptcy", "ozone_days", "ames")
 NUMERIC = ("musk1", "urban_land_cover", "communities_crime")
-MOST_SWAPS = 8
+MOST_SWAPS, RESAMPLES = 8, 30
 
 
 class Timed(EvolutionarySelector):
@@ -102,13 +104,25 @@ def swaps(data: Path, name: str) -> Iterator[dict[str, Any]]:
     fold = protocol.Fold(X_train, y_train, X_test, y_test, name in protocol.REGRESSION)
     selector = Timed(random_state=0).fit(fold.X, fold.y)
     own, table = np.flatnonzero(selector.support_), selector.feature_table_.sort_values("rank")
-    whole = protocol.score(fold, own)
-    for column, others in table["substitutes"][table["substitutes"].map(len) > 0].head(MOST_SWAPS).items():
+    whole, listed = scores(fold, own), table["substitutes"][table["substitutes"].map(len) > 0]
+    yield {"table": name, "added": selector.added}
+    for column, others in listed.head(MOST_SWAPS).items():
         rest = own[own != X.columns.get_loc(column)]
         # The last substitute is the least alike, and so the hardest test.
-        swapped = protocol.score(fold, np.append(rest, X.columns.get_loc(others[-1])))
-        losses = {"swap": whole - swapped, "drop": whole - protocol.score(fold, rest)}
-        yield {"table": name, "added": selector.added} | losses
+        loss, *resampled = whole - scores(fold, np.append(rest, X.columns.get_loc(others[-1])))
+        yield {"table": name, "loss": loss, "clear": loss > 2 * np.std(resampled)}
+
+
+def scores(fold: protocol.Fold, columns: np.ndarray) -> np.ndarray:
+    """100 × LightGBM's R² or ROC AUC on the test rows, then under fixed bootstrap weights."""
+    model = protocol.booster(fold.regression).fit(fold.X.iloc[:, np.sort(columns)], fold.y)
+    X, y = fold.X_test.iloc[:, np.sort(columns)], fold.y_test
+    weights = [np.ones(len(y)), *np.random.default_rng(0).exponential(size=(RESAMPLES, len(y)))]
+    if fold.regression:
+        score = partial(r2_score, y, model.predict(X))
+    else:
+        score = partial(roc_auc_score, np.eye(len(model.classes_))[y], model.predict_proba(X))
+    return 100 * np.array([score(sample_weight=sample) for sample in weights])
 
 
 @harness.experiment
@@ -120,10 +134,10 @@ def main(data: Path, out: Path, quick: bool) -> None:
         row for name in (NUMERIC[:2] if quick else NUMERIC + MIXED) for row in swaps(data, name)
     )
     summary = found.groupby("table", sort=False, as_index=False).agg(
-        swaps=("swap", "size"),
-        mean_points_lost=("swap", "mean"),
-        most_points_lost=("swap", "max"),
-        most_lost_by_dropping=("drop", "max"),
+        swaps=("loss", "count"),
+        mean_points_lost=("loss", "mean"),
+        most_points_lost=("loss", "max"),
+        clear_losses=("clear", "sum"),
         share_added_to_fit=("added", "first"),
     )
     harness.publish(summary, out, "swaps")
