@@ -110,7 +110,7 @@ def swaps(data: Path, name: str) -> Iterator[dict[str, Any]]:
         rest = own[own != X.columns.get_loc(column)]
         # The last substitute is the least alike, and so the hardest test.
         loss, *resampled = whole - scores(fold, np.append(rest, X.columns.get_loc(others[-1])))
-        yield {"table": name, "loss": loss, "clear": loss > 2 * np.std(resampled)}
+        yield {"table": name, "loss": loss, "clear": int(loss > 2 * np.std(resampled))}
 
 
 def scores(fold: protocol.Fold, columns: np.ndarray) -> np.ndarray:
