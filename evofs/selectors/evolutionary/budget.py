@@ -20,6 +20,7 @@ _SLOW, _SLOW_REFINEMENT = 300, 60
 _REFINEMENT = 1000
 #: A front by cost has more subsets to find than one by size.
 _COST_FACTOR = 2
+_FEWEST = 50
 
 
 def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> int:
@@ -36,7 +37,10 @@ def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> in
 def for_proxy(space: Space, on_trees: bool) -> int:
     factor = 1 if space.costs is None else _COST_FACTOR
     if on_trees:
-        return factor * constants.TREE_BUDGET
-    if space.has_at_most(ENUMERATION):
-        return ENUMERATION
-    return min(factor * constants.PROXY_BUDGET_PER_COLUMN * space.n_bits, constants.PROXY_BUDGET)
+        count, bred = factor * constants.TREE_BUDGET, constants.MAX_BRED_SIZE_TREES
+    else:
+        count = min(factor * constants.PROXY_BUDGET_PER_COLUMN * space.n_bits, constants.PROXY_BUDGET)
+        bred = constants.MAX_BRED_SIZE
+    if space.min_size > bred:  # Such subsets are slow to score, so they are left mostly to the rankings.
+        return max(int(count * (bred / space.min_size) ** 2), _FEWEST)
+    return ENUMERATION if not on_trees and space.has_at_most(ENUMERATION) else count
