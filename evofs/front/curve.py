@@ -120,9 +120,10 @@ class Curve:
         # All columns are the curve's last point. If they lead and no size comes near, the best size stands.
         leader = self.baseline if self.baseline.mean() > self.scores[:, best].mean() else self.scores[:, best]
         losses = leader[:, None] - self.scores
-        near = losses.mean(axis=0) <= np.minimum(
-            standard_error(losses), constants.PICK_TOLERANCE * abs(leader.mean())
+        least, most = abs(leader.mean()) * np.array(
+            [constants.LEAST_PICK_TOLERANCE, constants.PICK_TOLERANCE]
         )
+        near = losses.mean(axis=0) <= standard_error(losses).clip(least, most)
         return int(np.argmax(near | (np.arange(len(near)) == best)))
 
     def _best(self) -> int:
