@@ -23,8 +23,8 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     multiple=True,
     callback=_names,
     metavar="A,B",
-    help="From evolution, random, f-test, mrmr, rfe (the default five), sffs, mic-pcfs, pearson and "
-    "spea-classic. All columns are always compared.",
+    help="From evolution, random, f-test, mrmr, rfe, gain, forest (the default seven), sffs, mic-pcfs, "
+    "pearson and spea-classic. All columns are always compared.",
 )
 @click.option(
     "--models",
@@ -33,7 +33,7 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
     callback=_names,
     metavar="A,B",
     help=f"The models to score with: {options.MODEL_NAMES}  "
-    "[default: logit or ridge, kernel-ridge, random-forest]",
+    "[default: logit or ridge, kernel-ridge, random-forest, boosting]",
 )
 @click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to select.")
 @options.min_features

@@ -65,12 +65,13 @@ def compare(
     groups : array of shape (n_rows,), optional
         Rows of one group stay on one side of the outer folds, and of any inner ones.
     selectors : list or dict of selectors or names, optional
-        By default ``"evolution"``, ``"random"``, ``"f-test"``, ``"mrmr"`` and ``"rfe"``. The last four
-        keep as many columns as the evolutionary search, or else the first other selector, did in that
-        fold. Further names are ``"sffs"``, ``"mic-pcfs"``, ``"pearson"`` and ``"spea-classic"``.
+        By default ``"evolution"`` and the peers ``"random"``, ``"f-test"``, ``"mrmr"``, ``"rfe"``, ``"gain"``
+        and ``"forest"``, which keep as many columns as the evolutionary search, or else the first other
+        selector, did in that fold. Further names are ``"sffs"``, ``"mic-pcfs"``, ``"pearson"`` and
+        ``"spea-classic"``.
     estimators : list or dict of estimators or names, optional
-        By default ``"logit"`` or ``"ridge"``, ``"kernel-ridge"`` and ``"random-forest"``. Further names are
-        ``"rbf-svm"``, ``"knn"``, ``"boosting"`` and, for classes, ``"lda"``, ``"ridge"``, the keys of
+        By default ``"logit"`` or ``"ridge"``, ``"kernel-ridge"``, ``"random-forest"`` and ``"boosting"``.
+        Further names are ``"rbf-svm"``, ``"knn"`` and, for classes, ``"lda"``, ``"ridge"``, the keys of
         :func:`~evofs.paper_classifiers`, and the collective schemes ``"local"``, ``"vote"`` and ``"hybrid"``.
     cv : int, splitter or list of (train, test)
         The outer folds. A number keeps copies and subjects together, and goes forward in time, where the

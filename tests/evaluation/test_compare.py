@@ -46,7 +46,7 @@ def test_mrmr_passes_over_a_near_copy_that_the_f_test_takes():
     X = rng.normal(size=(400, 5))
     X[:, 1] = X[:, 0] + 0.05 * rng.normal(size=400)
     y = 1.3 * X[:, 0] + X[:, 2]
-    result = compare(X, y, selectors=PEERS[1:], estimators="ridge", max_features=2, random_state=0)
+    result = compare(X, y, selectors=PEERS[1:4], estimators="ridge", max_features=2, random_state=0)
     assert result.masks[1:, :, 2].mean(axis=1).tolist() == [0, 1, 1]
 
 
