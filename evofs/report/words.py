@@ -4,8 +4,6 @@ import math
 import re
 from typing import Any
 
-from evofs.front.costs import cost_text
-
 _METRICS = {
     "f1_macro": "macro-F1",
     "r2": "R²",
@@ -39,6 +37,8 @@ def answer(summary: dict[str, Any]) -> str:
     """A run's result in a sentence."""
     keep = f"Keep {len(summary['selected']):,} of {summary['n_features']:,} columns"
     if summary["cost"] is not None:
+        from evofs.front.costs import cost_text  # It loads NumPy, which `--help` must not wait for.
+
         keep += f", at a cost of {cost_text(summary['cost'])}"
     if summary["heldout_score"] is None:
         return f"{keep}. There is no held-out score, as no outer fold was scored."
