@@ -3,6 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+import click
+
 from experiments.harness import experiment, publish
 from experiments.quality import ours, peers
 from experiments.quality.protocol import TUNED, cached_judge, judge, run
@@ -14,7 +16,8 @@ GENETIC_TABLES = ("sonar", "lsvt", "colon")
 
 
 @experiment
-def main(data: Path, out: Path, quick: bool) -> None:
+@click.option("--peers", "with_peers", is_flag=True, help="Also RFECV, Boruta and a genetic search: slow.")
+def main(data: Path, out: Path, quick: bool, with_peers: bool) -> None:
     tables = ("sonar",) if quick else TUNED
     slow = [
         ("RFECV", peers.rfecv, RFECV_TABLES),
@@ -25,7 +28,7 @@ def main(data: Path, out: Path, quick: bool) -> None:
         (name, cached_judge(out), method, table, 1)
         for name, method, some in slow
         for table in some
-        if not quick
+        if with_peers and not quick
     ]
     jobs += [("evofs", judge, ours.default_pick, table, 1) for table in tables]
     jobs += [("all", cached_judge(out), peers.all_columns, table, 1) for table in tables]

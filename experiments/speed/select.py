@@ -8,11 +8,13 @@ import warnings
 from pathlib import Path
 
 import pandas as pd
+from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from experiments.harness import best_seconds, experiment, load, publish
 
@@ -43,7 +45,8 @@ def main(data: Path, out: Path, quick: bool) -> None:
 
     X, y, groups = load(data, "emodb_is09")
     peer = RFECV(LogisticRegression(), step=100 if quick else 1, cv=StratifiedGroupKFold(5), n_jobs=-1)
-    with warnings.catch_warnings():
+    # More BLAS threads than one a worker would only fight over the cores.
+    with warnings.catch_warnings(), threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         warnings.simplefilter("ignore", ConvergenceWarning)
         seconds = best_seconds(lambda: peer.fit(scale(X.to_numpy(float)), y, groups=groups), repeats=1)
     rows.append({"run": "RFECV on all cores, without start-up", "seconds": seconds, "kept": peer.n_features_})
