@@ -134,11 +134,11 @@ class Curve:
         )
         best, own = int(means.argmax()), int(means[: max(n_searched, 1)].argmax())
         leads = self.scores[:, best] - self.scores[:, own]
-        return best if leads.mean() > 2 * standard_error(leads) else own
+        return best if leads.mean() > constants.CLEAR_ERRORS * standard_error(leads) else own
 
     def holds_up(self) -> bool:
         """Whether the best size is not clearly worse than all columns."""
         losses = self.baseline - self.scores[:, self.choose("best")]
         return not losses.mean() > max(
-            3 * standard_error(losses), constants.CLEAR_LOSS * abs(self.baseline.mean())
+            constants.CLEAR_ERRORS * standard_error(losses), constants.CLEAR_LOSS * abs(self.baseline.mean())
         )

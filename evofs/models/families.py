@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from evofs.arrays import Floats, Ints, Table
 from evofs.data.binning import bin_columns
@@ -18,7 +18,7 @@ Family: TypeAlias = Literal["linear", "kernel", "trees"]
 
 #: What results call each family's model.
 MODEL_NAMES: dict[Family, str] = {
-    "linear": "ridge regression",
+    "linear": "ridge (linear)",
     "kernel": "kernel ridge (linear + RBF)",
     "trees": "boosted trees",
 }
@@ -45,12 +45,14 @@ class _Ridge(ResponseModel):
         components = axes * np.sqrt(variances.clip(0)) if wide else z @ axes
         loadings, squares = components.T @ targets, components**2
 
-        def left_out_error(penalty: float) -> float:
+        def left_out_residuals(penalty: float) -> Floats:
             residuals = targets - components @ (loadings / (variances + penalty)[:, None])
             leverages = squares @ (1 / (variances + penalty)) + weights / weights.sum()
-            return float(np.sum((residuals / (1 - leverages).clip(1e-12)[:, None]) ** 2))
+            return residuals / (1 - leverages).clip(1e-12)[:, None]
 
-        shrunk = 1 / (variances + min(_PENALTIES * len(z), key=left_out_error))[:, None]
+        penalty = min(_PENALTIES * len(z), key=lambda penalty: np.sum(left_out_residuals(penalty) ** 2))
+        self.left_out_ = rows, mean + (targets - left_out_residuals(penalty)) / roots
+        shrunk = 1 / (variances + penalty)[:, None]
         self.coef_ = z.T @ (axes @ (shrunk * (axes.T @ targets))) if wide else axes @ (shrunk * loadings)
         self.intercept_ = mean - centre @ self.coef_
 
@@ -59,7 +61,29 @@ class _Ridge(ResponseModel):
 
 
 class RidgeClassifier(ResponseClassifier, _Ridge):
-    pass
+    """Penalised discriminant analysis (Hastie, Buja and Tibshirani 1995): LDA on the ridge's responses.
+
+    The largest response alone would never pick a class that lies between two others.
+    """
+
+    def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
+        super()._fit(X, targets, weights)
+        rows, left_out = self.left_out_
+        members = targets[rows] * weights[rows, None]
+        totals = members.sum(axis=0).clip(1e-12)
+        centres = members.T @ super()._respond(X[rows]) / totals[:, None]
+        # Fitted responses of a wide table have no spread within a class, so it is that of left-out rows.
+        spread = np.cov((left_out - targets[rows] @ centres).T, aweights=weights[rows], ddof=0)
+        self.axes_ = np.linalg.solve(
+            spread + (1e-4 * spread.trace() + 1e-12) * np.eye(len(spread)), centres.T
+        )
+        self.offsets_ = np.log(totals) - np.sum(centres.T * self.axes_, axis=0) / 2
+
+    def _respond(self, X: Table) -> Floats:
+        return softmax(super()._respond(X) @ self.axes_ + self.offsets_, axis=1)
+
+    def predict_proba(self, X: Table) -> Floats:
+        return self._respond(X)
 
 
 class RidgeRegressor(ResponseRegressor, _Ridge):

@@ -51,3 +51,9 @@ def test_weights_decide_between_rows_that_disagree(family):
     table = model_table(family, Dataset.build(x, y), np.arange(600))
     fitted = default_model(family, "regression").fit(table, y, np.where(sign > 0, 50, 1))
     assert np.corrcoef(fitted.predict(table), x[:, 0])[0, 1] > 0.95
+
+
+def test_the_linear_model_finds_a_class_between_two_others():
+    y = np.arange(300) % 3
+    x = (y + 0.2 * np.random.default_rng(0).normal(size=300))[:, None]
+    assert default_model("linear", "classification").fit(x[:150], y[:150]).score(x[150:], y[150:]) > 0.95
