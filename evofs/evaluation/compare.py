@@ -60,7 +60,7 @@ def compare(
     Parameters
     ----------
     X : DataFrame, array or sparse matrix of shape (n_rows, n_features)
-        It may have missing values and text columns.
+        It may have missing values and categorical columns.
     y : array of shape (n_rows,) or, for several numeric targets or 0/1 labels, (n_rows, n_targets)
     groups : array of shape (n_rows,), optional
         Rows of one group stay on one side of the outer folds, and of any inner ones.

@@ -75,7 +75,7 @@ class Peer:
     name: str
 
     def select(self, data: Dataset, size: int, seed: int) -> Bools:
-        """``size`` columns, with constants and copies last. A text column ranks as its best level."""
+        """``size`` columns, with constants and copies last. A category ranks as its best level."""
         usable = usable_columns(data)
         order = np.flatnonzero(usable)
         if len(order) > size:

@@ -21,7 +21,7 @@ class PearsonSelector(ThresholdSelector):
     """Keep the columns that correlate with the target: the P-CCFS baseline of Li and Akagi (2018).
 
     Relevance is Pearson's ``|r|`` against numbers, and the correlation ratio η against classes. A missing
-    cell counts as its column's mean, and a text column is as relevant as its best level. Constants and
+    cell counts as its column's mean, and a category is as relevant as its best level. Constants and
     exact copies are left out; other redundant columns stay.
 
     The other parameters, and the fitted attributes, are those of :class:`~evofs.MICPCFSSelector`.

@@ -117,7 +117,9 @@ def select_size(
         else limits[steps]
     )
     model = " or ".join(name for name, _ in Counter(fold.model for fold in folds).most_common())
-    searched = limits[limits >= max(fold.largest_searched for fold in folds)].min(initial=limits[-1]).item()
+    searched = (
+        limits[limits >= np.median([fold.largest_searched for fold in folds])].min(initial=limits[-1]).item()
+    )
     curve = Curve(sizes, scores[:, steps], scores[:, _ALL], masks.shape[2], scorer.metric, model, searched)
     curve = replace(curve, budgets=limits[steps] if rule.by_cost else None)
 

@@ -42,7 +42,7 @@ def test_json_is_alone_on_standard_output_and_equals_the_saved_run(evofs, table,
     )
     summary = json.loads(evofs(*arguments, *QUICK).stdout)
     assert (summary["task"], summary["n_rows"], summary["n_features"]) == ("classification", 200, 12)
-    assert {"c3", "c11"} <= set(summary["selected"])
+    assert summary["selected"] == ["c3", "c11"]
     run = Run.load(tmp_path / "run")
     assert run.summary == summary
     assert run.front.feature_names[run.front.pick("one_se")].tolist() == ["c3", "c11"]

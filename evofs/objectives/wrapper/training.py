@@ -25,8 +25,8 @@ def build_model(
     None if it would not reproduce the estimator.
     """
     estimator, twin, missing = recipe.model, recipe.twin, np.isnan(data.values)
-    gaps = np.flatnonzero(missing.any(axis=0))
-    values = np.where(missing, 0.0, data.values) if len(gaps) else data.values
+    incomplete = np.flatnonzero(missing.any(axis=0))
+    values = np.where(missing, 0.0, data.values) if len(incomplete) else data.values
     design = replace(scored, values=values, scaled=recipe.scaled)
     resamples = data.weights is not None and not has_fit_parameter(estimator, "sample_weight")
     weighs_classes = getattr(estimator, "class_weight", None) is not None
@@ -35,17 +35,19 @@ def build_model(
     try:
         if recipe.imputer is not None:
             clone(recipe.imputer).fit([[0.0]])  # Checks its settings.
-        if not (len(gaps) or resamples or weighs_classes):
+        if not (len(incomplete) or resamples or weighs_classes):
             return (twin(estimator, design, response), usable) if twin.reproduces(estimator, design) else None
         for fold, (train, test) in enumerate(design.folds):
             rows = _resampled(data, train, seed) if resamples else train
             weights = _with_class_weights(recipe, data, train) if weighs_classes else data.weights
             parts.append(replace(design, folds=[(rows, test)], weights=None if resamples else weights))
-            if len(gaps) and recipe.imputer is not None:
-                fills[fold, gaps] = clone(recipe.imputer).fit(data.values[:, gaps][rows]).statistics_
-            elif len(gaps):
-                n_present = len(train) - missing[:, gaps][train].sum(axis=0)
-                fills[fold, gaps] = values[:, gaps][train].sum(axis=0) / np.maximum(n_present, 1)
+            if len(incomplete) and recipe.imputer is not None:
+                fills[fold, incomplete] = (
+                    clone(recipe.imputer).fit(data.values[:, incomplete][rows]).statistics_
+                )
+            elif len(incomplete):
+                n_present = len(train) - missing[:, incomplete][train].sum(axis=0)
+                fills[fold, incomplete] = values[:, incomplete][train].sum(axis=0) / np.maximum(n_present, 1)
     except (ValueError, TypeError):  # A fit will fail in the same way, and say so to the user.
         return None
     for part in parts:

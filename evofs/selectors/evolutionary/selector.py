@@ -243,6 +243,9 @@ class EvolutionarySelector(Validated):
         if set(objectives) <= {"size", "cost"}:
             raise InputError("Size and cost say nothing of the target. Add an objective such as 'proxy'.")
         on_outer_folds = self.validation is not None and self.pick in ("one_se", "best")
+        # Trees are fitted outside the GIL, and here too seldom for worker processes to pay.
+        on_trees = self.estimator is not None and is_tree_model(self.estimator)
+        few_fits = on_trees and "wrapper" not in objectives and isinstance(scorer.scoring, str)
         return Evolution(
             objectives=objectives,
             algorithm=self.algorithm,
@@ -254,7 +257,7 @@ class EvolutionarySelector(Validated):
             rule=None if on_outer_folds else self.pick,
             needs_merit=self.validation is not None or self.pick != "knee",
             # Other estimators get the cores fit by fit, and a user's function may not be safe in threads.
-            threaded=scorer.is_quick and not any(map(callable, objectives.values())),
+            threaded=(scorer.is_quick or few_fits) and not any(map(callable, objectives.values())),
         )
 
 
