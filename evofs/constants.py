@@ -19,7 +19,7 @@ RARE_CLASS = 1 / 3
 
 # The choice of model family
 
-#: A table is tall from this many rows for each column, or from ``TALL_ROWS`` rows.
+#: A table is tall from this many rows for each column, or from ``TALL_ROWS``; times √(classes − 1).
 TALL_RATIO, TALL_ROWS = 15, 3000
 #: Trees are tried on a tall table from this many rows, and on any other from twice as many.
 ROWS_FOR_TREES = 500

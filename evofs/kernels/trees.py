@@ -4,6 +4,7 @@ A tree is complete and numbered as a heap from 1. The odd child of a node is the
 hessian sum. Only its histogram is summed, and its sibling's is the parent's less that one. A row's gradient
 and hessian are integers in the two halves of an int64, so that one addition serves both, and is exact.
 
+Nothing here uses fast math, under which one rounding could change a split from one compilation to the next.
 Several outputs share each tree. It is grown for one of them, and gets leaf values for all.
 """
 
@@ -14,11 +15,11 @@ from evofs.kernels.jit import kernel, step
 
 #: The threshold of a node that is not split. No bin is above it.
 NO_SPLIT = 255
-_HALF_RANGE = 2.0**30
+_HALF_RANGE, _UNIT = 2.0**30, 2.0**-20
 _LOW_HALF = 0xFFFFFFFF
 
 
-@kernel(fastmath=True)
+@kernel
 def fit_trees(
     bins: Ints,
     targets: Floats,
@@ -118,7 +119,7 @@ def _cells(bins: Ints, n_train: int) -> tuple[Ints, Ints]:
     return starts, cells
 
 
-@step(fastmath=True)
+@step
 def _derivatives(
     truth: Floats, margins: Floats, weights: Floats, logistic: bool, first: Floats, second: Floats
 ) -> None:
@@ -138,13 +139,13 @@ def _derivatives(
         first[i], second[i] = weights[i] * (p - truth[i]), weights[i] * p * (one - p)
 
 
-@step(fastmath=True)
+@step
 def _pack(first: Floats, second: Floats, count: int, packed: Ints, totals: Ints) -> float:
     """Pack the derivatives, and return the factor that made them integers whose sums cannot overflow."""
-    size = np.float32(1e-9)
+    size = count  # In units of _UNIT, rounded up: a sum of integers is exact in any order, so it vectorises.
     for i in range(count):
-        size += abs(first[i]) + second[i]
-    scale, total = np.float32(_HALF_RANGE / size), 0
+        size += int((abs(first[i]) + second[i]) * np.float32(1 / _UNIT))
+    scale, total = np.float32(_HALF_RANGE / (size * _UNIT)), 0
     for i in range(count):
         packed[i] = (np.int64(np.int32(first[i] * scale)) << 32) + np.int32(second[i] * scale)
         total += packed[i]
@@ -193,7 +194,7 @@ def _subtract(parent: Ints, child: Ints, sibling: Ints) -> None:
         sibling[cell] = parent[cell] - child[cell]
 
 
-@step(fastmath=True)
+@step
 def _best_cell(histogram: Ints, total: int, penalty: float, candidates: Floats) -> tuple[int, float]:
     """The last cell on the low side of the best split, and its gain; -1 if no split gains."""
     ridge = np.float32(penalty)

@@ -48,7 +48,8 @@ def choose_family(data: Dataset, seed: int) -> Family:
 
 
 def _is_tall(data: Dataset) -> bool:
-    return data.n_rows >= min(constants.TALL_RATIO * data.n_columns, constants.TALL_ROWS)
+    needed = min(constants.TALL_RATIO * data.n_columns, constants.TALL_ROWS)
+    return bool(data.n_rows >= needed * np.sqrt(max(data.n_classes - 1, 1)))
 
 
 def _wins_clearly(loss: float, other: float) -> bool:
