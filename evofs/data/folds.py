@@ -182,7 +182,8 @@ def _split(splitter: Any, data: Dataset, order: Ints | slice = slice(None), most
     target = (data.target if data.n_classes else data.y)[order]
     groups = None if data.groups is None else data.groups[order]
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # fold_notes says it in the user's terms.
+        # fold_notes says it in the user's terms. All threads share the filter, so it must spare the rest.
+        warnings.filterwarnings("ignore", category=UserWarning, module=r"sklearn\.")
         try:
             return list(islice(splitter.split(np.zeros((data.n_rows, 1)), target, groups), most))
         except ValueError as error:

@@ -1,6 +1,7 @@
 """The one engine that runs work on outer folds: here, on threads, in processes or on a Dask cluster."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -101,7 +102,8 @@ class OuterCV:
             done[number] = share
             report(float(done.mean()))
 
-        with cluster_errors(), ExitStack() as stack:
+        # Threads that overlap in catch_warnings can leave a filter behind, which would silence the notes.
+        with warnings.catch_warnings(), cluster_errors(), ExitStack() as stack:
             if workers != "processes":
                 stack.enter_context(on_interrupt(clock.interrupt))
             if workers == "processes" or (workers == "threads" and dask_client() is not None):
