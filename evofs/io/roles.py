@@ -13,7 +13,6 @@ from evofs.data.dataset import Dataset
 from evofs.data.patterns import find_columns, find_name, find_names, match_names
 from evofs.data.splitting import SUBJECT, TIME, Hints, plan_split
 from evofs.data.subjects import SUBJECT_NAME
-from evofs.data.target import infer_task
 from evofs.data.time_order import TIME_NAME
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import trusted_identifiers
@@ -120,10 +119,9 @@ def assign_roles(
     frame = _labelled_rows(frame, targets, notes)
     X = frame.loc[:, frame.columns.isin(used - taken)]
     y = _dense(frame[targets[0]]) if len(targets) == 1 else frame[targets].apply(_dense)
-    # One of many labels may be so rare that some column matches it by chance. The fit checks the others.
-    if y.ndim == 1 or infer_task(y) == "regression":
-        for target in targets:
-            _check_target(_dense(frame[target]), X, target in find_names(verbatim, names, strict=False))
+    for target in targets:
+        if target not in find_names(verbatim, names, strict=False):
+            _check_labels(_dense(frame[target]))
     notes += _candidate_notes(X)
     groups = None if group is None else _dense(frame[group])
     identifiers = [name for name in suspected | given if name in left_out]
@@ -154,7 +152,9 @@ def planned_dataset(
     )
     data = plan_split(data, [n_folds], kept, hints).take(columns=np.arange(width))
     excluded = {column: why for column, why in data.excluded.items() if column < width}
-    return replace(data, source=roles.X, excluded=excluded), replace(roles, excluded=data.reasons)
+    planned = replace(data, source=roles.X, excluded=excluded)
+    _warn_of_giveaways(planned, roles.targets)
+    return planned, replace(roles, excluded=data.reasons)
 
 
 def _named_targets(wanted: str, names: list[str]) -> list[str]:
@@ -212,19 +212,19 @@ def _near_labels(labels: pd.Series) -> str | None:
     return None
 
 
-def _check_target(y: pd.Series, X: pd.DataFrame, verbatim: bool) -> None:
-    if not verbatim and (near := _near_labels(y)):
+def _check_labels(y: pd.Series) -> None:
+    if near := _near_labels(y):
         raise InputError(
             f"The target {near}. Spell them alike or, if they are different classes, add --text {y.name!r}."
         )
-    try:
-        copies = giveaways(Dataset.build(X, y))
-    except InputError:
-        return  # The fit reports it, if it still holds under the task that the user named.
-    if copies:
+
+
+def _warn_of_giveaways(data: Dataset, targets: list[str]) -> None:
+    """It needs the planned table: to ignore a column that names the subjects would mix them in the folds."""
+    if copies := giveaways(data):
         warnings.warn(
-            f"The target {y.name!r} is given away by {listing(copies)}, which will predict it perfectly and "
-            f"teach nothing. Leave it out with --ignore {copies[0]!r}.",
+            f"The target {listing(targets)} is given away by {listing(copies)}, which will predict it "
+            f"perfectly and teach nothing. Leave it out with --ignore {copies[0]!r}.",
             EvofsWarning,
             stacklevel=3,
         )

@@ -5,7 +5,7 @@ import pytest
 from evofs.data.patterns import find_names
 from evofs.errors import EvofsWarning, InputError
 from evofs.io.identifiers import find_identifiers
-from evofs.io.roles import assign_roles
+from evofs.io.roles import assign_roles, planned_dataset
 
 N = 40
 RANDOM = np.random.default_rng(0)
@@ -64,8 +64,17 @@ def test_a_guessed_target_is_announced(columns, target):
     ],
 )
 def test_a_copy_of_the_target_is_named(target, copy):
+    table = TABLE.assign(**{"class": target, "leak": copy, "flat": 1, "rare": np.arange(N) == 3})
     with pytest.warns(EvofsWarning, match="given away by 'leak', which"):
-        assign_roles(TABLE.assign(**{"class": target, "leak": copy, "flat": 1, "rare": np.arange(N) == 3}))
+        planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)
+
+
+def test_nobody_is_told_to_ignore_the_column_that_keeps_subjects_apart(recwarn):
+    table = TABLE.assign(customer_id=np.repeat(list("pqrstuvw"), 5))
+    data, roles = planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)
+    assert list(roles.excluded) == ["customer_id"]
+    assert data.groups is not None
+    assert not recwarn.list
 
 
 @pytest.mark.parametrize(
