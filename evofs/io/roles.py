@@ -222,9 +222,10 @@ def _check_labels(y: pd.Series) -> None:
 def _warn_of_giveaways(data: Dataset, targets: list[str]) -> None:
     """It needs the planned table: to ignore a column that names the subjects would mix them in the folds."""
     if copies := giveaways(data):
+        target = f"The target {targets[0]!r}" if len(targets) == 1 else "One of the targets"
         warnings.warn(
-            f"The target {listing(targets)} is given away by {listing(copies)}, which will predict it "
-            f"perfectly and teach nothing. Leave it out with --ignore {copies[0]!r}.",
+            f"{target} is given away by {listing(copies)}, which will predict it perfectly and "
+            f"teach nothing. Leave it out with --ignore {copies[0]!r}.",
             EvofsWarning,
             stacklevel=3,
         )

@@ -69,6 +69,12 @@ def test_a_copy_of_the_target_is_named(target, copy):
         planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)
 
 
+def test_a_copy_of_one_of_several_targets_is_named():
+    roles = assign_roles(TABLE.assign(leak=2 * TABLE["a"]), ["a", "b"])
+    with pytest.warns(EvofsWarning, match="One of the targets is given away by 'leak'"):
+        planned_dataset(roles, "auto", [], 5, shuffle=False)
+
+
 def test_nobody_is_told_to_ignore_the_column_that_keeps_subjects_apart(recwarn):
     table = TABLE.assign(customer_id=np.repeat(list("pqrstuvw"), 5))
     data, roles = planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)
