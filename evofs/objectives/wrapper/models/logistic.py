@@ -23,14 +23,18 @@ class Logistic(Model):
     converge, magnify rounding errors and get float64.
     """
 
-    settings = frozenset({"C", "class_weight", "max_iter", "n_jobs", "penalty", "random_state", "tol"})
+    settings = frozenset(
+        {"C", "alpha", "class_weight", "max_iter", "n_jobs", "penalty", "random_state", "tol"}
+    )
     balances_weights = True
 
     def __init__(self, estimator: Any, design: Design, response: Response) -> None:
         super().__init__(estimator, design, response)
         self._table = table = np.array(design.values.T, order="C")
         self._limits = float(estimator.tol), int(estimator.max_iter)
-        self._double = [_fold(design, index, float(estimator.C)) for index in range(len(design.folds))]
+        self._double = [
+            _fold(design, index, float(_inverse_strength(estimator))) for index in range(len(design.folds))
+        ]
         self._single = [
             fold._replace(
                 indicators=fold.indicators.astype(np.float32), shares=fold.shares.astype(np.float32)
@@ -43,7 +47,7 @@ class Logistic(Model):
     @classmethod
     def reproduces(cls, estimator: Any, design: Design) -> bool:
         return (
-            is_within(estimator.C, 1e-100)
+            is_within(_inverse_strength(estimator), 1e-100)
             and getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
             and is_within(estimator.tol, 0)
             and isinstance(estimator.max_iter, Integral)
@@ -74,6 +78,14 @@ class Logistic(Model):
         subsets = list_columns(masks)
         outcomes = [fit_and_score(self._table, *subsets, fold, *self._limits, scores) for fold in folds]
         return scores, np.max(outcomes, axis=0)
+
+
+def _inverse_strength(estimator: Any) -> Any:
+    """``C``, which scikit-learn 1.10 replaces by ``alpha = 1 / C``. NaN if both are set, which it refuses."""
+    alpha = getattr(estimator, "alpha", 1.0)
+    if getattr(estimator, "C", "deprecated") != "deprecated":
+        return estimator.C if alpha == 1 else np.nan
+    return 1 / alpha if is_within(alpha, 1e-100) else np.nan
 
 
 def _fold(design: Design, index: int, inverse_penalty: float) -> Fold:
