@@ -115,7 +115,7 @@ def declared_dates(cells: np.ndarray, pattern: str) -> pd.Series:
         read = dates.dt.year
         years = _full_years({int(year) % 100 for year in read.dropna().unique()})
         for year in map(int, read.dropna().unique()):
-            dates[read == year] += pd.DateOffset(years=years[year % 100] - year)
+            dates = dates.mask(read == year, dates + pd.DateOffset(years=years[year % 100] - year))
     return dates
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy import sparse
@@ -174,6 +175,8 @@ def test_more_levels_than_bins():
     ids=lambda model: type(model).__name__,
 )
 def test_a_constraint_follows_its_column(model):
+    if "DecisionTree" in repr(model) and sklearn.__version__.startswith("1.8."):
+        pytest.skip("Before scikit-learn 1.9, a tree with constraints takes no missing values.")
     for columns in ["mfcc[1]"], ["site", "mfcc[1]"]:
         assert score(model, RISING, columns, "r2") < 0.1
         assert score(model, -RISING, columns, "r2") > 0.7

@@ -3,10 +3,13 @@
 import warnings
 
 import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 
 from evofs.data.dataset import Dataset, slice_table
 from evofs.objectives.context import Context
+from evofs.objectives.wrapper.models.linear import _least_squares_truncates
 from evofs.objectives.wrapper.objective import Wrapper
 
 
@@ -58,3 +61,10 @@ def assert_wrapper_matches(estimator, X, y, scoring, masks, folds=None, toleranc
     expected = reference(estimator, X, y, scoring, masks, folds)
     np.testing.assert_allclose(scores, expected, rtol=tolerance, atol=tolerance)
     return wrapper
+
+
+def skip_if_rounding_decides(model):
+    if isinstance(model, LinearRegression) and not _least_squares_truncates():
+        pytest.skip(
+            "With more columns than rows, rounding decides this release's answer, so the kernel declines."
+        )

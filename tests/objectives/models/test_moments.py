@@ -26,6 +26,7 @@ from tests.objectives.wrapping import (
     kernel_scores,
     masks_of,
     reference,
+    skip_if_rounding_decides,
     table,
     wrap,
 )
@@ -140,6 +141,7 @@ def test_class_means_nearly_on_a_line_are_flattened_as_the_solver_does():
 
 @each([*PENALISED, scaled(Ridge(alpha=0.01)), GaussianNB(), SVD, scaled(SVD), LinearRegression()])
 def test_more_columns_than_rows(model):
+    skip_if_rounding_decides(model)
     X, y, scoring = problem(model, n_rows=45, n_columns=160)
     assert_kernel_matches(model, X, y, scoring, masks_of(160, 50, 150))
 

@@ -28,6 +28,7 @@ from tests.objectives.wrapping import (
     assert_wrapper_matches,
     kernel_scores,
     masks_of,
+    skip_if_rounding_decides,
     table,
     three_folds,
     wrap,
@@ -82,6 +83,7 @@ def test_weights_reach_the_model_and_the_scorer_but_not_the_scaler(model):
 
 @each([Ridge(30), RidgeClassifier(30), LinearRegression()])
 def test_weights_with_more_columns_than_rows(model):
+    skip_if_rounding_decides(model)
     assert_weighted_kernel_matches(make_pipeline(model), *problem(model, n_columns=130), masks_of(130, 125))
 
 
