@@ -149,5 +149,10 @@ def model_table(family: Family, data: Dataset, train: Ints) -> Table:
     return data.values if is_large_and_sparse(data) else dense(linear_view(data, train).compact)
 
 
+def rows_learnt_from(train: Ints) -> Ints:
+    """A default model learns from a sample of many rows, so the others need not be encoded."""
+    return train if len(train) <= _MOST_ROWS else train[np.sort(_shuffled(len(train)))]
+
+
 def _shuffled(n_rows: int) -> Ints:
     return np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]

@@ -62,7 +62,7 @@ def trial_losses(data: Dataset, seed: int) -> dict[Family, float]:
     if data.n_rows >= constants.ROWS_FOR_TREES * (1 if _is_tall(data) else 2):
         families.append("trees")
     enough = _CLOSE_CALL_TESTS if _is_tall(data) else _CLEAR_WIN_TESTS
-    data = data.take(columns=np.flatnonzero(data.candidates)).sample(_MOST_ROWS, seed)
+    data = data.sample(_MOST_ROWS, seed).take(columns=np.flatnonzero(data.candidates))
     data = data.take(columns=np.arange(0, data.n_columns, -(-data.n_rows * data.n_columns // _MOST_CELLS)))
     try:
         folds = make_folds(3, data, seed)[::-1]  # In time order, the last fold has the most to learn from.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.models.families import default_model, model_table
+from evofs.models.families import default_model, model_table, rows_learnt_from
 from evofs.objectives.context import Context
 from evofs.objectives.wrapper.compiled import compile_metric, compile_scoring
 from evofs.objectives.wrapper.fitting import Fitter
@@ -77,6 +77,7 @@ class _DefaultFitter:
 
 def default_fitter(context: Context, train: Ints, test: Ints) -> Fitter:
     """The fitter of the family's default model on one fold."""
+    train = rows_learnt_from(train)
     rows = np.union1d(train, test)
     data, fold = context.data.take(rows), (rows.searchsorted(train), rows.searchsorted(test))
     data = data.with_table(model_table(context.family, data, fold[0]))

@@ -2,14 +2,19 @@
 
 import numpy as np
 
+from evofs.data.dataset import Dataset
 from evofs.front.costs import total_cost
 from evofs.front.curve import ladder
 from evofs.front.pareto import ParetoFront
+from evofs.models.families import is_large_and_sparse
 from evofs.selectors.encoding import Encoding
 from evofs.selectors.evolutionary.prior import Prior, first_bits
 
+#: Of a large sparse table, each further size would take about as long to score as a whole search.
+_MOST_SPARSE_COLUMNS = 320
 
-def extension_of(front: ParetoFront, encoding: Encoding, prior: Prior) -> ParetoFront | None:
+
+def extension_of(front: ParetoFront, encoding: Encoding, prior: Prior, data: Dataset) -> ParetoFront | None:
     """The front's best subset with ever more bits by the prior, at each larger size of the ladder.
 
     With costs, they are those dearer than all of the front and within the budget. Only their size and cost
@@ -19,7 +24,8 @@ def extension_of(front: ParetoFront, encoding: Encoding, prior: Prior) -> Pareto
         np.arange(len(encoding.weights)), encoding.bit_of[front.masks[front.index_at(len(encoding.bit_of))]]
     )
     steps = ladder(encoding.n_kept + encoding.max_added)
-    steps = steps[steps < len(encoding.columns)] - encoding.n_kept
+    largest = _MOST_SPARSE_COLUMNS if is_large_and_sparse(data) else np.inf
+    steps = steps[(steps < len(encoding.columns)) & (steps <= largest)] - encoding.n_kept
     genomes = first_bits(np.where(inside, -np.inf, -prior.weights), encoding.weights, steps)
     masks = encoding.decode(genomes[encoding.space.holds(genomes)])
     masks = masks[np.unique(masks.sum(axis=1), return_index=True)[1]]

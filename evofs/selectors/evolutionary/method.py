@@ -153,7 +153,7 @@ class _Search:
         front = self._front(result, names)
         extension = None
         if prior is not None and self.predictive and front.merit is not None:
-            extension = extension_of(front, self.all_bits, prior)
+            extension = extension_of(front, self.all_bits, prior, self.whole)
         return Selection(
             front, usable, self.scorer, history, count, notes, extension, space.max_bred_size or np.inf
         )
