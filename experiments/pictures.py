@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -29,8 +30,9 @@ def main(data: Path, out: Path, quick: bool) -> None:
         browser = driver.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        page = browser.new_page(viewport={"width": 1160, "height": 900}, offline=True)
-        page.goto(selector.save(folder).as_uri())
+        page = browser.new_page(viewport={"width": 1160, "height": 810}, offline=True)
+        with chdir(folder):  # The page shows the folder's path.
+            page.goto(selector.save("run").resolve().as_uri())
         page.wait_for_selector(".main-svg")
         page.screenshot(path=out / "report.png")
 
