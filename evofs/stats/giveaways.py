@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import gammaln
 from scipy.stats import rankdata
 
@@ -49,7 +48,7 @@ def _follows(values: Floats, target: Floats) -> bool:
 def _fixes_classes(values: Floats, classes: Ints, is_categorical: bool, n_columns: int) -> bool:
     """Whether each level has one class or, for numbers, each class has a range of its own."""
     levels, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
-    counts = pd.Series(classes).value_counts().to_numpy()
+    counts = np.unique(classes, return_counts=True)[1]
     if len(counts) < 2 or (classes != classes[firsts][codes]).any():
         return False
     if is_categorical or len(levels) == len(counts):

@@ -11,6 +11,7 @@ from evofs.data.linear_view import outlier_notes
 from evofs.errors import InputError
 from evofs.front.curve import check_max_loss
 from evofs.front.pareto import check_rule
+from evofs.objectives.filters import FILTERS
 from evofs.objectives.scoring import check_scoring
 from evofs.objectives.table import check_objectives
 from evofs.runtime.evaluator import RunContext
@@ -199,6 +200,12 @@ class EvolutionarySelector(Validated):
         evolution = self._plan(data, scorer)
         if "trees" in evolution.objectives:
             scorer = replace(scorer, family="trees")
+        elif (
+            self.estimator is None
+            and not evolution.needs_merit
+            and set(evolution.objectives) <= {*FILTERS, "size"}
+        ):
+            scorer = replace(scorer, family="kernel")  # No model is fitted, so none needs a trial.
         limits = evolution.constraints
         rule = SizeRule(self.pick, limits.max_features, self.max_loss, limits.costs, limits.max_cost)
         selection = self._validate(data, run, evolution, scorer, rule, cv=evolution.cv)
