@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
@@ -15,6 +13,8 @@ from evofs.evaluation.comparison import ALL_COLUMNS
 from evofs.evaluation.methods import METHODS
 from evofs.evaluation.peers import PEERS, Peer
 from evofs.models.collective import CollectiveClassifier
+from evofs.models.families import is_large_and_sparse
+from evofs.models.input_adapter import last_step
 from evofs.models.registry import named_models
 
 DEFAULT_METHODS = ("evolution", *PEERS)
@@ -23,8 +23,6 @@ DEFAULT_MODELS = {
     "classification": ("logit", "kernel-ridge", "random-forest", "boosting"),
     "regression": ("ridge", "kernel-ridge", "random-forest", "boosting"),
 }
-#: Centring makes a sparse table dense, which is allowed up to this many cells.
-_DENSE_CELLS = 20_000_000
 
 
 def check_selectors(
@@ -53,7 +51,7 @@ def check_selectors(
 def check_models(given: Any, data: Dataset) -> dict[str, Any]:
     """The models by name, each checked against the task."""
     known = {name: row.model for name, row in named_models(data.task, data.y.ndim > 1).items()}
-    if sparse.issparse(data.values) and np.prod(data.values.shape) > _DENSE_CELLS:
+    if is_large_and_sparse(data):  # Centring would make it dense.
         for model in known.values():
             model.set_params(**{name: False for name in model.get_params() if name.endswith("__with_mean")})
     look_up = partial(_look_up, f"{data.task} model", known)
@@ -106,4 +104,4 @@ def _named(given: Any, look_up: Callable[[Any], Any]) -> dict[str, Any]:
 def _stem(item: Any) -> str:
     if isinstance(item, CollectiveClassifier):
         return item.scheme
-    return item if isinstance(item, str) else type(item[-1] if isinstance(item, Pipeline) else item).__name__
+    return item if isinstance(item, str) else type(last_step(item)).__name__

@@ -13,13 +13,13 @@ from sklearn.ensemble import (
 from sklearn.linear_model import Ridge, RidgeClassifier, RidgeCV
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from evofs.errors import InputError, unknown
 from evofs.models.collective import SCHEMES, CollectiveClassifier
 from evofs.models.families import default_model
+from evofs.models.input_adapter import last_step
 from evofs.models.paper_classifiers import paper_classifiers, scaled
 
 DEFAULT_MODEL = "kernel-ridge"
@@ -89,11 +89,7 @@ def model_to_wrap(name: str, task: str, several_targets: bool) -> Any:
     if name == DEFAULT_MODEL:
         return None
     model, in_search = table[name]
-    if in_search is not None:
-        model = in_search
-    elif isinstance(model, Pipeline):
-        model = model[-1]
-    return scaled(model)
+    return scaled(last_step(model) if in_search is None else in_search)
 
 
 def _on_scaled_target(svm: Any) -> TransformedTargetRegressor:

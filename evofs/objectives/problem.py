@@ -13,7 +13,8 @@ from evofs.data.scorable import scorable_folds
 from evofs.errors import EvofsWarning, InputError
 from evofs.objectives.context import Context
 from evofs.objectives.scoring import check_estimator, check_scoring, metric_name
-from evofs.objectives.table import build_objective, check_objectives, first_error
+from evofs.objectives.table import build_objective, check_objectives
+from evofs.runtime.evaluator import first_error
 from evofs.runtime.threads import serial_blas
 
 #: What pymoo is told in place of infinity, which would break its crowding distances.

@@ -96,8 +96,3 @@ def check_objectives(objectives: Any, fewest: int) -> dict[str, Any]:
 
 def build_objective(objective: Any, context: Context) -> Objective:
     return Custom(objective, context) if callable(objective) else OBJECTIVES[objective](context)
-
-
-def first_error(objectives: Iterable[Objective]) -> BaseException | None:
-    """The first cause of failure that any of them has met."""
-    return next(filter(None, (getattr(objective, "first_error", None) for objective in objectives)), None)

@@ -1,7 +1,7 @@
 """What stands between a search and its objectives: stopping, progress, the score cache and failures."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from evofs.arrays import Bools, Floats
@@ -74,12 +74,12 @@ class Evaluator:
     ) -> None:
         self._function, self._run, self._topic = function, run, topic
         self._width, self._batch_size = width, batch_size
-        self.source = source or function
+        self._source = source or function
         self.cut_short = False
 
     @property
     def first_error(self) -> BaseException | None:
-        return getattr(self.source, "first_error", None)
+        return first_error([self._source])
 
     def __call__(self, masks: Bools) -> Floats:
         """The objective's values (n_masks,)."""
@@ -99,9 +99,14 @@ class Evaluator:
             return cache.recall(self._topic or "", masks, self._width)
 
 
+def first_error(sources: Iterable[object]) -> BaseException | None:
+    """The first cause of failure among objectives or evaluators. Those that cannot fail have none."""
+    return next(filter(None, (getattr(source, "first_error", None) for source in sources)), None)
+
+
 def failure_notes(evaluators: list[Evaluator], any_scored: bool) -> list[str]:
     """A note if some subsets failed. If all did, and not for lack of time, that is an error."""
-    cause = next(filter(None, (evaluator.first_error for evaluator in evaluators)), None)
+    cause = first_error(evaluators)
     if not any_scored and not any(evaluator.cut_short for evaluator in evaluators):
         message = (
             f"Every subset failed. The first cause: {str(cause or 'a value of NaN').strip().rstrip('.')}."

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.pipeline import Pipeline
 
 from evofs import constants
 from evofs.arrays import Floats, Ints
@@ -12,6 +11,7 @@ from evofs.data.dataset import Dataset
 from evofs.data.folds import make_folds
 from evofs.errors import InputError
 from evofs.models.families import MODEL_NAMES, Family, default_model, is_large_and_sparse, model_table
+from evofs.models.input_adapter import last_step
 
 #: The trial sees at most this many rows and cells.
 _MOST_ROWS, _MOST_CELLS = 6000, 1_000_000
@@ -24,7 +24,7 @@ _TREE_NAMES = ("Forest", "ExtraTrees", "GradientBoosting")
 
 def is_tree_model(estimator: Any) -> bool:
     """Whether the estimator, or a pipeline's last step, is a tree, a forest or boosted trees."""
-    model = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    model = last_step(estimator)
     if getattr(model, "booster", None) == "gblinear":
         return False
     return any(

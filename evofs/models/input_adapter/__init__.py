@@ -5,7 +5,7 @@ from evofs.models.input_adapter.column_settings import column_labels, for_column
 from evofs.models.input_adapter.copies import fresh_copy, prepare_estimator
 from evofs.models.input_adapter.fitting import column_importances, fit_on, select_with
 from evofs.models.input_adapter.inputs import InputAdapter, detached
-from evofs.models.input_adapter.traits import Traits
+from evofs.models.input_adapter.traits import Traits, last_step
 
 __all__ = [
     "InputAdapter",
@@ -17,6 +17,7 @@ __all__ = [
     "fit_on",
     "for_columns",
     "fresh_copy",
+    "last_step",
     "names_columns",
     "prepare_estimator",
     "select_with",

@@ -11,8 +11,8 @@ import pandas as pd
 from evofs.data.columns import has_missing
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError
-from evofs.models.input_adapter.boosters import last_step, needs_stopping_rows
-from evofs.models.input_adapter.traits import Traits, booster_library, readers
+from evofs.models.input_adapter.boosters import needs_stopping_rows
+from evofs.models.input_adapter.traits import Traits, booster_library, last_step, readers
 
 #: Words of the libraries' errors, and the way out of each.
 _ADVICE = {

@@ -5,13 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from evofs.arrays import Floats, Table
 from evofs.data.dataset import Dataset
 from evofs.models.input_adapter.column_settings import change_settings
-from evofs.models.input_adapter.traits import Traits, booster_library, is_scaled_booster, parts, readers
+from evofs.models.input_adapter.traits import (
+    Traits,
+    booster_library,
+    is_scaled_booster,
+    last_step,
+    parts,
+    readers,
+)
 
 _STOPPING = {
     "lightgbm": ("early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change"),
@@ -88,10 +94,6 @@ def _declare(booster: Any, columns: list[int]) -> None:
         change_settings(booster, cat_features=tuple(columns) or None)  # With a list it could not be cloned.
     elif library == "sklearn" and not isinstance(given := booster.categorical_features, str):
         booster.set_params(categorical_features=sorted({*columns, *(given or ())}))
-
-
-def last_step(estimator: Any) -> Any:
-    return last_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
 
 
 def needs_stopping_rows(model: Any, train: Dataset) -> bool:

@@ -20,7 +20,6 @@ from evofs.errors import InputError
 from evofs.models.input_adapter.advice import with_advice
 from evofs.models.input_adapter.boosters import (
     NativeTable,
-    last_step,
     needs_stopping_rows,
     number_classes,
     stopping_arguments,
@@ -28,7 +27,7 @@ from evofs.models.input_adapter.boosters import (
 from evofs.models.input_adapter.column_settings import column_labels, for_columns
 from evofs.models.input_adapter.copies import prepare_estimator
 from evofs.models.input_adapter.inputs import Indicators, InputAdapter, is_plain_array
-from evofs.models.input_adapter.traits import ENCODERS, Traits, steps
+from evofs.models.input_adapter.traits import ENCODERS, Traits, last_step, steps
 from evofs.models.response import ResponseModel
 
 #: Early stopping is judged on the last of this many folds of the training rows.

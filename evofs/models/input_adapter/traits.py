@@ -128,6 +128,11 @@ def steps(pipeline: Pipeline) -> list[Any]:
     return [step for _, step in pipeline.steps if hasattr(step, "fit")]
 
 
+def last_step(estimator: Any) -> Any:
+    """The model at the end of a pipeline, however nested, or else the estimator itself."""
+    return last_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
+
+
 def wrapped(estimator: Any) -> list[Any]:
     """The estimators to which a meta-estimator hands its whole table."""
     return _inner(estimator) if isinstance(estimator, _WRAPPERS) else []

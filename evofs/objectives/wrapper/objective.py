@@ -9,6 +9,7 @@ from evofs.models.families import default_model, model_table, rows_learnt_from
 from evofs.objectives.context import Context
 from evofs.objectives.wrapper.compiled import compile_metric, compile_scoring
 from evofs.objectives.wrapper.fitting import Fitter
+from evofs.runtime.evaluator import first_error
 
 
 class Wrapper:
@@ -62,7 +63,7 @@ class _DefaultFitter:
 
     @property
     def first_error(self) -> BaseException | None:
-        return next(filter(None, (fitter.first_error for fitter in self._fitters.values())), None)
+        return first_error(self._fitters.values())
 
     def fold_scores(self, masks: Bools) -> Floats:
         columns = []

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from evofs import constants
+from evofs.models.input_adapter import last_step
 from evofs.search.space import Space
 
 #: Brester et al. (2015): 100 individuals for 1 + 100 generations.
@@ -26,7 +27,7 @@ _FEWEST = 50
 def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> int:
     if not compiled:
         return _SLOW_REFINEMENT if refining else _SLOW
-    model = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    model = last_step(estimator)
     if hasattr(model, "n_neighbors"):
         affordable = 1e10 / n_rows**2
     else:
