@@ -36,6 +36,13 @@ class NamedModel(NamedTuple):
     in_search: Any = None
 
 
+class PerTargetSVR(MultiOutputRegressor):
+    """An ``SVR`` for each target. Checkpoints record it as one ``SVR``."""
+
+    def __init__(self) -> None:
+        super().__init__(SVR())
+
+
 def named_models(task: str, several_targets: bool = False) -> dict[str, NamedModel]:
     """The table of new, unfitted models for a task."""
     table = {DEFAULT_MODEL: NamedModel(default_model("kernel", task))}
@@ -59,13 +66,12 @@ def _regressors(several_targets: bool) -> dict[str, NamedModel]:
     def per_target(model: Any) -> Any:
         return MultiOutputRegressor(model) if several_targets else model
 
+    svm = scaled(SVR()).set_params(svr=PerTargetSVR() if several_targets else SVR())
     return {
         "knn": NamedModel(scaled(KNeighborsRegressor())),
         # On all columns a fixed penalty is too weak; in a search, it lets the model run compiled.
         "ridge": NamedModel(scaled(RidgeCV(np.logspace(-2, 4, 13))), in_search=Ridge()),
-        "rbf-svm": NamedModel(
-            _on_scaled_target(scaled(SVR())), in_search=per_target(_on_scaled_target(SVR()))
-        ),
+        "rbf-svm": NamedModel(_on_scaled_target(svm), in_search=per_target(_on_scaled_target(SVR()))),
         "boosting": NamedModel(scaled(per_target(HistGradientBoostingRegressor()))),
         # On all columns, a forest that tries each of them at every split is slow.
         "random-forest": NamedModel(

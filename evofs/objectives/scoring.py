@@ -5,15 +5,28 @@ from typing import Any
 
 import numpy as np
 from sklearn import metrics
+from sklearn.base import is_classifier
+from sklearn.dummy import DummyRegressor
 from sklearn.metrics import get_scorer_names
 
 from evofs import constants
 from evofs.data.dataset import Dataset
 from evofs.errors import InputError, unknown
+from evofs.models.input_adapter import last_step, takes_one_target
 from evofs.objectives.label_scores import DEFAULT_LABEL_SCORE, LABEL_METRICS, LabelScorer
 
-_FOR_NUMBERS = re.compile("r2|error|deviance|variance|pinball|tweedie")
+_REGRESSION_SCORES = re.compile("r2|error|deviance|variance|pinball|tweedie")
+#: Those that take only one target, or only positive ones.
+_RESTRICTED_SCORES = re.compile("max_error|log_error|deviance")
 _OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
+#: The scores for two classes only, and what to use for more.
+_BINARY_SCORES = {name: f"{name}_macro" for name in ("f1", "precision", "recall", "jaccard")} | {
+    "roc_auc": "roc_auc_ovr",
+    "positive_likelihood_ratio": "balanced_accuracy",
+    "neg_negative_likelihood_ratio": "balanced_accuracy",
+}
+#: The functions of these scores, which must be told the positive one of two text labels.
+_BRIER_SCORES = {"neg_brier_score": "brier_score_loss", "d2_brier_score": "d2_brier_score"}
 
 
 def default_scoring(data: Dataset, *estimators: Any) -> str:
@@ -34,8 +47,19 @@ def default_scoring(data: Dataset, *estimators: Any) -> str:
 
 
 def check_scoring(scoring: Any, data: Dataset, *estimators: Any) -> Any:
-    """A scorer or its name; by default one that suits the target and all of the ``estimators``."""
-    if data.is_multilabel and not callable(scoring):
+    """A scorer or its name; by default one that suits the target and all of the ``estimators``.
+
+    What could score no subset is refused here, since a search would find that out only at its end.
+    """
+    if estimators and all(takes_one_target(estimator, data) for estimator in estimators):
+        raise InputError(
+            f"{type(last_step(estimators[0])).__name__} takes one target, and there are {data.y.shape[1]}. "
+            f"Wrap it in MultiOutput{'Classifier' if is_classifier(estimators[0]) else 'Regressor'}, or "
+            "select for one target at a time."
+        )
+    if callable(scoring):
+        return scoring
+    if data.is_multilabel:
         if scoring is not None and scoring not in LABEL_METRICS:
             raise InputError(
                 f"The scoring {scoring!r} is not for several labels. Use one of {', '.join(LABEL_METRICS)}, "
@@ -44,31 +68,62 @@ def check_scoring(scoring: Any, data: Dataset, *estimators: Any) -> Any:
         return LabelScorer(scoring or DEFAULT_LABEL_SCORE)
     if scoring is None:
         return default_scoring(data, *estimators)
-    if not callable(scoring) and scoring not in get_scorer_names():
+    if scoring not in get_scorer_names():
         raise unknown("scoring", scoring, get_scorer_names())
-    if callable(scoring):
-        return scoring
-    if not data.n_classes and not _FOR_NUMBERS.search(scoring):
+    return _for_classes(scoring, data) if data.n_classes else _for_regression(scoring, data)
+
+
+def _for_regression(name: str, data: Dataset) -> str:
+    if not _REGRESSION_SCORES.search(name):
         raise InputError(
-            f"The scoring {scoring!r} is for classes, and the task is regression. "
-            "Use 'r2' or another score for numbers, or the task 'classification'."
+            f"The scoring {name!r} is for classes, and the task is regression. "
+            "Use 'r2' or another regression score, or the task 'classification'."
         )
-    return _of_one_class(scoring, data) if scoring in _OF_ONE_CLASS else scoring
+    if _RESTRICTED_SCORES.search(name):
+        try:
+            metrics.get_scorer(name)(DummyRegressor().fit(data.y, data.y), data.y, data.y)
+        except ValueError as error:
+            raise InputError(
+                f"The scoring {name!r} does not suit this target: {str(error).rstrip('.')}. Use another."
+            ) from error
+    return name
 
 
-def _of_one_class(name: str, data: Dataset) -> Any:
-    """The scorer for the class 1, as in scikit-learn. Without such a label, for the rarer class."""
-    labels, counts = np.unique(data.y, return_counts=True)
-    if len(labels) > 2 and name != "average_precision":
-        raise InputError(f"The scoring {name!r} is for two classes, not {len(labels)}. Use '{name}_macro'.")
-    if len(labels) > 2 or 1 in labels.tolist():
+def _for_classes(name: str, data: Dataset) -> Any:
+    is_text = isinstance(data.y[0], str)
+    if is_text and _REGRESSION_SCORES.search(name):
+        raise InputError(
+            f"The scoring {name!r} is for regression, and the target holds classes. Use another."
+        )
+    if name.endswith("_samples"):
+        raise InputError(
+            f"The scoring {name!r} is for several labels. Use {name.replace('_samples', '_macro')!r}."
+        )
+    if name not in (*_BINARY_SCORES, *_OF_ONE_CLASS, *_BRIER_SCORES):
         return name
-    positive = labels[counts.argmin()].item()
-    response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"
-    scorer = metrics.make_scorer(
-        getattr(metrics, f"{name}_score"), response_method=response, pos_label=positive
-    )
-    scorer.__name__ = f"{name} of {positive!r}"
+    labels, counts = (values.tolist() for values in np.unique(data.y, return_counts=True))
+    if len(labels) > 2 and name in _BINARY_SCORES:
+        raise InputError(
+            f"The scoring {name!r} is for two classes, not {len(labels)}. Use {_BINARY_SCORES[name]!r}."
+        )
+    if len(labels) > 2 or 1 in labels:
+        return name
+    # scikit-learn scores the class 1. Without such a label, the rarer class takes its place.
+    positive = labels[np.argmin(counts)]
+    if name in _OF_ONE_CLASS:
+        response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"
+        return _named_scorer(
+            f"{name} of {positive!r}", f"{name}_score", response_method=response, pos_label=positive
+        )
+    if name in _BRIER_SCORES and is_text:  # Either class gives the same score.
+        settings = {"response_method": "predict_proba", "greater_is_better": not name.startswith("neg_")}
+        return _named_scorer(name, _BRIER_SCORES[name], pos_label=positive, **settings)
+    return name
+
+
+def _named_scorer(name: str, function: str, **settings: Any) -> Any:
+    scorer = metrics.make_scorer(getattr(metrics, function), **settings)
+    scorer.__name__ = name
     return scorer
 
 

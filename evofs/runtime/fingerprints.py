@@ -12,7 +12,11 @@ from typing import Any
 import numpy as np
 
 #: Checkpoints of format version 1 record these classes under their former names.
-_RECORDED_AS = {"KernelRidgeClassifier": "BlendClassifier", "KernelRidgeRegressor": "BlendRegressor"}
+_RECORDED_AS = {
+    "KernelRidgeClassifier": "BlendClassifier",
+    "KernelRidgeRegressor": "BlendRegressor",
+    "PerTargetSVR": "SVR",
+}
 
 
 def digest(*arrays: np.ndarray) -> str:

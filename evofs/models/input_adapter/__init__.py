@@ -3,7 +3,7 @@
 from evofs.models.input_adapter.advice import adapter_notes, with_advice
 from evofs.models.input_adapter.column_settings import column_labels, for_columns, names_columns
 from evofs.models.input_adapter.copies import fresh_copy, prepare_estimator
-from evofs.models.input_adapter.fitting import column_importances, fit_on, select_with
+from evofs.models.input_adapter.fitting import column_importances, fit_on, select_with, takes_one_target
 from evofs.models.input_adapter.inputs import InputAdapter, detached
 from evofs.models.input_adapter.traits import Traits, last_step
 
@@ -21,5 +21,6 @@ __all__ = [
     "names_columns",
     "prepare_estimator",
     "select_with",
+    "takes_one_target",
     "with_advice",
 ]

@@ -29,6 +29,10 @@ _ADVICE = {
     ),
     "contains NaN": "A pipeline with an encoder gets the missing values too, so add a SimpleImputer to it.",
     r"0 feature\(s\)": 'Give the ColumnTransformer remainder="passthrough", or list every column.',
+    "y should be a 1d array": (
+        "This estimator or selector takes one target. Select for one target at a time, or use one that takes "
+        "several."
+    ),
     "only works for partitions": (
         "Folds that go forward in time do not test every row, which this estimator needs. Use another."
     ),

@@ -27,11 +27,14 @@ from evofs.models.input_adapter.boosters import (
 from evofs.models.input_adapter.column_settings import column_labels, for_columns
 from evofs.models.input_adapter.copies import prepare_estimator
 from evofs.models.input_adapter.inputs import Indicators, InputAdapter, is_plain_array
-from evofs.models.input_adapter.traits import ENCODERS, Traits, last_step, steps
+from evofs.models.input_adapter.traits import ENCODERS, Traits, claims_several_targets, last_step, steps
 from evofs.models.response import ResponseModel
+from evofs.runtime.fit_warnings import collect_warnings
 
 #: Early stopping is judged on the last of this many folds of the training rows.
 _STOPPING_FOLDS = 5
+#: The most rows, and columns, of a trial fit.
+_TRIAL_SIZE = 100
 
 
 def fit_on(
@@ -88,6 +91,25 @@ def select_with(selector: Any, train: Dataset, seed: int) -> Bools:
     if not mask.any():
         raise InputError(f"No feature was selected. Loosen the threshold of {type(selector).__name__}.")
     return np.bincount(owners, mask, train.n_columns) > 0
+
+
+def takes_one_target(estimator: Any, data: Dataset) -> bool:
+    """Whether there are several targets, and the estimator can be fitted to one of them but not to all.
+
+    A trial on a few rows decides, since many estimators that take several have no tag that says so.
+    """
+    if estimator is None or data.y.ndim == 1 or data.y.shape[1] == 1 or claims_several_targets(estimator):
+        return False
+    few = data.sample(_TRIAL_SIZE, 0).take(columns=data.spread_columns(_TRIAL_SIZE))
+
+    def can_fit(rows: Dataset) -> bool:
+        with suppress(Exception), collect_warnings():
+            fit_on(prepare_estimator(estimator, 0, serial=True), rows, rows, 0)
+            return True
+        return False
+
+    at = int(few.target.var(axis=0).argmax())
+    return not can_fit(few) and can_fit(replace(few, y=few.y[:, at], target=few.target[:, [at]]))
 
 
 def column_importances(estimator: Any, data: Dataset, seed: int) -> Floats | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from sklearn.calibration import CalibratedClassifierCV
@@ -92,7 +93,7 @@ class Traits:
             is_opaque=any(map(_is_opaque, every)),
             is_native=all(map(booster_library, readers(estimator))),
             takes_missing=_takes_missing(estimator),
-            takes_sparse=_input_tag(estimator, "sparse"),
+            takes_sparse=_tag(estimator, "input_tags.sparse"),
             needs_codes=any(booster_library(part) == "xgboost" for part in every),
             weight_argument=_weight_argument(estimator),
         )
@@ -109,6 +110,11 @@ def _library(kind: type) -> str | None:
         return "sklearn"
     packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
     return next((name for name in ("lightgbm", "xgboost", "catboost") if name in packages), None)
+
+
+def claims_several_targets(estimator: Any) -> bool:
+    """Whether its tags say that it takes several targets."""
+    return _tag(estimator, "target_tags.multi_output")
 
 
 def is_imputer(part: Any) -> bool:
@@ -167,9 +173,9 @@ def _is_opaque(part: Any) -> bool:
     return type(part).__module__.partition(".")[0] not in ("sklearn", "evofs") and not booster_library(part)
 
 
-def _input_tag(estimator: Any, name: str) -> bool:
+def _tag(estimator: Any, path: str) -> bool:
     try:
-        return bool(getattr(get_tags(estimator).input_tags, name))
+        return bool(attrgetter(path)(get_tags(estimator)))
     except AttributeError:  # It does not derive from BaseEstimator.
         return False
 
@@ -180,7 +186,7 @@ def _takes_missing(estimator: Any) -> bool:
         return all(map(_takes_missing, steps(estimator)))
     if inner := wrapped(estimator):
         return all(map(_takes_missing, inner))
-    return _input_tag(estimator, "allow_nan")
+    return _tag(estimator, "input_tags.allow_nan")
 
 
 def _weight_argument(estimator: Any) -> str | None:
