@@ -13,20 +13,16 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import kernel, step
-from evofs.kernels.simd import (
-    optimize_for_size,
-)
+from evofs.kernels.simd import lowest_bit, optimize_for_size
 
 Rules: TypeAlias = tuple[Ints, Floats, Floats, int, int]
 
 ONE = np.uint64(1)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
-# The 64 powers of two leave different remainders modulo 67, so the remainder names the bit.
-POSITION = np.zeros(67, dtype=np.int64)
-POSITION[[2**bit % 67 for bit in range(64)]] = np.arange(64)
-
+#: After this many draws by the prior that all name set bits, the draws are even.
 PRIOR_DRAWS = 16
+#: A repeated genome gets this many single swaps before it takes a random walk.
 NEAR_TRIES = 8
 
 
@@ -55,10 +51,9 @@ def _list_bits(genome: Ints, bits: Ints) -> int:
     for index in range(len(genome)):
         word = genome[index]
         while word:
-            lowest = word & ~(word - ONE)
-            bits[count] = 64 * index + POSITION[lowest % np.uint64(67)]
+            bits[count] = 64 * index + lowest_bit(np.int64(word))
             count += 1
-            word ^= lowest
+            word &= word - ONE
     return count
 
 

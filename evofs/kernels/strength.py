@@ -1,11 +1,21 @@
-"""The two quadratic steps of SPEA (Zitzler and Thiele 1999): strength fitness and clustering."""
+"""The quadratic steps of SPEA (Zitzler and Thiele 1999): strength fitness, and the choice of the archive."""
 
 import math
 
 import numpy as np
 
-from evofs.arrays import Bools, Floats
+from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import optimize_for_size
+
+
+@step
+def _covers(one: Floats, row: int, other: Floats, other_row: int) -> bool:
+    """Whether a row of ``one`` is nowhere worse than a row of ``other``."""
+    covers = True
+    for objective in range(one.shape[1]):
+        covers &= one[row, objective] <= other[other_row, objective]
+    return covers
 
 
 @kernel
@@ -23,9 +33,7 @@ def strength_fitness(archive: Floats, population: Floats) -> Floats:
     for member in range(n_archive):
         count = 0
         for other in range(n_population):
-            covers = True
-            for objective in range(archive.shape[1]):
-                covers &= archive[member, objective] <= population[other, objective]
+            covers = _covers(archive, member, population, other)
             covered[other] = covers
             count += covers
         strength = count / (n_population + 1)
@@ -33,6 +41,50 @@ def strength_fitness(archive: Floats, population: Floats) -> Floats:
         for other in range(n_population):
             fitness[n_archive + other] += strength * covered[other]
     return fitness
+
+
+@kernel
+def select_front(values: Floats, order: Ints, limit: int, keep: Bools) -> None:
+    """Mark in ``keep`` the first row of each non-dominated vector, thinned to ``limit`` by clustering.
+
+    ``order`` lists the rows to choose from, in a stable order by the first objective. The best in each
+    objective always stays.
+    """
+    optimize_for_size()
+    for at in range(len(order)):
+        row = order[at]
+        keep[row] = True
+        for earlier in range(at - 1, -1, -1):
+            if keep[order[earlier]] and _covers(values, order[earlier], values, row):
+                keep[row] = False
+                break
+        for later in range(at + 1, len(order)):
+            if not keep[row] or values[order[later], 0] > values[row, 0]:
+                break
+            keep[row] = _covers(values, row, values, order[later]) or not _covers(
+                values, order[later], values, row
+            )
+
+    front, size = np.empty(len(keep), np.int64), 0
+    for row in range(len(keep)):
+        front[size] = row
+        size += keep[row]
+    if size <= limit:
+        return
+    points, chosen = np.empty((size, values.shape[1])), np.empty(size, np.bool_)
+    for at in range(size):
+        chosen[at] = False
+    for axis in range(values.shape[1]):
+        best, high = 0, -np.inf
+        for at in range(size):
+            best = at if values[front[at], axis] < values[front[best], axis] else best
+            high = max(high, values[front[at], axis])
+        chosen[best], low = True, values[front[best], axis]
+        for at in range(size):
+            points[at, axis] = (values[front[at], axis] - low) / (high - low if high > low else 1.0)
+    keep_medoids(points, limit, chosen)
+    for at in range(size):
+        keep[front[at]] = chosen[at]
 
 
 @step

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import moocore
 import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.kernels.strength import keep_medoids, strength_fitness
+from evofs.kernels.strength import select_front, strength_fitness
 
 
 class Members(NamedTuple):
@@ -18,14 +17,10 @@ class Members(NamedTuple):
     values: Floats
 
     def take(self, rows: Ints) -> "Members":
-        return Members._make(field.take(rows, axis=0) for field in self)
+        return Members._make([field.take(rows, axis=0) for field in self])
 
     def join(self, other: "Members") -> "Members":
-        return Members._make(np.concatenate(pair) for pair in zip(self, other, strict=True))
-
-    def without_failures(self) -> "Members":
-        scored = np.isfinite(self.values[:, 0])
-        return self if scored.all() else self.take(scored.nonzero()[0])
+        return Members._make(map(np.concatenate, zip(self, other, strict=True)))
 
 
 class StrengthArchive:
@@ -38,7 +33,6 @@ class StrengthArchive:
 
     def select(self, candidates: Members) -> None:
         """Choose the new ``members`` among ``candidates``."""
-        candidates = candidates.without_failures()
         self.members = candidates.take(representatives(candidates.values, self._limit).nonzero()[0])
 
     def fitness(self, population: Members) -> Floats:
@@ -63,10 +57,10 @@ class NichedArchive(StrengthArchive):
         self._niches, self._per_niche = niches, per_niche
 
     def select(self, candidates: Members) -> None:
-        candidates = candidates.without_failures()
-        ranks = rank_within(self._niches[candidates.sizes], candidates.values[:, 0])
+        # Only failed subsets and oversized seeds lie past the last niche. Their values are infinite.
+        ranks = rank_within(self._niches.take(candidates.sizes, mode="clip"), candidates.values[:, 0])
         ranks[representatives(candidates.values, self._limit)] = 0
-        rows = (ranks < self._per_niche).nonzero()[0]
+        rows = ((ranks < self._per_niche) & (candidates.values[:, 0] < np.inf)).nonzero()[0]
         self.members, self._ranks = candidates.take(rows), ranks[rows]
 
     def fitness(self, population: Members) -> Floats:
@@ -77,20 +71,13 @@ class NichedArchive(StrengthArchive):
 
 
 def representatives(values: Floats, limit: int) -> Bools:
-    """Mark the non-dominated rows of finite ``values`` (n, n_objectives), one for each distinct vector.
+    """Mark the non-dominated rows of ``values`` (n, n_objectives), one for each distinct finite vector.
 
     More than ``limit`` are thinned by clustering. The best in each objective always stays.
     """
-    keep = moocore.is_nondominated(values) if len(values) else np.zeros(0, dtype=bool)
-    if np.count_nonzero(keep) <= limit:
-        return keep
-    front = values[keep]
-    low = front.min(axis=0)
-    span = front.max(axis=0) - low
-    chosen = np.zeros(len(front), dtype=bool)
-    chosen[front.argmin(axis=0)] = True
-    keep_medoids((front - low) / np.where(span > 0, span, 1.0), int(limit), chosen)
-    keep[keep.nonzero()[0]] = chosen
+    keep, first = np.zeros(len(values), dtype=bool), values[:, 0]
+    order = first.argsort(kind="stable")
+    select_front(values, order[: np.count_nonzero(first < np.inf)], int(limit), keep)
     return keep
 
 

@@ -47,9 +47,8 @@ class SearchResult:
 
     def scored(self, objective: int) -> tuple[Bools, Floats]:
         """Every mask that did not fail, and its value in one objective."""
-        return unpack(self.genomes[self._succeeded], self.space.n_bits), self.scores[
-            self._succeeded, objective
-        ]
+        rows = self._succeeded
+        return unpack(self.genomes[rows], self.space.n_bits), self.scores[rows, objective]
 
     def best(self, per_size: int) -> tuple[Bools, Floats]:
         """Masks and values of the ``per_size`` best of each size by the first objective, dominated or not.

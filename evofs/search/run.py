@@ -9,8 +9,6 @@ from evofs.search.base import Search
 from evofs.search.packing import pack
 from evofs.search.result import SearchResult
 
-__all__ = ["SearchResult", "run_search"]
-
 
 def run_search(
     search: Search,

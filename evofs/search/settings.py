@@ -101,11 +101,6 @@ SPEA_CLASSIC = SpeaSettings(
     start="coin-flip",
     operators=("one_point", "two_point", "uniform"),
     mutation="flip",
-    mutation_rate=None,
-    archive_size=30,
     per_size=0,
     tournament_size=2,
-    period=5,
-    penalty=0.15,
-    floor=0.15,
 )

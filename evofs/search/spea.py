@@ -89,10 +89,9 @@ class Spea(Search):
     def _tournaments(self, genomes: Ints, fitness: Floats) -> Ints:
         """The genomes of the first and second parents, (2, population_size, n_words)."""
         shape = (self.settings.tournament_size, 2, self._population_size)
-        winners, *rivals = (self._breeder.rng.random(shape) * len(fitness)).astype(np.int64)
-        for rival in rivals:
-            winners = np.where(fitness[rival] < fitness[winners], rival, winners)
-        return genomes.take(winners, axis=0)
+        drawn = (self._breeder.rng.random(shape) * len(fitness)).astype(np.int64).reshape(shape[0], -1)
+        winners = drawn[fitness.take(drawn).argmin(axis=0), np.arange(drawn.shape[1])]
+        return genomes.take(winners.reshape(shape[1:]), axis=0)
 
     def _recombine(self, parents: Ints, origins: Ints) -> Ints:
         """A child for each pair of parents, from the operator whose index is in the ascending ``origins``."""

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from evofs.kernels import genomes as kernels
 from evofs.kernels.strength import keep_medoids, strength_fitness
+from evofs.search.archive import representatives
 from evofs.search.packing import count_bits, pack, unpack
 
 
@@ -167,3 +168,21 @@ def test_medoids_equal_those_of_scipys_average_linkage(seed):
     clusters = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     medoids = [rows[cdist(points[rows], points[rows]).sum(axis=1).argmin()] for rows in clusters]
     assert np.flatnonzero(keep).tolist() == sorted(medoids)
+
+
+@pytest.mark.parametrize("n_objectives", [2, 3, 5])
+@pytest.mark.parametrize("limit", [3, 100])
+def test_the_archives_front_equals_its_twin(n_objectives, limit):
+    rng = np.random.default_rng(n_objectives)
+    values = (rng.dirichlet(np.ones(n_objectives), 90) * 12).round() + rng.integers(0, 2, (90, n_objectives))
+    values[::11] = np.inf
+    covers = (values[:, None] <= values).all(axis=2)
+    is_earlier = np.arange(90)[:, None] < np.arange(90)
+    expected = ~(covers & (~covers.T | is_earlier)).any(axis=0)
+    front = values[expected]
+    if len(front) > limit:
+        chosen = np.isin(np.arange(len(front)), front.argmin(axis=0))
+        keep_medoids((front - front.min(axis=0)) / np.ptp(front, axis=0), limit, chosen)
+        expected[np.flatnonzero(expected)] = chosen
+    np.testing.assert_array_equal(representatives(values, limit), expected)
+    assert not representatives(np.full((3, n_objectives), np.inf), limit).any()
