@@ -6,13 +6,17 @@ All take z-scores (n_rows, n_columns) and the target as centred columns (n_rows,
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import chdtri
 
 from evofs.arrays import Floats, Ints
 
+#: Up to this many columns, the matrix of their covariances is stored.
 _GRAM_COLUMNS = 1500
+#: The most rows, and directions of the target, on which products of columns are tested.
 _PAIR_ROWS, _PAIR_TARGETS = 4000, 3
+#: The share of the columns that a step of elimination keeps.
+_SURVIVING = 0.8
 
 
 def correlations(z: Floats) -> Callable[[int], Floats]:
@@ -40,19 +44,19 @@ def forward_steps(
     A step is one of a Cholesky factorisation, which leaves every column's unexplained variance and
     covariances.
     """
-    sides, width = sides.copy(), len(sides)
+    sides, width = np.array(sides.T, order="C"), len(sides)
     steps = min(steps + len(given), width)
     variances, factor = np.full(width, 1.0 + ridge), np.zeros((steps, width), np.float32)
     gains: Floats = np.zeros(width)
     order, explained = np.zeros(steps, int), np.zeros(steps)
     for step in range(steps):
-        gains = np.einsum("ij,ij->i", sides, sides) / np.maximum(variances, 1e-6)
+        floored = np.maximum(variances, 1e-6)
+        gains = np.einsum("ij,ij->j", sides, sides) / floored
         gains[order[:step]] = -1
         best = order[step] = given[step] if step < len(given) else gains.argmax()
-        explained[step] = gains[best]
-        pivot = np.sqrt(max(variances[best], 1e-6))
+        explained[step], pivot = gains[best], np.sqrt(floored[best])
         factor[step] = (with_all(best) - factor[:step, best] @ factor[:step]) / pivot
-        sides -= np.outer(factor[step], sides[best] / pivot)
+        sides -= (sides[:, best, None] / pivot) * factor[step].astype(float)
         variances -= factor[step] ** 2
     gains[order] = -2
     return np.concatenate([order, np.argsort(-gains, kind="stable")[: width - steps]]), explained
@@ -67,15 +71,15 @@ def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     while dual is not None and left > n_rows:
         weights = (z.T @ _solve(dual, target, ridge * n_rows))[order[:left]]
         order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
-        dropped = z[:, order[int(0.8 * left) : left]]
-        dual, left = dual - dropped @ dropped.T, int(0.8 * left)
+        dropped = z[:, order[int(_SURVIVING * left) : left]]
+        dual, left = dual - dropped @ dropped.T, int(_SURVIVING * left)
     part = z[:, order[:left]]
     gram, sides, places = part.T @ part, part.T @ target, np.arange(left)
     while left > 1:
         live = places[:left]
-        weights = _solve(gram[np.ix_(live, live)], sides[live], ridge * n_rows)
+        weights = _solve(gram.take(live, axis=0).take(live, axis=1), sides[live], ridge * n_rows)
         places[:left] = live[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
-        left = int(0.8 * left)
+        left = int(_SURVIVING * left)
     order[: len(places)] = order[places]
     return order
 
@@ -118,4 +122,8 @@ def interacting(z: Floats, target: Floats) -> Ints:
 
 
 def _solve(gram: Floats, sides: Floats, penalty: float) -> Floats:
-    return solve(gram + penalty * np.eye(len(gram)), sides, assume_a="pos", check_finite=False)
+    penalized = gram.astype(float)
+    penalized.flat[:: len(gram) + 1] += penalty
+    return cho_solve(
+        cho_factor(penalized.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
+    )
