@@ -5,17 +5,14 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import get_scorer
 
 from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.columns import Scaler, dense
 from evofs.data.dataset import Dataset
 from evofs.models.families import Family, default_model, is_large_and_sparse, model_table
-from evofs.objectives.context import Context
-from evofs.objectives.wrapper.compiled import compile_metric
 from evofs.runtime.evaluator import RunContext
-from evofs.runtime.fit_warnings import collect_warnings
+from evofs.validation.model_score import ModelScore
 
 #: The most rows that train and that test each family's model. With all, this would cost as much as a fit.
 _MOST_ROWS = {"linear": (10_000, 5000), "kernel": (1000, 1500), "trees": (10_000, 5000)}
@@ -94,7 +91,7 @@ class _Trial:
         )
         self._data = data = data.take(np.concatenate([train, test]), columns)
         self._train, self._test = np.split(np.arange(data.n_rows), [len(train)])
-        self._family, self._scoring = family, scoring
+        self._family = family
         self._columns, self._own = columns, columns.searchsorted(own)
         table = data.compact if is_large_and_sparse(data) else model_table(family, data, self._train)
         self._table = table = np.nan_to_num(dense(table))
@@ -110,7 +107,7 @@ class _Trial:
         self._unexplained = self._z - z @ self._slopes
 
         self._model = self._fitted(self._own)
-        self._metric = compile_metric(Context(data, [(self._train, self._test)], self._model, scoring))
+        self._score = ModelScore(data, (self._train, self._test), self._model, scoring)
         self._seen = table[np.ix_(self._test, self._own)]
         self._whole = self._score(self._model, self._seen)
 
@@ -152,18 +149,3 @@ class _Trial:
         weights = None if data.weights is None else data.weights[train]
         model: Any = default_model(self._family, data.task)
         return model.fit(self._table[np.ix_(train, columns)], data.y[train], weights)
-
-    def _score(self, model: Any, table: np.ndarray) -> float:
-        """By the scorer's kernel if it has one, as scikit-learn's checks take longer than the model."""
-        data, metric = self._data, self._metric
-        if metric is not None and (not data.n_classes or len(model.classes_) == data.n_classes):
-            outputs = getattr(model, metric.response)(table)
-            if data.n_classes and metric.response == "predict":
-                outputs = model.classes_.searchsorted(outputs)
-            return float(metric(np.ascontiguousarray(outputs.reshape(len(table), -1).T[None], float))[0, 0])
-        weights = {} if data.weights is None else {"sample_weight": data.weights[self._test]}
-        try:
-            with collect_warnings():
-                return float(get_scorer(self._scoring)(model, table, data.y[self._test], **weights))
-        except Exception:  # A user's scorer may ask for more than the default model has.
-            return np.nan

@@ -1,12 +1,10 @@
 """Scoring subsets with the user's model, or the default one, on given folds."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.metrics import get_scorer
 
 from evofs.arrays import Bools, Floats, Folds
 from evofs.data.dataset import Dataset
@@ -21,6 +19,7 @@ from evofs.runtime.evaluator import Evaluator, RunContext
 from evofs.runtime.fingerprints import digest
 from evofs.runtime.threads import thread_count
 from evofs.validation.family import choose_family, is_tree_model
+from evofs.validation.model_score import ModelScore
 
 #: Guesses are scored on this many rows, so that the chance level has little noise of its own.
 _GUESSES = 4000
@@ -68,15 +67,10 @@ class Scorer:
         if data.n_classes:
             guessers = [DummyClassifier(strategy=name, random_state=0) for name in ("prior", "stratified")]
         test = np.tile(test, -(-_GUESSES // len(test)))
-        fitting, scoring = (
-            {} if data.weights is None else {"sample_weight": data.weights[r]} for r in (train, test)
-        )
-        score = partial(get_scorer(self.scoring), **scoring)
-        try:
-            fitted = (guesser.fit(train[:, None], data.y[train], **fitting) for guesser in guessers)
-            return max(float(score(guesser, np.zeros((len(test), 1)), data.y[test])) for guesser in fitted)
-        except Exception:  # A user's scorer may ask anything of the model and of the table.
-            return np.nan
+        weights = None if data.weights is None else data.weights[train]
+        score = ModelScore(data, (train, test), guessers[0], self.scoring)
+        fitted = (guesser.fit(train[:, None], data.y[train], weights) for guesser in guessers)
+        return max(score(guesser, np.zeros((len(test), 1))) for guesser in fitted)
 
 
 class FoldScores(Evaluator):
