@@ -172,6 +172,25 @@ def dense(values: Table) -> Floats:
     return values.toarray() if sparse.issparse(values) else values
 
 
+def average_ranks(values: Floats) -> Floats:
+    """Ranks from 1 down each column, with the mean rank for ties and NaN for a missing value.
+
+    SciPy's ``rankdata`` and pandas' ``rank`` take several times as long, as they sort stably.
+    """
+    lines = np.ascontiguousarray(values.T).reshape(-1, len(values))
+    offsets = np.arange(0, lines.size, len(values))[:, None]
+    order = (lines.argsort(axis=1) + offsets).ravel()
+    ordered = lines.take(order)
+    is_first = np.append(True, ordered[1:] != ordered[:-1])
+    is_first[offsets] = True
+    bounds = np.append(np.flatnonzero(is_first), lines.size)
+    counts, ranks = np.diff(bounds), np.empty(lines.shape)
+    ranks.ravel()[order] = np.repeat(bounds[:-1] + (counts + 1) / 2, counts)
+    ranks -= offsets
+    ranks[np.isnan(lines)] = np.nan
+    return ranks.reshape(values.T.shape).T
+
+
 @dataclass(frozen=True)
 class Scaler:
     """Z-scores by a training table's statistics. Missing cells and constant columns become 0."""

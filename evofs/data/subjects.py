@@ -5,10 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
-from scipy.stats import rankdata
 
 from evofs.arrays import Floats, Ints
-from evofs.data.columns import standardize
+from evofs.data.columns import average_ranks, standardize
 from evofs.data.copies import equal_rows
 from evofs.data.dataset import Dataset
 from evofs.data.id_names import QUANTITY
@@ -29,6 +28,8 @@ _FEWEST_SUBJECTS, _MOST_PAIRS = 10, 200
 _MOST_TRIED, _MOST_COMPARED = 24, 48
 #: Near copies lie within this share of the usual squared distance, and this share find their own subject.
 _NEAR, _RECOGNISED = 0.55, 0.6
+#: A column is a measurement if rows with neighbouring values lie within this share of that distance.
+_ORDERED = 0.6
 
 
 def named_subjects(data: Dataset) -> list[int]:
@@ -55,10 +56,15 @@ def subject_by_likeness(data: Dataset, firsts: Ints | None) -> int | None:
     n_rows = min(len(distinct), max(1000, int(20 * np.sqrt(data.n_rows))))
     rows = np.random.default_rng(0).choice(distinct, n_rows, replace=False)
     fewest = max(_FEWEST_SUBJECTS, 2 * data.n_classes)
+    pairs = dict(zip(tried.tolist(), map(_pairs, data.cells(rows, tried).T), strict=True))
+    if not (pairs := {column: found for column, found in pairs.items() if len(found) >= fewest}):
+        return None
+    compared = data.spread_columns(_MOST_COMPARED)
+    ranks = average_ranks(np.nan_to_num(data.cells(rows, compared), nan=-np.inf))
     distances = {}
-    for column, values in zip(tried.tolist(), data.cells(rows, tried).T, strict=True):
-        pairs = _pairs(values)
-        if len(pairs) >= fewest and (distance := _distance(data, column, rows[pairs])) < _NEAR:
+    for column, found in pairs.items():
+        z = standardize(ranks[found.T.ravel()].compress(compared != column, axis=1))
+        if (distance := _distance(z[: len(found)], z[len(found) :], data.numeric[column])) < np.inf:
             distances[column] = distance
     # A number that is fixed for each subject, such as an income, gathers the same rows as a name does.
     return min(distances, key=lambda column: (not data.categorical[column], distances[column]), default=None)
@@ -88,18 +94,24 @@ def _pairs(values: Floats) -> Ints:
     return np.column_stack([order[starts], order[starts + 1]])
 
 
-def _distance(data: Dataset, column: int, pairs: Ints) -> float:
-    """The pairs' squared distance as a share of that between values; infinite if values are mixed up."""
-    others = np.setdiff1d(data.spread_columns(_MOST_COMPARED), column)
-    cells = np.nan_to_num(data.cells(pairs.T.ravel(), others), nan=-np.inf)
-    first, second = np.split(standardize(rankdata(cells, axis=0)), 2)
+def _distance(first: Floats, second: Floats, is_numeric: bool) -> float:
+    """The squared distance within pairs of rows as a share of that between pairs.
+
+    It is infinite unless the pairs are near copies that are easily told from the other pairs.
+    """
+    # The rows are centred together, so the means of the two sides are opposite.
+    usual = (np.vdot(first, first) + np.vdot(second, second)) / len(first) + 2 * np.sum(
+        first.mean(axis=0) ** 2
+    )
+    within = np.vdot(first - second, first - second) / len(first)
+    if within >= _NEAR * usual:
+        return np.inf
     squares = cdist(first, second, "sqeuclidean")
-    usual = squares.mean()
-    recognised = np.mean(squares.argmin(axis=1) == np.arange(len(pairs)))
+    recognised = np.mean(squares.argmin(axis=1) == np.arange(len(first)))
     # The rows of a measurement's next value are nearly as alike, but those of the next subject are not.
-    is_ordered = np.diagonal(squares, 1).mean() < 0.6 * usual
+    is_ordered = np.diagonal(squares, 1).mean() < _ORDERED * usual
     # Figures that were joined on from another table, such as a year's, all repeat together.
     is_joined = np.mean((first == second).all(axis=0) & first.any(axis=0)) > 0.5
-    if recognised < _RECOGNISED or (data.numeric[column] and (is_ordered or is_joined)):
+    if recognised < _RECOGNISED or (is_numeric and (is_ordered or is_joined)):
         return np.inf
-    return float(np.diagonal(squares).mean() / usual)
+    return float(within / usual)

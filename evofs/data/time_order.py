@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from evofs.arrays import Floats, Ints
-from evofs.data.columns import as_times, standardize
+from evofs.data.columns import as_times, average_ranks, standardize
 from evofs.data.dataset import Dataset
 from evofs.data.identifiers import is_sorted_by_class, named
 
@@ -163,7 +162,7 @@ class _Neighbours:
         """An indicator for each class that is not tiny, or the ranks of each numeric target."""
         target = self._data.target[self.rows]
         if not self._data.n_classes:
-            return rankdata(target, axis=0)
+            return average_ranks(target)
         counts = np.bincount(target)
         common = np.argsort(-counts, kind="stable")[: np.clip(np.sum(counts >= 20), 1, 5)]
         return (target[:, None] == common).astype(float)
@@ -187,5 +186,5 @@ class _Neighbours:
         varied = np.array([len(pd.unique(values)) > 20 for values in cells.T], bool)
         if varied.sum() < 2:
             return 0
-        ranks = rankdata(np.nan_to_num(cells[:, varied], nan=-np.inf), axis=0)
+        ranks = average_ranks(np.nan_to_num(cells[:, varied], nan=-np.inf))
         return float(np.median(self.correlation(ranks, detrended)))

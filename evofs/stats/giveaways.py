@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import gammaln
-from scipy.stats import rankdata
 
 from evofs.arrays import Floats, Ints
+from evofs.data.columns import average_ranks
 from evofs.data.dataset import Dataset
 from evofs.stats.correlation import table_relevance
 
 #: The rank correlation from which a column follows a regression target.
 _FOLLOWS = 0.9999
+#: A numeric column is tested only if its correlation with the target is above this.
+_RELATED = 0.1
 #: The most rows, and the most columns of each kind, that are tested.
 _MOST_ROWS, _MOST_COLUMNS = 2000, 50
 #: The most probability that any column of the table sorts the classes by chance.
@@ -21,11 +23,11 @@ _CHANCE = 1e-3
 def giveaways(data: Dataset) -> list[str]:
     """The names of the candidates that fix the class, or that rise or fall strictly with a numeric target."""
     sample = replace(data.sample(_MOST_ROWS, seed=0).without_rare_labels(), weights=None)
-    ranked = () if data.n_classes else rankdata(sample.target, axis=0).T
+    ranked = () if data.n_classes else average_ranks(sample.target).T
     found = set()
     for single in [replace(sample, target=ranks[:, None]) for ranks in ranked] or [sample]:
         strength = np.maximum.reduceat(table_relevance(single), single.starts[:-1])
-        strongest = np.argsort(-strength, kind="stable")[: min(np.sum(strength > 0.1), _MOST_COLUMNS)]
+        strongest = np.argsort(-strength, kind="stable")[: min(np.sum(strength > _RELATED), _MOST_COLUMNS)]
         for column in np.union1d(strongest, np.flatnonzero(data.categorical)[:_MOST_COLUMNS]).astype(int):
             values = single.column(column)
             known = ~np.isnan(values)
@@ -35,24 +37,29 @@ def giveaways(data: Dataset) -> list[str]:
                     gives = _fixes_classes(values, target, bool(data.categorical[column]), data.n_columns)
                 else:
                     gives = not data.categorical[column] and _follows(values, target[:, 0])
-                found |= {column} if gives else set()
+                if gives:
+                    found.add(column)
     return data.names[sorted(found)].tolist()
 
 
 def _follows(values: Floats, target: Floats) -> bool:
     if len(values) < 10 or not (np.ptp(values) and np.ptp(target)):
         return False
-    return bool(abs(np.corrcoef(rankdata(values), rankdata(target))[0, 1]) > _FOLLOWS)
+    return bool(abs(np.corrcoef(average_ranks(values), average_ranks(target))[0, 1]) > _FOLLOWS)
 
 
 def _fixes_classes(values: Floats, classes: Ints, is_categorical: bool, n_columns: int) -> bool:
     """Whether each level has one class or, for numbers, each class has a range of its own."""
-    levels, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
-    counts = np.unique(classes, return_counts=True)[1]
-    if len(counts) < 2 or (classes != classes[firsts][codes]).any():
+    order = values.argsort()
+    values, classes = values[order], classes[order]
+    new_level, new_class = values[1:] != values[:-1], classes[1:] != classes[:-1]
+    if not new_class.any() or (new_class & ~new_level).any():
         return False
-    if is_categorical or len(levels) == len(counts):
-        return len(levels) <= max(len(counts), len(values) / 5)
+    counts = np.bincount(classes)
+    counts, n_levels = counts[counts > 0], 1 + np.count_nonzero(new_level)
+    if is_categorical or n_levels == len(counts):
+        return bool(n_levels <= max(len(counts), len(values) / 5))
+    if 1 + np.count_nonzero(new_class) > len(counts):
+        return False
     log_chance = gammaln(len(counts) + 1) + gammaln(counts + 1).sum() - gammaln(len(values) + 1)
-    n_ranges = 1 + np.count_nonzero(np.diff(classes[firsts]))
-    return bool(n_ranges == len(counts) and log_chance < np.log(_CHANCE / n_columns))
+    return bool(log_chance < np.log(_CHANCE / n_columns))

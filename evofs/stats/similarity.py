@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from evofs.arrays import Floats, Ints, Table
-from evofs.data.columns import dense, standardize
+from evofs.data.columns import average_ranks, dense, standardize
 from evofs.data.dataset import Dataset
 from evofs.data.target_codes import TargetCoder, target_scores
 
@@ -86,9 +86,10 @@ def _scaled(data: Dataset, columns: Ints, ranked: bool) -> Table:
         table.data = np.nan_to_num(table.data)
         variance = table.power(2).mean(axis=0) - table.mean(axis=0) ** 2
         return table @ sparse.diags_array(np.where(variance > 1e-12, variance, np.inf) ** -0.5)
-    table = np.array(part.compact)
+    table = part.compact
     if part.categorical.any():
+        table = np.array(table)
         code = TargetCoder(part, np.arange(part.n_rows))
         for column in np.flatnonzero(part.categorical):
             table[:, column] = code(table[:, column])
-    return standardize(pd.DataFrame(table).rank().to_numpy() if ranked else table)
+    return standardize(average_ranks(table) if ranked else table)
