@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import OneToOneFeatureMixin
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from evofs.arrays import Ints, Table
 from evofs.errors import InputError, unknown
-from evofs.models.input_adapter.traits import booster_library, is_imputer, parts, steps, wrapped
+from evofs.models.input_adapter.traits import booster_library, is_a, is_imputer, parts, steps, wrapped
 
 #: Settings that list some columns. LightGBM has several names for each of its own.
 _LISTS = {
@@ -40,7 +39,7 @@ def column_labels(table: Table) -> pd.Index:
 
 def names_columns(estimator: Any) -> bool:
     """Whether ``for_columns`` may have anything to rewrite."""
-    return any(isinstance(part, ColumnTransformer) or _settings(part) for part in parts(estimator))
+    return any(is_a(part, "ColumnTransformer") or _settings(part) for part in parts(estimator))
 
 
 def for_columns(estimator: Any, labels: pd.Index, origins: Ints) -> Any:
@@ -86,7 +85,7 @@ def _follow(estimator: Any, subset: _Subset) -> None:
             _follow(step, subset)
             if not (isinstance(step, OneToOneFeatureMixin) or is_imputer(step)):
                 subset = replace(subset, moved=True)
-    elif isinstance(estimator, ColumnTransformer):
+    elif is_a(estimator, "ColumnTransformer"):
         estimator.transformers = [
             (name, step, _transformer_columns(columns, subset))
             for name, step, columns in estimator.transformers

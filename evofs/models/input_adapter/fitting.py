@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
-from sklearn.compose import ColumnTransformer
-from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -27,7 +25,7 @@ from evofs.models.input_adapter.boosters import (
 from evofs.models.input_adapter.column_settings import column_labels, for_columns
 from evofs.models.input_adapter.copies import prepare_estimator
 from evofs.models.input_adapter.inputs import Indicators, InputAdapter, is_plain_array
-from evofs.models.input_adapter.traits import ENCODERS, Traits, claims_several_targets, last_step, steps
+from evofs.models.input_adapter.traits import ENCODERS, Traits, claims_several_targets, is_a, last_step, steps
 from evofs.models.response import ResponseModel
 from evofs.runtime.fit_warnings import collect_warnings
 
@@ -140,7 +138,7 @@ def _trace(step: Any, width: int) -> Ints | None:
         return None
     positions, origins = {name: at for at, name in enumerate(names)}, []
     for name in made:
-        if isinstance(step, ColumnTransformer) and step.verbose_feature_names_out is True:
+        if is_a(step, "ColumnTransformer") and step.verbose_feature_names_out is True:
             name = name.partition("__")[2]
         while name and name not in positions:  # An encoder appends the level.
             name = name.rpartition("_")[0]
@@ -218,8 +216,8 @@ def _follow_split(estimator: Any, train: Dataset, seed: int) -> dict[str, Any]:
         }
     cv = getattr(estimator, "cv", "none")
     # Without a cv, ridge has a closed form that folds would only slow down.
-    default = cv is None and not isinstance(estimator, RidgeCV | RidgeClassifierCV)
+    default = cv is None and not is_a(estimator, "RidgeCV", "RidgeClassifierCV")
     splits_rows = default or isinstance(cv, int) or hasattr(cv, "get_n_splits")
-    if splits_rows and not (isinstance(estimator, ENCODERS) or hasattr(estimator, "select_on")):
+    if splits_rows and not (is_a(estimator, *ENCODERS) or hasattr(estimator, "select_on")):
         estimator.set_params(cv=make_folds(5 if default else cv, train, seed))
     return {name: values for name, values in given.items() if has_fit_parameter(estimator, name)}

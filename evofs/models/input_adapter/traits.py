@@ -1,4 +1,7 @@
-"""What an estimator can take, read from its parts. No booster's library is imported."""
+"""What an estimator can take, read from its parts.
+
+Classes are known by their names, so that a fit waits for no import of those that it does not use.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,55 +9,21 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
-from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-    StackingClassifier,
-    StackingRegressor,
-    VotingClassifier,
-    VotingRegressor,
-)
-from sklearn.feature_selection import RFE, SelectFromModel
-from sklearn.model_selection import (
-    FixedThresholdClassifier,
-    GridSearchCV,
-    RandomizedSearchCV,
-    TunedThresholdClassifierCV,
-)
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    OneHotEncoder,
-    OrdinalEncoder,
-    StandardScaler,
-    TargetEncoder,
-)
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 #: Meta-estimators that hand the table, with all of its columns, to the estimators inside them.
 _WRAPPERS = (
-    CalibratedClassifierCV,
-    FixedThresholdClassifier,
-    GridSearchCV,
-    MultiOutputRegressor,
-    OneVsRestClassifier,
-    RandomizedSearchCV,
-    SelectFromModel,
-    StackingClassifier,
-    StackingRegressor,
-    TransformedTargetRegressor,
-    TunedThresholdClassifierCV,
-    VotingClassifier,
-    VotingRegressor,
+    *("CalibratedClassifierCV", "FixedThresholdClassifier", "TunedThresholdClassifierCV"),
+    *("GridSearchCV", "RandomizedSearchCV", "SelectFromModel"),
+    *("MultiOutputRegressor", "OneVsRestClassifier", "TransformedTargetRegressor"),
+    *("StackingClassifier", "StackingRegressor", "VotingClassifier", "VotingRegressor"),
 )
 #: Meta-estimators that pass any argument of ``fit`` on, and have no use of their own for weights.
-_FORWARDERS = (RFE, SelectFromModel, TransformedTargetRegressor)
+_FORWARDERS = ("RFE", "SelectFromModel", "TransformedTargetRegressor")
 
 
 @dataclass(frozen=True)
@@ -88,7 +57,7 @@ class Traits:
     def of(cls, estimator: Any) -> "Traits":
         every = list(parts(estimator))
         return cls(
-            encodes=any(isinstance(part, ENCODERS) for part in every),
+            encodes=any(is_a(part, *ENCODERS) for part in every),
             imputes=any(map(is_imputer, every)),
             is_opaque=any(map(_is_opaque, every)),
             is_native=all(map(booster_library, readers(estimator))),
@@ -99,6 +68,15 @@ class Traits:
         )
 
 
+def is_a(estimator: Any, *names: str) -> bool:
+    """``isinstance`` for the scikit-learn classes of these names."""
+    return not _class_names(type(estimator)).isdisjoint(names)
+
+
+def _class_names(kind: type) -> set[str]:
+    return {base.__name__ for base in kind.__mro__ if base.__module__.startswith("sklearn.")}
+
+
 def booster_library(estimator: Any) -> str | None:
     """``"lightgbm"``, ``"xgboost"``, ``"catboost"`` or ``"sklearn"`` for their boosters; else None."""
     return _library(type(estimator))  # type: ignore[arg-type]
@@ -106,7 +84,7 @@ def booster_library(estimator: Any) -> str | None:
 
 @cache
 def _library(kind: type) -> str | None:
-    if issubclass(kind, HistGradientBoostingClassifier | HistGradientBoostingRegressor):
+    if _class_names(kind) & {"HistGradientBoostingClassifier", "HistGradientBoostingRegressor"}:
         return "sklearn"
     packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
     return next((name for name in ("lightgbm", "xgboost", "catboost") if name in packages), None)
@@ -141,7 +119,7 @@ def last_step(estimator: Any) -> Any:
 
 def wrapped(estimator: Any) -> list[Any]:
     """The estimators to which a meta-estimator hands its whole table."""
-    return _inner(estimator) if isinstance(estimator, _WRAPPERS) else []
+    return _inner(estimator) if is_a(estimator, *_WRAPPERS) else []
 
 
 def readers(estimator: Any) -> list[Any]:
@@ -195,9 +173,9 @@ def _weight_argument(estimator: Any) -> str | None:
         argument = _weight_argument(last) if hasattr(last, "fit") else None
         return argument and f"{name}__{argument}"
     inner = [_weight_argument(part) for part in _inner(estimator)]
-    if inner and type(estimator) in _FORWARDERS:
+    if inner and type(estimator).__name__ in _FORWARDERS:
         return inner[0]
     # One-vs-rest takes further arguments only under metadata routing.
-    passes_on = bool(wrapped(estimator)) and not isinstance(estimator, OneVsRestClassifier)
+    passes_on = bool(wrapped(estimator)) and not is_a(estimator, "OneVsRestClassifier")
     takes = passes_on or has_fit_parameter(estimator, "sample_weight")
     return "sample_weight" if takes and all(argument == "sample_weight" for argument in inner) else None

@@ -1,4 +1,7 @@
-"""Score subsets with kernels, where the estimator and the scorer have them."""
+"""Score subsets with kernels, where the estimator and the scorer have them.
+
+The compiled models are imported only once there is an estimator, since they import much of scikit-learn.
+"""
 
 from typing import Any
 
@@ -11,8 +14,6 @@ from evofs.arrays import Bools, Floats, Folds, Table
 from evofs.objectives.context import Context
 from evofs.objectives.wrapper.metrics import Metric, find_metric, is_recognised_scorer
 from evofs.objectives.wrapper.models.base import Design, Model
-from evofs.objectives.wrapper.recognition import recognise
-from evofs.objectives.wrapper.training import build_model
 from evofs.runtime.fit_warnings import Caught, warn_once
 from evofs.runtime.threads import serial_blas, spread
 
@@ -64,6 +65,8 @@ class CompiledScoring:
 
 def is_recognised(estimator: Any) -> bool:
     """Whether the estimator is of a kind, and changes only settings, that a kernel knows."""
+    from evofs.objectives.wrapper.recognition import recognise
+
     return recognise(estimator) is not None
 
 
@@ -87,6 +90,9 @@ def compile_metric(context: Context) -> Metric | None:
 
 def compile_scoring(context: Context, metric: Metric) -> CompiledScoring | None:
     """The kernel that reproduces the context's estimator on its table, if there is one, under ``metric``."""
+    from evofs.objectives.wrapper.recognition import recognise
+    from evofs.objectives.wrapper.training import build_model
+
     data, recipe = context.data, recognise(context.estimator)
     if recipe is None or data.is_sparse or is_classifier(recipe.model) != bool(data.n_classes):
         return None
