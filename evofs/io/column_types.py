@@ -12,7 +12,7 @@ from pandas.api.extensions import ExtensionArray
 
 from evofs.data.patterns import find_names, tidy
 from evofs.io.dates import date_readings, has_short_year, looks_like_date
-from evofs.io.numerals import ERROR_CELLS, MISSING, decimal_mark, to_number
+from evofs.io.numerals import ERROR_CELLS, EXACT_INTEGERS, MISSING, decimal_mark, to_number
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.spreadsheet import unguarded
 
@@ -24,6 +24,8 @@ _LETTERED_CODE = re.compile(r"(?![OoIl][0-9.,]+$)[^\W\d_].*[0-9].*")
 _RANGE = re.compile(r"[0-9]+ ?(?:\+|(?:or )?more|(?:-|–|to) ?[0-9]+)|[<>≤≥]=? ?[0-9]+")
 #: With more different values than this, numbers among words are measurements and not labels.
 _FEW = 10
+#: Up to this many columns are replaced one by one. For more, it is faster to copy the table once.
+_ONE_BY_ONE = 4
 _CODES = "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
 
 
@@ -90,8 +92,11 @@ def interpret(
 
 
 def with_columns(frame: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
-    """``frame`` with some columns replaced, in one step: one by one takes long in a wide table."""
-    if not len(columns.keys()):
+    """``frame`` with some columns replaced."""
+    if len(columns.keys()) <= _ONE_BY_ONE:
+        frame = frame.copy(deep=False)
+        for name, column in columns.items():
+            frame[name] = column
         return frame
     replaced = pd.DataFrame(columns, index=frame.index, copy=False)
     if replaced.columns.equals(frame.columns):
@@ -139,7 +144,7 @@ def _numbers(column: _Column, numbers: dict[str, Any], mark: str | None, must_be
     values = [numbers.get(cell) for cell in column.cells]
     if all(isinstance(number, int) for number in numbers.values()):
         largest = max(map(abs, numbers.values()))
-        exact = largest < (2**53 if None in values else 2**63)
+        exact = largest < (EXACT_INTEGERS if None in values else 2**63)
         if not must_be_numbers and (not exact or any(map(_CODE.fullmatch, numbers))):
             column.remark = None if column.is_declared_text else _CODES
             return pd.Series([None if cell in MISSING else cell for cell in column.cells])

@@ -15,6 +15,8 @@ MISSING = frozenset(
     | {"NULL", "null", "None", "none", "\\N", ".", "-", "--", "–", "—"}
     | ERROR_CELLS
 )
+#: A float holds every whole number below this.
+EXACT_INTEGERS = 2**53
 _CURRENCY = r"(?:[$€£¥₹] ?)?"
 
 

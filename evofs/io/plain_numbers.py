@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from evofs.arrays import Bools, Floats
 from evofs.io.grid import TEXT, Grid, cell_bytes
-from evofs.io.numerals import ERROR_CELLS, MISSING
+from evofs.io.numerals import ERROR_CELLS, EXACT_INTEGERS, MISSING
 
 _BATCH_CELLS = 60_000
 #: "None" may be a label and an error cell gets a note, which takes a closer look at their columns.
@@ -58,7 +58,7 @@ def parse_numbers(rows: Grid, mark: str | None) -> Numbers:
         if whole.any():
             # Whole values may be written as 1.0 or 1e3, as codes, or with more digits than a float holds.
             whole &= ~_any_in_column((np.rint(floats) != floats) & ~missing)
-            coded |= _any_in_column(batch.table(batch.leading_zeros()) | (np.abs(floats) >= 2**53))
+            coded |= _any_in_column(batch.table(batch.leading_zeros()) | (np.abs(floats) >= EXACT_INTEGERS))
             integer &= whole & ~_any_in_column(missing)
             integer &= batch.written_as_integers(integer)
     plain &= ~(whole & coded)

@@ -1,6 +1,5 @@
 """What every reader takes, and what it returns."""
 
-import codecs
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,7 +35,7 @@ class Layout:
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise InputError(f"--header is a line number from 1, or 0 for no header, not {self.header!r}.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"There is no encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
 

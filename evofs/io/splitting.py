@@ -13,6 +13,7 @@ from evofs.io.grid import TEXT, Grid, cell_bytes
 
 #: Arrow is fastest on blocks that fit in the processor's cache.
 _BLOCK_BYTES = 1 << 20
+LARGEST_BLOCK = 1 << 30
 _NO_BREAK = "\xa0".encode()
 #: What follows the marker in the cell that stands for each kind of line end.
 _LINE_ENDS = {b"\r\n": b"w", b"\r": b"m", b"\n": b""}
@@ -94,13 +95,14 @@ def _read_column(text: bytes, unused: str, has_quotes: bool) -> pa.Array:
             csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=block_size),
             csv.ParseOptions(delimiter=unused, newlines_in_values=has_quotes, ignore_empty_lines=False),
             csv.ConvertOptions(column_types={"cell": TEXT}, check_utf8=False),
+            memory_pool=pa.system_memory_pool(),
         )
         return table["cell"].combine_chunks()
 
     try:
-        return read(_BLOCK_BYTES)
+        return read(min(len(text) + 1, _BLOCK_BYTES))
     except pa.ArrowInvalid:  # A cell is longer than a block.
-        return read(1 << 30)
+        return read(LARGEST_BLOCK)
 
 
 def _without_padding(text: bytes, stops: bytes, is_spaced: bool) -> bytes:

@@ -4,8 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
-from io import BytesIO
-from itertools import chain
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import numpy as np
@@ -21,22 +20,18 @@ _KEPT_BYTES = 200_000_000
 _OTHER_LINES = 10
 #: The first lines of a wide table end after this many bytes.
 _HEAD_BYTES = 1 << 21
+#: The most lines that are passed over for each of the first lines that is asked for.
+_SKIPPED_PER_LINE = 25
 
 
 def each_line(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, each with its number from 1. Only as much is read as is asked for."""
-    pending: list[bytes] = []
-    number = 0
-    for block, _ in chain(_blocks(path, encoding, _BLOCK_BYTES // 16), [(b"", 0)]):
-        # A carriage return at the very end may be half of a line end.
-        end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
-        if end or not block:
-            for line in b"".join([*pending, block[:end]]).splitlines():
-                number += 1
-                if line.strip():
-                    yield number, line.decode()
-            pending = []
-        pending.append(block[end:])
+    size = 0
+    with _open_text(path, encoding, newline=None) as file:
+        for number, line in enumerate(iter(partial(file.readline, limits.MAX_LINE_BYTES + 1), ""), 1):
+            _check_text(size := size + len(line), len(line), number)
+            if not line.isspace():
+                yield number, line.removesuffix("\n")
 
 
 def first_lines(path: Path, encoding: str | None, comments: str, count: int) -> dict[int, str]:
@@ -48,7 +43,7 @@ def first_lines(path: Path, encoding: str | None, comments: str, count: int) -> 
             lines[number], size = line, size + len(line)
         is_long = size > _HEAD_BYTES * (1 if len(lines) > 2 else 20)
         # Rows may all look like comments, as when the first column holds colours such as #fff.
-        if len(lines) == count or is_long or number > next(iter(lines), number) + 25 * count:
+        if len(lines) == count or is_long or number > next(iter(lines), number) + _SKIPPED_PER_LINE * count:
             break
     return lines
 
@@ -58,14 +53,14 @@ def read_utf8(
 ) -> bytes:
     """The file's text as UTF-8. Its table starts at ``first_line``, with rows of ``width`` (0 if sparse)."""
     kept, size = BytesIO(), 0
-    for block, rows in _blocks(path, encoding, _BLOCK_BYTES):
+    for block, rows in _blocks(path, encoding):
         shape = max(rows - first_line - _OTHER_LINES, 0), max(width - transpose, 0)
         limits.check_shape(shape[::-1] if transpose else shape, so_far=True)
         if (size := size + len(block)) <= _KEPT_BYTES:
             kept.write(block)
     if size > _KEPT_BYTES:
         kept.seek(0)
-        kept.writelines(block for block, _ in _blocks(path, encoding, _BLOCK_BYTES))
+        kept.writelines(block for block, _ in _blocks(path, encoding))
     text = kept.getvalue()
     # Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
     if (b"\xef" in text and codecs.BOM_UTF8 in text) or b"\x1a" in text:
@@ -73,26 +68,31 @@ def read_utf8(
     return text
 
 
-def _blocks(path: Path, encoding: str | None, length: int) -> Iterator[tuple[bytes, int]]:
+def _open_text(path: Path, encoding: str | None, newline: str | None) -> TextIOWrapper:
+    return TextIOWrapper(open_bytes(path), encoding or "utf-8-sig", newline=newline)
+
+
+def _blocks(path: Path, encoding: str | None) -> Iterator[tuple[bytes, int]]:
     """The text in pieces, each with the number of lines so far that are not empty."""
-    size = rows = line_ends = line_start = 0
-    with open_bytes(path) as file:
-        for text in codecs.iterdecode(iter(partial(file.read, length), b""), encoding or "utf-8-sig"):
+    size = rows = line_ends = open_line = 0
+    with _open_text(path, encoding, newline="\n") as file:
+        for text in iter(partial(file.read, _BLOCK_BYTES), ""):
             block = text.encode()
             codes = np.frombuffer(block, np.uint8)
-            ends = np.flatnonzero(codes <= ord("\r"))
-            ends = ends[(codes[ends] == ord("\n")) | (codes[ends] == ord("\r"))]
-            starts = np.r_[line_start - size, ends + 1]
-            initials = codes[starts[(starts >= 0) & (starts < len(codes))]]
-            rows += int(np.count_nonzero((initials != ord("\n")) & (initials != ord("\r"))))
-            longest = int(np.diff(starts, append=len(codes)).max())
-            size, line_start, line_ends = size + len(block), size + int(starts[-1]), line_ends + len(ends)
-            _check_text(size, longest, line_ends)
+            is_end = codes == ord("\n")
+            if b"\r" in block:
+                is_end |= codes == ord("\r")
+            rows += int(np.count_nonzero(is_end[:-1] > is_end[1:])) + (not open_line and not is_end[0])
+            line_ends += int(np.count_nonzero(is_end))
+            # A line that begins and ends within a block is far below the limit.
+            last_end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+            open_line = open_line + len(block) if last_end < 0 else len(block) - last_end - 1
+            _check_text(size := size + len(block), open_line, line_ends)
             yield block, rows
 
 
-def _check_text(size: int, longest: int, line_ends: int) -> None:
-    if longest > limits.MAX_LINE_BYTES:
+def _check_text(size: int, line_length: int, line_ends: int) -> None:
+    if line_length > limits.MAX_LINE_BYTES:
         raise InputError(
             f"A line is past the limit of {limits.MAX_LINE_BYTES:,} bytes. Save the table with a line for "
             "each row, or as Parquet."

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evofs.arrays import Ints
+from evofs.arrays import Bools, Floats, Ints
 from evofs.data.limits import check_shape
 from evofs.data.patterns import find_columns, tidy
 from evofs.errors import InputError
@@ -23,9 +23,11 @@ from evofs.io.reading import Layout, Reading
 
 #: The most cells that are examined for the decimal mark, and the majority that settles it.
 _DECIMAL_SAMPLE, _DECIMAL_MAJORITY = 5000, 25
+#: The most columns that are tested for a row of sums, and the share by which a rounded sum may be off.
+_SUMMED_COLUMNS, _SUM_TOLERANCE = 200, 1e-4
 
 
-class Outline(NamedTuple):
+class TableRows(NamedTuple):
     """The rows of data, their names, whether those are the file's own, its decimal mark, and the notes."""
 
     rows: Grid
@@ -35,7 +37,7 @@ class Outline(NamedTuple):
     notes: list[str]
 
     @classmethod
-    def of(cls, rows: Grid, layout: Layout) -> "Outline":
+    def of(cls, rows: Grid, layout: Layout) -> "TableRows":
         notes: list[str] = []
         rows, header, headed = _header_and_body(rows, layout, notes)
         return cls(rows, header, headed, layout.decimal or _sampled_mark(rows), notes)
@@ -45,47 +47,51 @@ class Outline(NamedTuple):
         """The decimal mark of cells that are not in quotes."""
         return self.decimal or ("." if self.rows.delimiter == "," else None)
 
+    def without_sums(self) -> "TableRows":
+        """For a table that ``ends_in_sums``."""
+        note = f"Skipped {self.rows.place(-1)}: it holds the sums of the other rows."
+        return self._replace(rows=self.rows[:-1], notes=[*self.notes, note])
+
 
 def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
     """The table, and for its rows and columns their lines (from 1) and positions (from 0) in the file."""
-    outline = Outline.of(rows, layout)
-    rows = outline.rows
-    numbers = parse_numbers(rows, outline.mark)
-    if ends_in_sums(numbers):
-        outline.notes.append(f"Skipped {rows.place(-1)}: it holds the sums of the other rows.")
-        rows = rows[:-1]
-        numbers = parse_numbers(rows, outline.mark)
-    reading, positions = typed_table(outline, numbers, lambda p: rows.columns([p]), rows.place, layout)
+    table = TableRows.of(rows, layout)
+    numbers = parse_numbers(table.rows, table.mark)
+    if ends_in_sums(numbers.values, numbers.plain):
+        table = table.without_sums()
+        numbers = parse_numbers(table.rows, table.mark)
+    rows = table.rows
+    reading, positions = typed_table(table, numbers, lambda p: rows.columns([p]), rows.place, layout)
     reading.original = lambda wanted: pd.DataFrame(rows.text(positions[wanted]), dtype=object)
     return reading, rows.lines, positions
 
 
 def typed_table(
-    outline: Outline,
+    table: TableRows,
     numbers: Numbers,
     text: Callable[[int], pa.Array | pa.ChunkedArray],
     place: Callable[[int], str],
     layout: Layout,
 ) -> tuple[Reading, Ints]:
     """The table and its columns' positions. ``text`` gives a column's cells, and ``place`` names a row."""
-    header = outline.header
+    header = table.header
     # A delimiter at the end of each line, or a sheet's margin, makes columns with nothing in them.
-    unnamed = [p for p, name in enumerate(header) if not name] if outline.headed else [len(header) - 1]
+    unnamed = [p for p, name in enumerate(header) if not name] if table.headed else [len(header) - 1]
     empty = [p for p in unnamed if numbers.plain[p] and np.isnan(numbers.values[:, p]).all()]
     positions = np.delete(np.arange(len(header)), empty)
     names, problems = unique_names(header[p] for p in positions.tolist())
     frame = pd.DataFrame(numbers.values[:, positions] if empty else numbers.values, columns=names, copy=False)
     if (integer := numbers.integer[positions]).any():
-        integers = numbers.values.T[positions[integer]].T.astype(np.int64)
+        integers = (frame if integer.all() else frame.loc[:, integer]).to_numpy().astype(np.int64)
         frame = with_columns(frame, pd.DataFrame(integers, columns=frame.columns[integer], copy=False))
     reading = Reading.of(frame)
-    reading.problems, reading.notes = problems, outline.notes
+    reading.problems, reading.notes = problems, table.notes
     is_text = ~numbers.plain[positions]
     is_text[find_columns(layout.text, frame.columns, strict=False)] = True
     texts = {
         names[p]: pd.arrays.ArrowExtensionArray(text(int(positions[p]))) for p in np.flatnonzero(is_text)
     }
-    interpret(reading, texts, layout, outline.decimal, place)
+    interpret(reading, texts, layout, table.decimal, place)
     return reading, positions
 
 
@@ -133,15 +139,15 @@ def _sampled_mark(rows: Grid) -> str | None:
     return decimal_mark((cells[index].as_py().strip() for index in order), _DECIMAL_MAJORITY)
 
 
-def ends_in_sums(numbers: Numbers) -> bool:
+def ends_in_sums(values: Floats, plain: Bools) -> bool:
     """Whether the last row, though it has no caption, is the sum of the others."""
-    above, last = numbers.values[:-1, :200], numbers.values[-1, :200]
+    above, last = values[:-1, :_SUMMED_COLUMNS], values[-1, :_SUMMED_COLUMNS]
     with np.errstate(all="ignore"):
         sums = above.sum(axis=0)
         sums[np.isnan(sums)] = np.nansum(above[:, np.isnan(sums)], axis=0)
-        agree = np.abs(last / sums - 1) <= 1e-4
+        agree = np.abs(last / sums - 1) <= _SUM_TOLERANCE
     if agree.sum() < 2:
         return False
     # Counts of 0 and 1 add up by chance.
-    informative = numbers.plain[:200] & np.isfinite(last) & ((above != 0).sum(axis=0) > 3) & (sums != 0)
+    informative = plain[:_SUMMED_COLUMNS] & np.isfinite(last) & ((above != 0).sum(axis=0) > 3) & (sums != 0)
     return bool(agree[informative].sum() >= 2 and agree[informative].mean() > 0.6)

@@ -15,6 +15,7 @@ from pandas.api.types import infer_dtype
 
 from evofs.data.limits import check_dense_size
 from evofs.errors import EvofsWarning, InputError
+from evofs.io.numerals import EXACT_INTEGERS
 from evofs.io.spreadsheet import as_text, is_formula
 from evofs.io.streams import table_suffix
 from evofs.runtime.storage import atomic
@@ -127,7 +128,7 @@ def _sheet_value(value: Any) -> tuple[Any, str | None]:
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or (np.ndim(value) == 0 and pd.isna(value)):
         return None, None
-    if isinstance(value, float) and value.is_integer() and _SHEET_INTEGERS <= abs(value) <= 2**53:
+    if isinstance(value, float) and value.is_integer() and _SHEET_INTEGERS <= abs(value) <= EXACT_INTEGERS:
         value = int(value)  # A blank turns a column of whole numbers into floats.
     if isinstance(value, int) and abs(value) < _SHEET_INTEGERS:
         return value, None

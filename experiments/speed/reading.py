@@ -3,6 +3,7 @@
 import csv
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ import pandas as pd
 from scipy.io import loadmat, savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
+from evofs.errors import EvofsWarning
 from evofs.io.loading import load_table, read_table
 from evofs.io.reading import Layout
 from evofs.io.roles import Roles, assign_roles
@@ -66,6 +68,7 @@ def load_arff(path: Path) -> pd.DataFrame:
 
 def format_jobs(shape: tuple[int, int], folder: Path) -> Iterator[Job]:
     """Floats at full precision, or counts, and a column of labels."""
+    warnings.filterwarnings("ignore", "Skipped line", EvofsWarning)
     random = np.random.default_rng(0)
     X, y = random.normal(size=shape), random.integers(3, size=shape[0])
     frame = pd.DataFrame(X).add_prefix("c").assign(label=np.array(["red", "green", "blue"])[y])
@@ -99,6 +102,13 @@ def format_jobs(shape: tuple[int, int], folder: Path) -> Iterator[Job]:
     yield reading("CSV of counts", path, counts, "pandas", pd.read_csv)
     frame.round(4).to_csv(path := folder / "quoted.csv", index=False, quoting=csv.QUOTE_NONNUMERIC)
     yield reading("CSV with quoted text", path, frame, "pandas", pd.read_csv)
+    rounded = frame.round(4)
+    lines = rounded.to_csv(index=False).splitlines(keepends=True)
+    totals = ",".join(map(str, [*rounded.sum(numeric_only=True), "Total"]))
+    (path := folder / "totals.csv").write_text("".join([*lines, totals]))
+    yield reading("CSV with totals", path, frame, "pandas", pd.read_csv)
+    (path := folder / "comments.csv").write_text("".join([*lines[:100], "# A pause\n\n", *lines[100:]]))
+    yield reading("CSV with comments", path, frame, "pandas", partial(pd.read_csv, comment="#"))
     header = "".join(f"@attribute {name} numeric\n" for name in frame.columns[:-1])
     rows = (folder / "table.csv").read_text().split("\n", 1)[1]
     path = folder / "table.arff"

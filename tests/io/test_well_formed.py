@@ -48,11 +48,51 @@ def test_an_odd_cell_is_read_alike(cell):
         is_read_in_one_call(with_row(row))
 
 
-@pytest.mark.parametrize("position", [20, 200, 451])
-@pytest.mark.parametrize("row", ["", ",,", "x,n,y", "# a comment", "1,2"])
-def test_an_irregular_row_is_left_to_the_general_reader(row, position):
-    assert not is_read_in_one_call(with_row(row, position))
+@pytest.mark.parametrize("position", [1, 20, 200, 445, 451])
+@pytest.mark.parametrize("row", ["", ",,", "# a comment", "# one, two"])
+def test_blank_lines_and_comments_take_one_call(row, position):
+    text = with_row(row, position)
+    assert is_read_in_one_call(text)
+    assert is_read_in_one_call(text.replace("\n", "\r\n"))
 
 
-def test_so_are_totals():
-    assert not is_read_in_one_call(CSV + f"{TABLE['x'].sum()},{TABLE['n'].sum()},\n")
+@pytest.mark.parametrize("position", [5, 20, 200, 451])
+@pytest.mark.parametrize("row", ["x,n,y", " ", "#a,1,b", "1,2,a\r3,4,b", "# a\r3,4,b", "NA,NA,NA"])
+def test_an_odd_row_is_read_alike(row, position):
+    is_read_in_one_call(with_row(row, position))
+
+
+def test_a_short_row_is_left_to_the_general_reader():
+    assert not is_read_in_one_call(with_row("1,2"))
+
+
+@pytest.mark.parametrize("caption", ["", "Total"])
+@pytest.mark.parametrize("below", ["", "\nSource: a survey\n", ",,\n" * 50])
+def test_totals_and_footnotes_take_one_call(caption, below):
+    text = CSV + f"{TABLE['x'].sum()},{TABLE['n'].sum()},{caption}\n{below}"
+    assert is_read_in_one_call(text)
+    reading = read_well_formed(text.encode(), ",", 3, Layout())
+    assert_frame_equal(reading.frame, TABLE, check_exact=True)
+    assert reading.notes[-1].startswith("Skipped line 452")
+
+
+def test_a_bad_cell_below_a_comment_is_named_by_its_line():
+    rows = (
+        TABLE.assign(y=[f"{n}%" if n != 300 else "1..5" for n in range(450)]).to_csv(index=False).split("\n")
+    )
+    text = "\n".join([*rows[:100], "# a pause", "", *rows[100:]])
+    assert read_well_formed(text.encode(), ",", 3, Layout()).problems["y"].startswith("In line 304,")
+
+
+def test_leading_zeros_in_text_do_not_hide_those_among_numbers():
+    text = TABLE.assign(y="2024-01-05 03:00").to_csv(index=False)
+    assert is_read_in_one_call(text)
+    rows = text.split("\n")
+    assert not is_read_in_one_call("\n".join([*rows[:200], "0.5,007,2024-01-05 13:00", *rows[200:]]))
+
+
+def test_a_repeated_header_of_numbers_is_no_row():
+    text = with_row("400,402,label").replace("x,n,y", "400,402,label")
+    assert not is_read_in_one_call(text)
+    assert len(read_grid(split_text(text.encode(), ","), Layout())[0].frame) == 450
+    assert is_read_in_one_call(CSV.replace("x,n,y", "400,402,label"))

@@ -22,6 +22,7 @@ from evofs.io.column_types import interpret, with_columns
 from evofs.io.dates import declared_dates
 from evofs.io.grid import Grid
 from evofs.io.header import unique_names
+from evofs.io.numerals import EXACT_INTEGERS
 from evofs.io.plain_numbers import parse_numbers
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.text_file import each_line, read_utf8
@@ -251,7 +252,7 @@ def _floats(cells: np.ndarray) -> np.ndarray | None:
         numbers = cells.astype(float)
     except ValueError:
         return None
-    large = cells[np.abs(numbers) >= 2**53]
+    large = cells[np.abs(numbers) >= EXACT_INTEGERS]
     return None if any(cell.lstrip("+-").isdigit() for cell in large) else numbers
 
 

@@ -18,7 +18,7 @@ from evofs.data.limits import check_dense_size
 from evofs.data.patterns import match_names, tidy
 from evofs.errors import InputError, unknown
 from evofs.io.grid import Grid
-from evofs.io.numerals import decimal_mark
+from evofs.io.numerals import EXACT_INTEGERS, decimal_mark
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.sheet_size import check_sheets
 from evofs.io.text_table import read_grid
@@ -108,7 +108,7 @@ def _empty_errors(rows: list[list[Any]]) -> list[str]:
 
 def _plain(cell: Any) -> Any:
     """A workbook has no integers of its own."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < EXACT_INTEGERS else cell
 
 
 def _spelled(row: list[Any], decimal: str) -> list[str]:
