@@ -1,6 +1,8 @@
 """Files past the limits are refused while they are counted. The limits are lowered to keep them small."""
 
 import gzip
+import struct
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from scipy.io import savemat
 
 from evofs import read_table
 from evofs.data import limits
-from evofs.errors import InputError
+from evofs.errors import EvofsWarning, InputError
 from evofs.io import text_file
 from evofs.io.formats import matlab
 
@@ -85,3 +87,27 @@ def test_a_stray_cell_far_out_counts_only_if_it_is_filled(tmp_path, monkeypatch)
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match=r"100 × 28 .* stray cells"):
         read_table(tmp_path / "t.xlsx")
+
+
+def test_an_xlsb_sheet_is_refused_by_its_declared_range(tmp_path):
+    with ZipFile(tmp_path / "t.xlsb", "w") as book:
+        records = b"\x81\x01\x00\x94\x01\x10" + struct.pack("<4I", 0, 999_999, 0, 999)
+        book.writestr("xl/worksheets/sheet1.bin", records)
+    with pytest.raises(InputError, match=r"1,000,000 × 1,000 .* stray cells"):
+        read_table(tmp_path / "t.xlsb")
+
+
+def test_an_ods_sheet_is_refused_for_its_size(tmp_path):
+    def write(n_rows, width):
+        cell = f'<table:table-cell table:number-columns-repeated="{width}" office:value="1.5"/>'
+        row = f'<table:table-row table:number-rows-repeated="{n_rows}">{cell}</table:table-row>'
+        with ZipFile(tmp_path / "t.ods", "w") as book:
+            book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            book.writestr("content.xml", f'<table:table table:name="a">{row}</table:table>')
+        return tmp_path / "t.ods"
+
+    with pytest.warns(EvofsWarning, match="no header"):
+        assert read_table(write(3, 2), header=0).shape == (3, 2)
+    with pytest.raises(InputError, match="limit exceeded"):
+        read_table(write(1_000_000, 1000))

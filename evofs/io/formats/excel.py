@@ -28,7 +28,9 @@ def read(path: Path, layout: Layout) -> Reading:
     check_sheets(path)
     try:
         with path.open("rb") as file:
-            rows = _sheet(CalamineWorkbook.from_filelike(file), layout.sheet)
+            # calamine refuses an ods sheet that is too large, but says so only if it is told the format.
+            source = path if path.suffix == ".ods" else file
+            rows = _sheet(CalamineWorkbook.from_object(source), layout.sheet)
     except CalamineError as error:
         raise InputError(
             f"It is not a workbook that can be read ({error}). Save it again as xlsx."
