@@ -7,6 +7,7 @@ import click
 
 from evofs.cli.inputs import TableFile, table_file
 from evofs.cli.options import max_cost, max_loss, min_features
+from evofs.cli.startup import starting
 from evofs.report.notes import note
 
 
@@ -32,11 +33,12 @@ from evofs.report.notes import note
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def apply(run: Path, out: Path, force: bool, **options: Any) -> None:
     """Write the columns of DATA that a saved RUN chose, with its identifiers, group and target."""
-    from evofs.io.chosen_columns import chosen_columns
-    from evofs.io.run_folder import Run
-    from evofs.io.streams import table_suffix
-    from evofs.io.writers import check_format, is_text, write_table
-    from evofs.runtime.storage import check_replaceable
+    with starting():
+        from evofs.io.chosen_columns import chosen_columns
+        from evofs.io.run_folder import Run
+        from evofs.io.streams import table_suffix
+        from evofs.io.writers import check_format, is_text, write_table
+        from evofs.runtime.storage import check_replaceable
 
     source = TableFile.pop(options)
     check_format(out)

@@ -8,6 +8,7 @@ import click
 from evofs.cli import options
 from evofs.cli.inputs import Inputs, labelled_table
 from evofs.cli.results import Results, command_line
+from evofs.cli.startup import starting
 from evofs.errors import InputError
 
 
@@ -44,9 +45,10 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
 @options.results
 def compare(out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
     """Score selectors and models on the same held-out folds, beside all columns."""
-    from evofs.evaluation.compare import compare_checked
-    from evofs.io.comparison_folder import about_comparison, save_comparison, summarise
-    from evofs.report.comparison_table import show_comparison
+    with starting():
+        from evofs.evaluation.compare import compare_checked
+        from evofs.io.comparison_folder import about_comparison, save_comparison, summarise
+        from evofs.report.comparison_table import show_comparison
 
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)
     data, roles = inputs.read(settings["folds"])

@@ -1,13 +1,9 @@
 """The ``evofs`` command. Subcommands import the library only when they run, so that help is instant."""
 
-import atexit
 import codecs
-import gc
 import io
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -20,22 +16,6 @@ from evofs.report.words import printable
 
 #: Each is the function of that name in the module of that name.
 _COMMANDS = ("select", "compare", "apply", "report", "mic", "extract")
-
-
-#: Collections of young objects between two full ones. Python's own ten suit programs that import little.
-_BETWEEN_FULL_COLLECTIONS = 200
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Keep the collector from walking the libraries' objects over and over, as they load and at the exit."""
-    before = gc.get_threshold()
-    gc.set_threshold(*before[:2], _BETWEEN_FULL_COLLECTIONS)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
 
 
 #: What stands for the command's own symbols where the output's encoding lacks them.
@@ -86,7 +66,7 @@ class _Commands(click.Group):
         return getattr(import_module(f"evofs.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _rare_collections(), warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.simplefilter("always", EvofsWarning)
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             try:

@@ -7,6 +7,7 @@ import click
 
 from evofs.cli import options
 from evofs.cli.inputs import TableFile, table_file
+from evofs.cli.startup import starting
 from evofs.errors import InputError
 from evofs.report.notes import note
 
@@ -54,12 +55,13 @@ def mic(
     **settings: Any,
 ) -> None:
     """Rank columns by their maximal information coefficient with a target, or with each other."""
-    from evofs.evaluation.pairs import rank_pairs
-    from evofs.io.pair_roles import assign_pair_roles
-    from evofs.io.spreadsheet import write_csv
-    from evofs.report.pairs import show_pair_roles, show_pairs
-    from evofs.runtime.storage import check_replaceable, json_text, make_folder
-    from evofs.stats.mic_pairs import MICSettings
+    with starting():
+        from evofs.evaluation.pairs import rank_pairs
+        from evofs.io.pair_roles import assign_pair_roles
+        from evofs.io.spreadsheet import write_csv
+        from evofs.report.pairs import show_pair_roles, show_pairs
+        from evofs.runtime.storage import check_replaceable, json_text, make_folder
+        from evofs.stats.mic_pairs import MICSettings
 
     source = TableFile.pop(settings)
     MICSettings(**settings)  # A mistake in them is found before a large file is read.

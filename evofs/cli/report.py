@@ -4,6 +4,9 @@ from pathlib import Path
 
 import click
 
+from evofs.cli.startup import starting
+from evofs.report.words import printable
+
 
 @click.command()
 @click.argument("run", type=click.Path(path_type=Path))
@@ -12,7 +15,7 @@ def report(run: Path) -> None:
 
     RUN is a folder made by `evofs select --out` or `evofs compare --out`.
     """
-    from evofs.report.page import write_report
-    from evofs.report.words import printable
+    with starting():
+        from evofs.report.page import write_report
 
     click.echo(printable(write_report(run)))

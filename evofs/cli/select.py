@@ -9,7 +9,10 @@ from evofs.cli import options
 from evofs.cli.inputs import Inputs, labelled_table
 from evofs.cli.methods import build_selector, search_options
 from evofs.cli.results import Results, command_line
+from evofs.cli.startup import starting
 from evofs.evaluation.methods import METHODS
+from evofs.report.notes import note
+from evofs.report.words import headline_giveaway
 
 
 @click.command()
@@ -26,15 +29,24 @@ from evofs.evaluation.methods import METHODS
 @options.results
 def select(method: str, out: Path | None, force: bool, as_json: bool, **settings: Any) -> None:
     """Search for good subsets of many sizes, and recommend one by held-out score."""
-    from evofs.io.run_folder import Run
-    from evofs.report.terminal import show_run
-
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)
-    data, roles = inputs.read(settings["folds"], settings["keep"])
-    selector = build_selector(method, data.task, roles, **settings)
+    with starting():
+        from evofs.io.run_folder import Run
+
+        data, roles = inputs.read(settings["folds"], settings["keep"])
+        selector = build_selector(method, data.task, roles, **settings)
     results.prepare()
     selector.select_on(data)
-    selector.warn_of_notes()
 
     run = Run.of(selector, roles, inputs.source, method, command_line())
-    results.deliver(run.summary, lambda: show_run(run), run.save)
+    in_headline = None if as_json else headline_giveaway(run.summary)
+    for text in selector.notes_:
+        if not text.startswith(f"Column {in_headline!r} gives the target away"):
+            note(f"Warning: {text}")
+
+    def show() -> None:
+        from evofs.report.terminal import show_run
+
+        show_run(run)
+
+    results.deliver(run.summary, show, run.save)

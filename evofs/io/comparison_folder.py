@@ -1,22 +1,24 @@
 """The folder that holds a finished comparison."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evofs.errors import InputError
 from evofs.evaluation.comparison import Comparison
-from evofs.io.roles import Roles
 from evofs.io.run_folder import versions
 from evofs.io.spreadsheet import write_csv
 from evofs.runtime.storage import plain, read_json, write_json
+
+if TYPE_CHECKING:  # It loads scikit-learn, which reading a comparison does not need.
+    from evofs.io.roles import Roles
 
 #: Version 1 lacks the split, the excluded columns and the precision, which `Comparison` has defaults for.
 KIND, VERSION = "evofs-comparison", 2
 
 
-def about_comparison(roles: Roles, source: str, command: str) -> dict[str, Any]:
+def about_comparison(roles: "Roles", source: str, command: str) -> dict[str, Any]:
     """What a comparison read. ``command`` is the command line that repeats it."""
     return {
         "source": source,

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,10 +13,9 @@ from evofs.data.patterns import find_columns, find_name, find_names, match_names
 from evofs.data.splitting import SUBJECT, TIME, Hints, plan_split
 from evofs.data.subjects import SUBJECT_NAME
 from evofs.data.time_order import TIME_NAME
-from evofs.errors import EvofsWarning, InputError
+from evofs.errors import InputError
 from evofs.io.identifiers import trusted_identifiers
 from evofs.io.reading import Reading, listing
-from evofs.stats.giveaways import giveaways
 
 _USUAL_TARGETS = ("target", "class", "label", "labels", "emotion", "y")
 _USUAL_GROUPS = re.compile(r"(?:speaker|subject|patient|participant|group)(?:[\W_]?id)?", re.IGNORECASE)
@@ -152,9 +150,7 @@ def planned_dataset(
     )
     data = plan_split(data, [n_folds], kept, hints).take(columns=np.arange(width))
     excluded = {column: why for column, why in data.excluded.items() if column < width}
-    planned = replace(data, source=roles.X, excluded=excluded)
-    _warn_of_giveaways(planned, roles.targets)
-    return planned, replace(roles, excluded=data.reasons)
+    return replace(data, source=roles.X, excluded=excluded), replace(roles, excluded=data.reasons)
 
 
 def _named_targets(wanted: str, names: list[str]) -> list[str]:
@@ -216,18 +212,6 @@ def _check_labels(y: pd.Series) -> None:
     if near := _near_labels(y):
         raise InputError(
             f"The target {near}. Spell them alike or, if they are different classes, add --text {y.name!r}."
-        )
-
-
-def _warn_of_giveaways(data: Dataset, targets: list[str]) -> None:
-    """It needs the planned table: to ignore a column that names the subjects would mix them in the folds."""
-    if copies := giveaways(data):
-        target = f"The target {targets[0]!r}" if len(targets) == 1 else "One of the targets"
-        warnings.warn(
-            f"{target} is given away by {listing(copies)}, which will predict it perfectly and "
-            f"teach nothing. Leave it out with --ignore {copies[0]!r}.",
-            EvofsWarning,
-            stacklevel=3,
         )
 
 

@@ -31,6 +31,7 @@ _SINCE_VERSION_2: dict[str, Any] = {
     "by_position": False,
 }
 _FIGURES = ("frequency", "importance", "importance_se")
+_RESULTS = ("run.json", "front.csv", "features.csv", "comparison.json", "comparison.csv", "report.html")
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
@@ -155,9 +156,6 @@ def prepare_folder(folder: Path, overwrite: bool, remedy: str = "add --force") -
     existing = sorted(path.name for name in _RESULTS if (path := folder / name).exists())
     if existing and not overwrite:
         raise InputError(f"{folder} already holds {', '.join(existing)}. Name another folder, or {remedy}.")
-
-
-_RESULTS = ("run.json", "front.csv", "features.csv", "comparison.json", "comparison.csv", "report.html")
 
 
 def versions() -> dict[str, str]:

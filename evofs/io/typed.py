@@ -3,18 +3,13 @@
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
-from scipy import sparse
 
-from evofs.data.limits import check_shape
 from evofs.data.patterns import find_names, tidy
 from evofs.errors import InputError
 from evofs.io.annotations import find_annotations
 from evofs.io.column_types import interpret, with_columns
 from evofs.io.header import numbered, unique_names
 from evofs.io.reading import Layout, Reading
-
-#: A sparse file with more cells than this (160 MB as floats) keeps sparse columns.
-DENSE_CELLS = 20_000_000
 
 
 def read_frame(frame: pd.DataFrame, layout: Layout) -> Reading:
@@ -61,21 +56,3 @@ def _transposed(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     frame = frame.iloc[:, np.delete(np.arange(len(columns)), find_annotations(columns, notes))]
     flipped = frame.T.infer_objects()
     return pd.concat([pd.Series(flipped.index, name="sample"), flipped.reset_index(drop=True)], axis=1)
-
-
-def matrix_frame(matrix: np.ndarray | sparse.sparray, names: list[str]) -> pd.DataFrame:
-    """A matrix as a DataFrame, with sparse columns if it is sparse and large."""
-    rows, width = matrix.shape
-    if not sparse.issparse(matrix):
-        return pd.DataFrame(matrix, columns=names, copy=False)
-    matrix = sparse.csc_array(matrix, dtype=float)
-    if rows * width <= max(DENSE_CELLS, 3 * matrix.nnz):
-        check_shape(matrix.shape)
-        return pd.DataFrame(matrix.toarray(order="F"), columns=names, copy=False)
-    frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
-    if frame.dtypes.iloc[0].fill_value == 0:
-        return frame
-    # Some releases of pandas take the cells that are not stored for missing ones.
-    columns = (column.array for _, column in frame.items())
-    zeros = [pd.arrays.SparseArray(c.sp_values, sparse_index=c.sp_index, fill_value=0.0) for c in columns]
-    return pd.DataFrame(dict(zip(names, zeros, strict=True)), copy=False)

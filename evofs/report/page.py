@@ -6,9 +6,7 @@ from jinja2 import UndefinedError
 from plotly.offline import get_plotlyjs
 
 from evofs.errors import InputError
-from evofs.io.comparison_folder import load_comparison
 from evofs.io.run_folder import Run
-from evofs.report.comparison_page import comparison_content
 from evofs.report.rendering import render
 from evofs.report.run_page import run_content
 from evofs.runtime.storage import atomic
@@ -36,6 +34,10 @@ def write_report(folder: str | Path) -> Path:
 
 def _page(file: Path) -> str:
     if file.name == "comparison.json":
+        # A comparison's intervals need SciPy, which a run's report need not wait for.
+        from evofs.io.comparison_folder import load_comparison
+        from evofs.report.comparison_page import comparison_content
+
         return render("comparison.html", plotly=get_plotlyjs(), **comparison_content(*load_comparison(file)))
     return render("run.html", plotly=get_plotlyjs(), **run_content(Run.load(file), file.parent))
 

@@ -68,7 +68,8 @@ def test_row_numbers_and_file_names_are_not_features(select, frame):
 
 def test_a_copy_of_the_target_gets_a_warning(select, frame):
     _, said = select(frame.assign(code=frame["class"].map({"tree": 1, "car": 2})))
-    assert "Warning: The target 'class' is given away by 'code'" in said
+    assert said.count("'code'") == 1
+    assert "Warning: Column 'code' gives the target away" in said
 
 
 def test_near_copies_of_a_subject_score_at_chance_with_a_group(select):

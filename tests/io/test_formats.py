@@ -10,7 +10,7 @@ from evofs import read_table
 from evofs.data import limits
 from evofs.data.dataset import Dataset
 from evofs.errors import EvofsWarning, InputError
-from evofs.io import typed
+from evofs.io import matrices
 from evofs.io.roles import assign_roles
 from tests.io.test_tables import CLEAN
 
@@ -88,7 +88,7 @@ def test_a_far_index_makes_no_columns_of_those_before_it(tmp_path):
 
 
 def test_a_large_sparse_file_stays_sparse_up_to_the_search(tmp_path, monkeypatch):
-    monkeypatch.setattr(typed, "DENSE_CELLS", 100)
+    monkeypatch.setattr(matrices, "DENSE_CELLS", 100)
     matrix = sparse.random_array((60, 40), density=0.1, format="csr", rng=0)
     dump_svmlight_file(matrix, np.arange(60) % 2, str(tmp_path / "rows"), zero_based=False)
     roles = assign_roles(read_table(tmp_path / "rows"))

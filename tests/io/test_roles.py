@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from evofs.data.patterns import find_names
-from evofs.errors import EvofsWarning, InputError
+from evofs.errors import InputError
 from evofs.io.identifiers import find_identifiers
 from evofs.io.roles import assign_roles, planned_dataset
+from evofs.stats.giveaways import giveaways
 
 N = 40
 RANDOM = np.random.default_rng(0)
@@ -65,22 +66,20 @@ def test_a_guessed_target_is_announced(columns, target):
 )
 def test_a_copy_of_the_target_is_named(target, copy):
     table = TABLE.assign(**{"class": target, "leak": copy, "flat": 1, "rare": np.arange(N) == 3})
-    with pytest.warns(EvofsWarning, match="given away by 'leak', which"):
-        planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)
+    assert giveaways(planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)[0]) == ["leak"]
 
 
 def test_a_copy_of_one_of_several_targets_is_named():
     roles = assign_roles(TABLE.assign(leak=2 * TABLE["a"]), ["a", "b"])
-    with pytest.warns(EvofsWarning, match="One of the targets is given away by 'leak'"):
-        planned_dataset(roles, "auto", [], 5, shuffle=False)
+    assert giveaways(planned_dataset(roles, "auto", [], 5, shuffle=False)[0]) == ["leak"]
 
 
-def test_nobody_is_told_to_ignore_the_column_that_keeps_subjects_apart(recwarn):
+def test_nobody_is_told_to_ignore_the_column_that_keeps_subjects_apart():
     table = TABLE.assign(customer_id=np.repeat(list("pqrstuvw"), 5))
     data, roles = planned_dataset(assign_roles(table), "auto", [], 5, shuffle=False)
     assert list(roles.excluded) == ["customer_id"]
     assert data.groups is not None
-    assert not recwarn.list
+    assert not giveaways(data)
 
 
 @pytest.mark.parametrize(

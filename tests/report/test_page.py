@@ -40,6 +40,6 @@ def test_a_damaged_run_is_refused_and_the_old_page_stays(tmp_path, lost):
     assert page.read_bytes() == before
 
 
-def test_the_page_does_not_pay_for_importing_matplotlib():
-    code = "import sys, evofs.report.page; sys.exit('matplotlib' in sys.modules)"
+def test_the_page_does_not_pay_for_importing_matplotlib_or_scipy():
+    code = "import sys, evofs.report.page; sys.exit(bool({'matplotlib', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -22,11 +22,12 @@ from evofs.io.column_types import interpret, with_columns
 from evofs.io.dates import declared_dates
 from evofs.io.grid import Grid
 from evofs.io.header import unique_names
+from evofs.io.matrices import matrix_frame
 from evofs.io.numerals import EXACT_INTEGERS
 from evofs.io.plain_numbers import parse_numbers
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.text_file import each_line, read_utf8
-from evofs.io.typed import matrix_frame, read_frame
+from evofs.io.typed import read_frame
 
 _QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

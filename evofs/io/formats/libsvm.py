@@ -9,9 +9,10 @@ from sklearn.datasets import load_svmlight_file
 
 from evofs.data import limits
 from evofs.errors import InputError
+from evofs.io.matrices import matrix_frame
 from evofs.io.reading import Layout, Reading
 from evofs.io.text_file import read_utf8
-from evofs.io.typed import matrix_frame, read_frame
+from evofs.io.typed import read_frame
 
 #: pandas pays for each sparse column, so with more unused indices, as from hashing, they get none.
 _MAX_UNUSED = 20_000

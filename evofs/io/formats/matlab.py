@@ -12,8 +12,9 @@ from scipy.io.matlab import MatlabOpaque, MatReadError
 from evofs.data.limits import check_shape
 from evofs.errors import InputError, unknown
 from evofs.io.header import numbered
+from evofs.io.matrices import matrix_frame
 from evofs.io.reading import Layout, Reading, listing
-from evofs.io.typed import matrix_frame, read_frame
+from evofs.io.typed import read_frame
 
 
 def read(path: Path, layout: Layout) -> Reading:
