@@ -18,6 +18,8 @@ from evofs.validation.model_score import ModelScore
 _MOST_ROWS = {"linear": (10_000, 5000), "kernel": (1000, 1500), "trees": (10_000, 5000)}
 #: The most columns from which the harm of those that only a fold selects is estimated.
 _INSTEAD = 10
+#: An estimated loss above this share of the sum of a fold's losses is measured again by a new fit.
+_REFITTED_SHARE = 0.1
 _NONE = np.zeros(0, int)
 
 
@@ -51,19 +53,21 @@ def fold_losses(
     own = np.flatnonzero(subset)
     held = [np.intersect1d(own, [question.column, *question.stand_ins]) for question in questions]
     tried = [[q.column, *q.candidates, *q.overlapping] for q in compress(questions, map(len, held))]
-    trial = _Trial(data, fold, own, np.unique(np.concatenate([own, *tried])), family, scoring, run.seed)
+    trial = _Trial(data, fold, own, np.unique(np.concatenate([own, *tried])), family, scoring, run)
     harm, instead = 0.0, np.setdiff1d(own, np.concatenate(held))
     if len(instead) and not all(map(len, held)):
-        run.check_stop()
         some = instead[:: -(-len(instead) // _INSTEAD), None]
-        harm = min(float(np.mean([trial.losses(Question(c[0]), c) for c in some])), 0)
+        harm = min(float(np.mean([trial.loss_without(gone) for gone in some])), 0)
+    first = [trial.loss_without(gone) if len(gone) else harm for gone in held]
+    large = _REFITTED_SHARE * np.maximum(first, 0).sum()
     losses: list[float] = []
-    for question, gone in zip(questions, held, strict=True):
-        run.check_stop()
-        if len(gone):
-            losses += trial.losses(question, gone)
-        else:
-            losses += [harm, *np.full(len(question.candidates), np.nan)]
+    for question, gone, loss in zip(questions, held, first, strict=True):
+        if not len(gone):
+            losses += [loss, *np.full(len(question.candidates), np.nan)]
+            continue
+        if trial.overstates and loss > large:
+            loss = trial.loss_without(gone, refit=True)
+        losses += trial.losses_with_others(question, gone, loss)
     return np.array(losses)
 
 
@@ -72,7 +76,8 @@ class _Trial:
 
     A column is taken out by replacing it with its regression on the columns that remain. For a linear model
     that equals a new fit, at a small part of the cost. Trees can rebuild far more than a regression can, so
-    they are fitted again if the subset is small.
+    they are fitted again if the subset is small. Otherwise the estimate ``overstates`` the loss of a curved
+    effect, since a curve's value at the column's mean is not the curve's mean.
     """
 
     def __init__(
@@ -83,15 +88,17 @@ class _Trial:
         columns: Ints,
         family: Family,
         scoring: Any,
-        seed: int,
+        run: RunContext,
     ) -> None:
         train, test = (
-            rows[data.take(rows, own[:0]).sample_rows(most, seed)]
+            rows[data.take(rows, own[:0]).sample_rows(most, run.seed)]
             for rows, most in zip(fold, _MOST_ROWS[family], strict=True)
         )
         self._data = data = data.take(np.concatenate([train, test]), columns)
         self._train, self._test = np.split(np.arange(data.n_rows), [len(train)])
-        self._family = family
+        self._family, self._check_stop = family, run.check_stop
+        self._refits = family == "trees" and len(own) <= constants.MAX_BRED_SIZE_TREES
+        self.overstates = family != "linear" and not self._refits
         self._columns, self._own = columns, columns.searchsorted(own)
         table = data.compact if is_large_and_sparse(data) else model_table(family, data, self._train)
         self._table = table = np.nan_to_num(dense(table))
@@ -106,31 +113,37 @@ class _Trial:
         self._slopes = self._whitened[self._train].T @ self._z[self._train]
         self._unexplained = self._z - z @ self._slopes
 
-        self._model = self._fitted(self._own)
+        self._model = self._fitted(table[:, self._own])
         self._score = ModelScore(data, (self._train, self._test), self._model, scoring)
         self._seen = table[np.ix_(self._test, self._own)]
         self._whole = self._score(self._model, self._seen)
 
-    def losses(self, question: Question, gone: Ints) -> list[float]:
-        """The losses for one question, whose column the subset holds as the columns ``gone``."""
-        places = self._own.searchsorted(self._columns.searchsorted(gone))
-        residuals = self._whitened[:, places] @ np.linalg.inv(self._precision[np.ix_(places, places)])
-        replaced = partial(self._replaced, places, residuals)
-        rest = np.delete(self._own, places)
-        if self._family == "trees" and 0 < len(rest) < constants.MAX_BRED_SIZE_TREES:
-            without = self._score(self._fitted(rest), self._table[np.ix_(self._test, rest)])
-        else:
-            without = replaced(None)
-        # The recommended subset would still have that column, even if this one lacks it.
-        without = max([without, *map(replaced, np.setdiff1d(question.overlapping, self._columns[self._own]))])
-        if not len(question.candidates):
-            return [self._whole - without]
-        with_own = self._whole if gone.tolist() == [question.column] else replaced(question.column)
-        return [self._whole - without, *(with_own - replaced(other) for other in question.candidates)]
+    def loss_without(self, gone: Ints, refit: bool = False) -> float:
+        """What the subset loses without its columns ``gone``."""
+        self._check_stop()
+        if not (refit or self._refits):
+            return self._whole - self._replaced(gone, None)
+        rest = np.setdiff1d(self._own, self._columns.searchsorted(gone))
+        table = self._table[:, rest] if len(rest) else np.zeros_like(self._table[:, :1])
+        return self._whole - self._score(self._fitted(table), table[self._test])
 
-    def _replaced(self, places: Ints, residuals: Floats, other: int | None) -> float:
-        """The score with the columns at ``places`` predicted from the remaining ones, and from ``other``."""
-        columns = self._own[places]
+    def losses_with_others(self, question: Question, gone: Ints, loss: float) -> list[float]:
+        """The losses for a question, whose column the subset holds as ``gone`` and has ``loss`` without."""
+        self._check_stop()
+        replaced = partial(self._replaced, gone)
+        # The recommended subset would still have these columns, even if this one lacks them.
+        lacking = [other for other in question.overlapping if other not in self._columns[self._own]]
+        loss = min([loss, *(self._whole - replaced(other) for other in lacking)])
+        if not len(question.candidates):
+            return [loss]
+        with_own = self._whole if gone.tolist() == [question.column] else replaced(question.column)
+        return [loss, *(with_own - replaced(other) for other in question.candidates)]
+
+    def _replaced(self, gone: Ints, other: int | None) -> float:
+        """The score with the columns ``gone`` predicted from the remaining ones, and from ``other``."""
+        columns = self._columns.searchsorted(gone)
+        places = self._own.searchsorted(columns)
+        residuals = self._whitened[:, places] @ np.linalg.inv(self._precision[places][:, places])
         estimate = (self._z[:, columns] - residuals)[self._test]
         if other is not None:
             at = self._columns.searchsorted(other)
@@ -144,8 +157,8 @@ class _Trial:
         table[:, places] = estimate.round().clip(0, constants.TREE_BINS - 1) if is_binned else estimate
         return self._score(self._model, table)
 
-    def _fitted(self, columns: Ints) -> Any:
+    def _fitted(self, table: np.ndarray) -> Any:
         data, train = self._data, self._train
         weights = None if data.weights is None else data.weights[train]
         model: Any = default_model(self._family, data.task)
-        return model.fit(self._table[np.ix_(train, columns)], data.y[train], weights)
+        return model.fit(table[train], data.y[train], weights)

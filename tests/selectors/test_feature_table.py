@@ -117,6 +117,17 @@ def test_a_loss_is_close_to_that_of_a_new_fit(family):
     assert losses == pytest.approx(scores[0] - scores[1:], rel=0.1, abs=0.01)
 
 
+@pytest.mark.parametrize(("family", "width"), [("kernel", 1), ("kernel", 3), ("trees", 1), ("trees", 40)])
+def test_a_curved_effect_loses_no_more_than_it_explains(family, width):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, width))
+    y = np.cos(2 * X[:, 0]) + rng.normal(size=3000)  # The column explains a third of the variance.
+    fold, subset = np.split(np.arange(3000), [2000]), np.ones(width, bool)
+    questions = [Question(column) for column in range(width)]
+    losses = fold_losses(questions, subset, family, "r2", Dataset.build(X, y), fold, RunContext())
+    assert losses[0] == pytest.approx(1 / 3, abs=0.07)
+
+
 def test_a_column_whose_near_copy_is_selected_too_has_no_importance_in_a_fold_that_lacks_the_copy():
     data, fold = Dataset.build(NUMBERS, y), (np.arange(350), np.arange(350, 500))
     questions = [Question(0), Question(0, overlapping=np.array([4]))]
