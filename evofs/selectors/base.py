@@ -64,7 +64,7 @@ class Selector(TransformMixin, BaseEstimator):
         check_estimator(estimator)
         check_jobs(getattr(self, "n_jobs", None))
         data = Dataset.build(X, y, groups, self.task, estimator, sample_weight, time)
-        self._remember_columns(X, data.source)
+        self._remember_columns(data.source)
         self.select_on(data)
         self._origin = self._origin.named(X, y, groups, time, sample_weight)
         self.notes_ += adapter_notes(estimator, data.take(columns=np.flatnonzero(self.support_)))
@@ -135,9 +135,8 @@ class Selector(TransformMixin, BaseEstimator):
 
     def _check_splits(self, n_rows: int) -> dict[str, Any]:
         """The settings for folds, outermost first. They are checked once, as that spends a generator."""
-        names = ["validation"] * (getattr(self, "validation", None) is not None) + ["cv"] * hasattr(
-            self, "cv"
-        )
+        names = ["validation"] if getattr(self, "validation", None) is not None else []
+        names += ["cv"] if hasattr(self, "cv") else []
         return {name: check_splits(getattr(self, name), n_rows, name) for name in names}
 
     def _select(self, data: Dataset, run: RunContext) -> None:

@@ -1,6 +1,6 @@
 """Taking the selected columns out of a user's table."""
 
-from typing import Any
+from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -22,6 +22,10 @@ _EXACT_INTEGERS = 2**53
 class TransformMixin(SelectorMixin):
     """``transform``, and what ``fit`` must remember for it."""
 
+    _output: str | None = None
+    _array_type: np.dtype | None = None
+    _labels: list[Any] | None = None
+
     def transform(self, X: Table) -> Table:
         """Keep the selected columns, with their values unchanged.
 
@@ -37,20 +41,26 @@ class TransformMixin(SelectorMixin):
         the same library with the same column types. ``set_output`` asks for a frame in every case.
         """
         if isinstance(X, pd.DataFrame):
-            positions = self._positions(X, X.columns)
-            chosen = nw.from_native(X.take(positions, axis=1), eager_only=True)
+            chosen = X.take(self._positions(X, X.columns), axis=1)
         elif isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
-            chosen = frame[:, self._positions(X, pd.Index(frame.columns)).tolist()]
+            chosen = frame[:, self._positions(X, pd.Index(frame.columns)).tolist()].to_native()
         else:
             return super().transform(X)
         # scikit-learn would change the library by way of an array, and so lose the types.
-        output = getattr(self, "_sklearn_output_config", {}).get(
-            "transform", get_config()["transform_output"]
-        )
-        if output != "default":
-            return chosen.to_pandas() if output == "pandas" else chosen.to_polars()
-        array = _as_array(chosen, getattr(self, "_array_type", None))
-        return chosen.to_native() if array is None else array
+        if (output := self._output or get_config()["transform_output"]) != "default":
+            frame = nw.from_native(chosen, eager_only=True)
+            return frame.to_pandas() if output == "pandas" else frame.to_polars()
+        array = None if self._array_type is None else _as_array(chosen, self._array_type)
+        return chosen if array is None else array
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Make ``transform`` return a ``"pandas"`` or a ``"polars"`` frame, or its ``"default"``."""
+        if transform is not None:
+            self._output = transform
+        return super().set_output(transform=transform)
+
+    def __sklearn_clone__(self) -> Self:
+        return super().__sklearn_clone__().set_output(transform=self._output)
 
     def selected_estimator(self) -> Any:
         """An unfitted copy of ``estimator``, with the settings that name columns cut to the selected ones."""
@@ -67,7 +77,7 @@ class TransformMixin(SelectorMixin):
             fitted = getattr(self, "feature_names_in_", None)
         else:  # pandas' default labels are only positions, and say nothing of which columns were dropped.
             is_default = given.equals(pd.RangeIndex(len(given))) and len(given) != self.n_features_in_
-            fitted = None if is_default else getattr(self, "_labels", None)
+            fitted = None if is_default else self._labels
         if fitted is None:
             validate_data(self, X, reset=False, skip_check_array=True)
             return columns
@@ -81,7 +91,7 @@ class TransformMixin(SelectorMixin):
             raise InputError(f"Two columns are named {found[found.duplicated()][0]!r}. Rename one.")
         return positions
 
-    def _remember_columns(self, given: Table, X: Table) -> None:
+    def _remember_columns(self, X: Table) -> None:
         """scikit-learn records text labels only, so other labels are recorded here."""
         validate_data(self, X, skip_check_array=True)
         is_frame = isinstance(X, pd.DataFrame)
@@ -104,15 +114,22 @@ def _common_type(kinds: Any) -> np.dtype | None:
     return np.result_type(*plain) if is_numeric else None
 
 
-def _as_array(chosen: nw.DataFrame[Any], fitted_type: np.dtype | None) -> Table | None:
-    """The columns as scikit-learn's own selectors give them, if that loses nothing."""
-    if fitted_type is None:
+def _as_array(chosen: Table, fitted_type: np.dtype) -> Table | None:
+    """A frame of any library as scikit-learn's own selectors give it, if that loses nothing."""
+    if isinstance(chosen, pd.DataFrame):
+        frame, kinds = chosen, chosen.dtypes.tolist()
+        is_integer = [kind.kind in "iu" for kind in kinds]
+    else:  # Integers with missing values become floats in pandas.
+        other = nw.from_native(chosen, eager_only=True)
+        frame, is_integer = other.to_pandas(), [kind.is_integer() for kind in other.schema.dtypes()]
+        kinds = frame.dtypes.tolist()
+    if (common := _common_type([fitted_type, *kinds])) is None:
         return None
-    frame = chosen.to_pandas()
-    if (kind := _common_type([fitted_type, *frame.dtypes])) is None:
+    to_floats = common.kind == "f" and any(is_integer)
+    if to_floats and (np.abs(frame.loc[:, is_integer].to_numpy(float)) >= _EXACT_INTEGERS).any():
         return None
-    if kind.kind == "f":
-        whole = frame.loc[:, [own.is_integer() for own in chosen.schema.dtypes()]]
-        if (np.abs(whole.to_numpy(float)) >= _EXACT_INTEGERS).any():
-            return None
-    return check_array(frame, accept_sparse="csr", dtype=kind, ensure_all_finite=False, force_writeable=True)
+    if len(frame) and all(isinstance(kind, np.dtype) for kind in kinds):
+        return frame.to_numpy(common, copy=True)
+    return check_array(
+        frame, accept_sparse="csr", dtype=common, ensure_all_finite=False, force_writeable=True
+    )

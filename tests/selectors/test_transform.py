@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from evofs import EvolutionarySelector, InputError, PearsonSelector
@@ -119,3 +120,9 @@ def test_a_pipeline_that_ends_in_lightgbm_takes_categories():
         selector, LGBMClassifier(n_estimators=9, min_data_per_group=5, n_jobs=1, verbose=-1)
     ).fit(X, y)
     assert pickle.loads(pickle.dumps(pipeline)).score(X[["site"]], y) == 1
+
+
+def test_a_clone_keeps_its_output_and_the_types():
+    X = pd.DataFrame({"count": np.arange(30) % 7, "share": np.arange(30) % 4 / 4})
+    selector = clone(PearsonSelector(0).set_output(transform="pandas"))
+    pd.testing.assert_frame_equal(selector.fit(X, X.sum(axis=1) + 0.1).transform(X), X)
