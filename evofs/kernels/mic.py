@@ -16,12 +16,12 @@ from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.mic_bins import many_bins, two_bins
 from evofs.kernels.mic_grids import axis_of, count_points, split_evenly, view_across
-from evofs.kernels.simd import (
-    optimize_for_size,
-)
+from evofs.kernels.simd import optimize_for_size
 
 #: Values closer than this may differ by fixed-point rounding alone.
 RESOLUTION = 1e-7
+#: The largest cost in fixed point, just below 2**31.
+_LARGEST_COST = 2.1e9
 
 
 @kernel
@@ -93,7 +93,7 @@ def _search(
     """The best score over all numbers of rows in both orientations, or with ``y``'s classes as the rows."""
     n = len(x[0])
     cells = max(n**alpha, 4.0) if alpha <= 1 else max(min(alpha, n), 4.0)
-    scale = 2.1e9 / m_log_m[n]
+    scale = _LARGEST_COST / m_log_m[n]
     g = np.empty(n + 1, np.int32)
     for m in range(n + 1):
         g[m] = np.int32(m_log_m[m] * scale + 0.5)

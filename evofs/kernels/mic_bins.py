@@ -10,14 +10,7 @@ import numpy as np
 from evofs.arrays import Ints
 from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.jit import step
-from evofs.kernels.simd import (
-    INTS,
-    broadcast_int,
-    load,
-    look_up,
-    min_plus,
-    store,
-)
+from evofs.kernels.simd import INTS, broadcast_int, load, look_up, min_plus, store
 
 #: How many numbers of bins are optimised at once: three vectors of them.
 LAYERS = 3 * INTS

@@ -7,9 +7,7 @@ import numpy as np
 
 from evofs.arrays import Ints
 from evofs.kernels.jit import step
-from evofs.kernels.simd import (
-    look_up,
-)
+from evofs.kernels.simd import look_up
 
 _ONE = np.uint64(1)
 

@@ -11,15 +11,14 @@ from scipy import sparse
 from evofs.arrays import Bools, Floats, Table
 from evofs.data.columns import dense
 from evofs.data.limits import check_dense_size
+from evofs.data.target import NUMBERS
 from evofs.errors import InputError
 from evofs.runtime.progress import Report, progress
 from evofs.runtime.threads import check_jobs
-from evofs.stats.mic_pairs import MICSettings, Ranks
+from evofs.stats.mic_pairs import BLOCK_CELLS, MICSettings, Ranks
 
 #: Values in one result: 800 MB, or all pairs of 10,000 columns.
 MAX_VALUES = 100_000_000
-_BLOCK_CELLS = 1_000_000
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
 def mic(
@@ -147,8 +146,7 @@ class _Side:
         return self.table.shape[1]
 
     def ranks(self) -> list[Ranks]:
-        """In blocks, since sorting needs several times the memory of its result."""
-        step = max(_BLOCK_CELLS // self.table.shape[0], 1)
+        step = max(BLOCK_CELLS // self.table.shape[0], 1)
         cells = self.table.iloc if isinstance(self.table, pd.DataFrame) else self.table
         return [Ranks.of(*_encode(dense(cells[:, i : i + step]))) for i in range(0, self.width, step)]
 
@@ -178,7 +176,7 @@ def is_ordered(column: pd.Series) -> bool:
     return not isinstance(column.dtype, pd.CategoricalDtype) and (
         is_numeric_dtype(column.dtype)
         or column.dtype.kind in "mM"
-        or infer_dtype(column.dropna()) in _NUMBERS | {"date", "datetime"}
+        or infer_dtype(column.dropna()) in {*NUMBERS, "boolean", "empty", "date", "datetime"}
     )
 
 

@@ -17,7 +17,10 @@ ESTIMATORS = ("approx", "e")
 MAX_ROWS = 250_000
 #: Steps for one pair: what ``MAX_ROWS`` rows take with the default settings, rounded up.
 MAX_STEPS = 2e11
-_BATCH_STEPS = 2e9
+#: A thread's batch has about this many steps, and at most this many pairs.
+_BATCH_STEPS, _BATCH_PAIRS = 2e9, 10_000
+#: Columns are ranked in blocks of this many cells, as sorting needs several times the memory of its result.
+BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,7 @@ class MICSettings:
 
     def batch_size(self, n_rows: int, n_jobs: int | None) -> int:
         """How many pairs to score between two progress reports, which is also when Ctrl-C is heard."""
-        return thread_count(n_jobs) * min(int(_BATCH_STEPS / self.steps(n_rows)) + 1, 10_000)
+        return thread_count(n_jobs) * min(int(_BATCH_STEPS / self.steps(n_rows)) + 1, _BATCH_PAIRS)
 
     def score(
         self,

@@ -13,13 +13,14 @@ from evofs.data.screening import usable_columns
 from evofs.errors import InputError
 from evofs.kernels.mic import RESOLUTION
 from evofs.runtime.progress import Report
-from evofs.stats.mic_pairs import MICSettings, Ranks
+from evofs.stats.mic_pairs import BLOCK_CELLS, MICSettings, Ranks
 
 SHUFFLES = 20
 #: The most columns that meet each shuffled target, and the steps after which fewer do.
 _COLUMNS_A_SHUFFLE = 50
 _SHUFFLE_STEPS = 2e11
-_BLOCK_CELLS = 1_000_000
+#: The most pairs whose bounds are kept for later targets.
+_KNOWN_PAIRS = 10_000_000
 _PUBLISHED = MICSettings()
 
 
@@ -48,10 +49,14 @@ def relevant(relevance: Floats, threshold: float, usable: Bools, keep: Sequence[
     """The columns of ``keep``, then the other usable ones that reach ``threshold``, most relevant first."""
     if not usable.any():
         raise InputError("Every column is constant, so there is nothing to select.")
-    order = np.flatnonzero(usable)[np.argsort(-relevance[usable], kind="stable")]
-    passing = order[relevance[order] >= threshold - 1e-12]  # A perfect correlation may round down.
+    passing = np.flatnonzero(
+        usable & (relevance >= threshold - 1e-12)
+    )  # A perfect correlation may round down.
+    passing = passing[np.argsort(-relevance[passing], kind="stable")]
     columns = np.concatenate([np.array(keep, dtype=int), passing[~np.isin(passing, keep)]])
-    return Kept(columns if len(columns) else order[:1], relevance, threshold, len(passing) > 0)
+    if not len(columns):
+        columns = np.where(usable, relevance, -1).argmax(axis=0, keepdims=True)
+    return Kept(columns, relevance, threshold, len(passing) > 0)
 
 
 def usable_beside(data: Dataset, keep: Sequence[int]) -> Bools:
@@ -114,14 +119,15 @@ class _Measure:
 
     def blocks(self, columns: Ints) -> Iterator[Ranks]:
         data = self.data
-        step = max(_BLOCK_CELLS // data.n_rows, 1)
-        for start in range(0, len(columns), step):
-            block = columns[start : start + step]
+        step = max(BLOCK_CELLS // data.n_rows, 1)
+        for first in range(0, len(columns), step):
+            block = columns[first : first + step]
             values = np.array(dense(data.values[:, data.starts[block]]))
             # A binary categorical column is one indicator, which loses nothing as a number.
             classes = np.diff(data.starts)[block] > 1
             for i in np.flatnonzero(classes):
-                values[:, i] = self._codes(data.values[:, data.starts[block[i]] : data.starts[block[i] + 1]])
+                start, stop = data.starts[block[i] : block[i] + 2]
+                values[:, i] = self._codes(dense(data.values[:, start:stop]))
             yield Ranks.of(values, classes)
 
     def _codes(self, indicators: Floats) -> Floats:
@@ -179,7 +185,7 @@ class _Redundancy:
         first, seconds = int(np.searchsorted(self.columns, column)), np.searchsorted(self.columns, others)
         width = len(self.columns)
         at_least, below = self.known.get(first) or (np.zeros(width), np.full(width, np.inf))
-        if len(self.known) * width < 10 * _BLOCK_CELLS:
+        if len(self.known) * width < _KNOWN_PAIRS:
             self.known[first] = at_least, below
         open_ = (at_least[seconds] < bars) & (bars < below[seconds])
         asked, asked_bars = seconds[open_], bars[open_]

@@ -82,3 +82,12 @@ def test_a_nearly_empty_column_neither_wins_nor_raises_the_threshold():
 def test_too_many_rows_are_refused():
     with pytest.raises(InputError, match="250,000 rows"):
         MICPCFSSelector().fit(np.zeros((250_002, 1)), np.arange(250_002) % 2)
+
+
+def test_a_categorical_column_beside_sparse_ones_is_as_relevant_as_beside_dense_ones():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"count": rng.poisson(0.3, 200) * 1.0, "colour": rng.choice(list("abcd"), 200)})
+    y = X["colour"].isin(["a", "c"])
+    dense, sparse = (MICPCFSSelector().fit(t, y) for t in (X, X.astype({"count": pd.SparseDtype(float, 0)})))
+    np.testing.assert_array_equal(sparse.relevance_, dense.relevance_)
+    assert sparse.selected_.tolist() == [1]
