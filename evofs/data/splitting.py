@@ -62,7 +62,7 @@ def plan_split(data: Dataset, cvs: Sequence[Any], kept: Bools, hints: Hints | No
     reasons |= {column: SUBJECT for column in named if not kept[column]}
 
     def features() -> Ints:
-        return np.setdiff1d(np.arange(data.n_columns), [*hints.aside, *reasons])
+        return np.delete(np.arange(data.n_columns), [*hints.aside, *reasons])
 
     if not len(features()):  # Nothing else is left to predict from.
         reasons = {}
@@ -95,7 +95,7 @@ def plan_split(data: Dataset, cvs: Sequence[Any], kept: Bools, hints: Hints | No
             stamps = [] if found.column is None else [found.column]
             by = repr(data.names[stamps[0]]) if stamps else "the order of the table"
             clauses.append(f"{_FORWARD}, by {by}, as rows depend on their neighbours.")
-    if len(np.setdiff1d(features(), stamps)):
+    if stamps and not np.isin(features(), stamps).all():
         reasons |= {column: TIME for column in stamps if not kept[column]}
 
     split = Split(

@@ -44,14 +44,15 @@ class Pick:
         data, pairs = self.data, self.similarity.pairs
         pairs = pairs[~self.support[pairs["other"]]]
         # Where no fold could try a substitute, only a near copy is safe to name.
-        copies = pairs[pairs["alone"] >= constants.NEAR_COPY].groupby("selected")["other"].agg(list).to_dict()
-        substitutes = copies | importances.substitutes
+        copies: dict[int, list[int]] = {}
+        for column, other, *_ in pairs[pairs["alone"] >= constants.NEAR_COPY].tolist():
+            copies.setdefault(column, []).append(other)
+        substitutes = dict(sorted(copies.items())) | importances.substitutes
 
         reasons = np.where(self.similarity.adds, if_useful, ADDS_NOTHING).astype(object)
         listed = [(column, other) for column, others in substitutes.items() for other in others]
-        covering = pairs[(pairs["alone"] >= constants.COVERING_SIMILARITY)].sort_values(
-            "alone", kind="stable"
-        )
+        covering = pairs[pairs["alone"] >= constants.COVERING_SIMILARITY]
+        covering = covering[covering["alone"].argsort(kind="stable")]
         covering = covering[~self.similarity.adds[covering["other"]] | (if_useful == ADDS_NOTHING)]
         for column, other in [*zip(covering["selected"], covering["other"], strict=True), *listed]:
             reasons[other] = f"covered by {data.names[column]}"
@@ -72,8 +73,8 @@ def usage(subsets: list[Bools]) -> Floats:
     """For each column, the sum of 1 / size over the subsets that hold it."""
     total = np.zeros(subsets[0].shape[1])
     for masks in subsets:
-        for mask in masks:
-            total[mask] += 1 / max(int(np.count_nonzero(mask)), 1)
+        rows, columns = np.divmod(np.flatnonzero(masks), len(total))
+        np.add.at(total, columns, 1 / np.bincount(rows)[rows])
     return total
 
 

@@ -57,7 +57,7 @@ def _weighted_relevance(values: Table, target: np.ndarray, n_classes: int, share
 def class_centres(z: Floats, codes: Ints, n_classes: int) -> tuple[Floats, Ints]:
     """The classes' means (n_classes, n_encoded) and sizes (n_classes,). An absent class has zeros."""
     counts = np.bincount(codes, minlength=n_classes)
-    members = sparse.csr_array((np.ones(len(z)), (codes, np.arange(len(z)))), shape=(n_classes, len(z)))
+    members = sparse.csc_array((np.ones(len(z)), codes, np.arange(len(z) + 1)), shape=(n_classes, len(z)))
     return members @ z / np.maximum(counts, 1)[:, None], counts
 
 

@@ -1,9 +1,8 @@
 """How closely each column of a table resembles each of some selected ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from evofs.arrays import Floats, Ints, Table
@@ -13,11 +12,14 @@ from evofs.data.target_codes import TargetCoder, target_scores
 
 #: The sample has about this many cells, within these numbers of rows. A sparse column needs more rows.
 _CELLS, _FEWEST_ROWS, _MOST_ROWS, _SPARSE_ROWS = 2_000_000, 500, 3000, 10_000
+#: A sample of more cells, which is that of a very wide table, is not ranked.
+_RANKED_CELLS = 1.1 * _CELLS
 #: Columns are compared in blocks, of which each gives a selected column about this many pairs at most.
 _BLOCK_COLUMNS, _PAIRS = 2000, 50
 #: Partial correlations are trusted from this many rows for each selected column.
 _ROWS_PER_COLUMN = 5
 _RIDGE = 1e-3
+_PAIR = np.dtype([("selected", int), ("other", int), ("alone", float), ("alike", float)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,7 @@ class Similarity:
     Attributes
     ----------
     pairs
-        A row for each ``selected`` column and ``other`` one that are alike, the most alike first. ``alone``
+        A record for each ``selected`` column and an ``other`` one like it, the most alike first. ``alone``
         is their squared correlation, and ``alike`` the larger of that and their squared partial correlation
         given the remaining selected columns.
     relevance : (n_columns,)
@@ -36,7 +38,7 @@ class Similarity:
         Whether it follows what the selected columns leave of the target, more than any would by chance.
     """
 
-    pairs: pd.DataFrame
+    pairs: np.ndarray
     relevance: Floats
     adds: np.ndarray
 
@@ -45,8 +47,10 @@ class Similarity:
         """On a sample of the rows, with the pairs that are at least ``lowest`` alike."""
         wanted = int(np.clip(_CELLS // data.n_columns, _FEWEST_ROWS, _MOST_ROWS))
         data = data.sample(_SPARSE_ROWS if data.is_sparse else wanted, seed).resampled(seed)
-        n_rows, ranked = data.n_rows, data.n_rows * data.n_columns <= 1.1 * _CELLS
-        own, targets = standardize(dense(_scaled(data, selected, ranked))), target_scores(data)
+        n_rows = data.n_rows
+        if not data.is_sparse and n_rows * data.n_columns <= _RANKED_CELLS:
+            data = replace(data, compact=average_ranks(_coded(data)), levels={})
+        own, targets = standardize(dense(_scaled(data, selected))), target_scores(data)
         partial = n_rows >= _ROWS_PER_COLUMN * len(selected)
         precision = np.linalg.inv(own.T @ own / n_rows + (_RIDGE if partial else 1) * np.eye(len(selected)))
         residuals = standardize(targets - own @ (precision @ (own.T @ targets) / n_rows))
@@ -54,7 +58,7 @@ class Similarity:
         pairs, relevance, gains = [], [], []
         for start in range(0, data.n_columns, _BLOCK_COLUMNS):
             columns = np.arange(start, min(start + _BLOCK_COLUMNS, data.n_columns))
-            products = (_scaled(data, columns, ranked).T @ sides).T
+            products = (_scaled(data, columns).T @ sides).T
             with_own, with_targets, with_residuals = np.split(products, [len(selected), -n_targets])
             slopes = precision @ with_own
             unexplained = np.maximum(1 - np.sum(with_own * slopes, axis=0), _RIDGE)
@@ -62,13 +66,13 @@ class Similarity:
             alike = np.maximum(alone, partial * shared / (shared + unexplained))
             alike[(columns == selected[:, None]) | ~data.candidates[columns]] = 0
             at = np.nonzero((alike >= lowest) & (_is_leading(alike, alone) | np.isin(columns, selected)))
-            found = {"selected": selected[at[0]], "other": columns[at[1]]}
-            pairs.append(pd.DataFrame(found | {"alone": alone[at], "alike": alike[at]}))
+            pairs.append(np.rec.fromarrays([selected[at[0]], columns[at[1]], alone[at], alike[at]], _PAIR))
             relevance.append(np.sum(with_targets**2, axis=0))
             gains.append(np.max(with_residuals**2, axis=0) / unexplained)
         # The largest of m chi-squared values is about 2 ln m, and seldom 5 more.
         chance = (2 * np.log(data.n_columns * n_targets) + 5) / n_rows
-        ordered = pd.concat(pairs).sort_values(["alike", "alone"], ascending=False, ignore_index=True)
+        ordered = np.concatenate(pairs)
+        ordered = ordered[np.lexsort((-ordered["alone"], -ordered["alike"]))]
         return cls(ordered, np.concatenate(relevance), np.concatenate(gains) > chance)
 
 
@@ -78,7 +82,7 @@ def _is_leading(alike: Floats, alone: Floats) -> np.ndarray:
     return (alike >= np.partition(alike, -count, axis=1)[:, [-count]]) | (alone == alone.max(axis=0))
 
 
-def _scaled(data: Dataset, columns: Ints, ranked: bool) -> Table:
+def _scaled(data: Dataset, columns: Ints) -> Table:
     """These columns with a variance of 1. Sparse ones are not centred, as the other side of a product is."""
     part = data.take(columns=columns)
     if part.is_sparse:
@@ -86,10 +90,14 @@ def _scaled(data: Dataset, columns: Ints, ranked: bool) -> Table:
         table.data = np.nan_to_num(table.data)
         variance = table.power(2).mean(axis=0) - table.mean(axis=0) ** 2
         return table @ sparse.diags_array(np.where(variance > 1e-12, variance, np.inf) ** -0.5)
-    table = part.compact
-    if part.categorical.any():
-        table = np.array(table)
-        code = TargetCoder(part, np.arange(part.n_rows))
-        for column in np.flatnonzero(part.categorical):
-            table[:, column] = code(table[:, column])
-    return standardize(average_ranks(table) if ranked else table)
+    return standardize(_coded(part))
+
+
+def _coded(data: Dataset) -> Floats:
+    """A dense table with target codes for its categorical columns."""
+    if not data.categorical.any():
+        return data.compact
+    table, code = np.array(data.compact), TargetCoder(data, np.arange(data.n_rows))
+    for column in np.flatnonzero(data.categorical):
+        table[:, column] = code(table[:, column])
+    return table

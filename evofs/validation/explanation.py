@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
@@ -29,16 +28,22 @@ class FoldAnswers(NamedTuple):
     losses: Floats
 
 
-def questions_about(selected: Ints, pairs: pd.DataFrame) -> list[Question]:
+def questions_about(selected: Ints, pairs: np.ndarray) -> list[Question]:
     """A question for each selected column, from the ``pairs`` of a ``Similarity``."""
     close = pairs[pairs["alone"] >= constants.COVERING_SIMILARITY]
-    close = close.sort_values("alone", ascending=False, kind="stable")
-    nearest = close[~close["other"].isin(selected)].drop_duplicates("other")
-    overlapping = close[close["other"].isin(selected)].drop_duplicates("selected")
-    alike = pairs[(pairs["alike"] >= constants.SUBSTITUTE_SIMILARITY) & ~pairs["other"].isin(selected)]
-    alike = alike.groupby("selected").head(int(np.clip(_ALL_CANDIDATES // len(selected), 2, _CANDIDATES)))
-    sides = [part[["selected", "other"]].to_numpy().T for part in (nearest, alike, overlapping)]
-    return [Question(column, *(others[own == column] for own, others in sides)) for column in selected]
+    close = close[np.argsort(-close["alone"], kind="stable")]
+    is_selected = np.isin(close["other"], selected)
+    outside, overlapping = close[~is_selected], close[is_selected]
+    nearest = outside[np.sort(np.unique(outside["other"], return_index=True)[1])]
+    alike = pairs[(pairs["alike"] >= constants.SUBSTITUTE_SIMILARITY) & ~np.isin(pairs["other"], selected)]
+    most = int(np.clip(_ALL_CANDIDATES // len(selected), 2, _CANDIDATES))
+
+    def others(part: np.ndarray, column: int) -> Ints:
+        return part["other"][part["selected"] == column]
+
+    return [
+        Question(c, others(nearest, c), others(alike, c)[:most], others(overlapping, c)[:1]) for c in selected
+    ]
 
 
 def explain_fold(

@@ -61,11 +61,11 @@ def prediction_table(data: Dataset, estimator: Any, folds: dict[int, tuple[Ints,
     values = np.full((data.source.shape[0], len(names)), np.nan)
     for number, (test, outputs) in sorted(folds.items(), reverse=True):
         values[data.rows[test]] = np.column_stack([np.full(len(test), number), outputs])
-    table = pd.DataFrame(values, data.source.index if isinstance(data.source, pd.DataFrame) else None, names)
+    content = dict(zip(names, values.T, strict=True))
     if data.n_classes:
-        places = np.nan_to_num(values[:, 1], nan=-1).astype(int)
-        table["prediction"] = pd.Series(data.labels).reindex(places).to_numpy()
-    return table
+        places = np.nan_to_num(content["prediction"], nan=-1).astype(int)
+        content["prediction"] = pd.Series(data.labels).reindex(places).to_numpy()
+    return pd.DataFrame(content, data.source.index if isinstance(data.source, pd.DataFrame) else None)
 
 
 def _response(estimator: Any) -> str:
