@@ -200,6 +200,21 @@ def look_up(_: Any, table: Any, base: Any, offset: Any) -> Any:
     return _on_array(table.dtype(table, types.intp, types.intp), build)
 
 
+@_intrinsic
+def look_up_lanes(_: Any, places: Any, start: Any, table: Any) -> Any:
+    """The lanes of a float32 vector that the bytes from ``places[start]`` on name, modulo WIDTH."""
+
+    def build(builder: Any, address: Any, start: Any, table: Any) -> Any:
+        octets = builder.load(address(WIDTH, start), align=1, typ=ir.VectorType(ir.IntType(8), WIDTH))
+        chosen, result = builder.and_(builder.zext(octets, _BITS), _every(_BITS, WIDTH - 1)), table
+        for lane in map(_I32, range(WIDTH)):  # LLVM makes one permutation of these.
+            value = builder.extract_element(table, builder.extract_element(chosen, lane))
+            result = builder.insert_element(result, value, lane)
+        return result
+
+    return _on_array(_FLOATS(places, types.intp, _FLOATS), build)
+
+
 def _broadcast(scalar: Any) -> Any:
     vector = _VECTOR_OF[scalar]
 

@@ -12,11 +12,14 @@ import numpy as np
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import kernel, step
+from evofs.kernels.simd import WIDTH, add, load, look_up_lanes, store
 
 #: The threshold of a node that is not split. No bin is above it.
 NO_SPLIT = 255
 _HALF_RANGE, _UNIT = 2.0**30, 2.0**-20
 _LOW_HALF = 0xFFFFFFFF
+#: Rows take turns among this many copies of a sum, so that an addition need not wait for the one before.
+_COPIES = 4
 
 
 @kernel
@@ -55,23 +58,20 @@ def fit_trees(
     starts, cells = _cells(bins, n_train)
     histograms = np.empty((n_leaves, starts[-1]), np.int64)
     candidates, totals = np.empty(starts[-1], np.float32), np.empty(2 * n_leaves, np.int64)
-    gradients = np.empty((2 * n_outputs, longest), np.float32)
+    gradients, hessians = np.empty(longest, np.float32), np.empty(longest, np.float32)
     packed, rows = np.empty(longest, np.int64), np.empty(longest, np.int64)
     nodes = np.empty(bins.shape[1], np.uint8)
-    sums, last_gains = np.empty(4 * n_leaves, np.float32), np.empty(n_outputs, np.float32)
+    sums, last_gains = np.empty((_COPIES, 2 * n_leaves), np.int64), np.empty(n_outputs, np.float32)
     last_gains[:] = 1e30
 
     for tree in range(len(splits)):
         batch = tree % n_batches
         first, last = batch * n_train // n_batches, (batch + 1) * n_train // n_batches
-        count, output = last - first, 0
+        output = 0
         for k in range(n_outputs):
-            truth, margins = targets[k, first:last], scores[k, first:last]
-            _derivatives(
-                truth, margins, weights[first:last], logistic, gradients[2 * k], gradients[2 * k + 1]
-            )
             output = k if last_gains[k] > last_gains[output] else output
-        scale = _pack(gradients[2 * output], gradients[2 * output + 1], count, packed, totals)
+        work = weights[first:last], logistic, gradients, hessians, packed
+        scale, totals[1] = _derivatives(targets[output, first:last], scores[output, first:last], *work)
 
         nodes[:] = 1
         last_gains[output], level = 0, 1
@@ -85,11 +85,12 @@ def fit_trees(
                 _route(node, splits[tree, node], bins, nodes)
             level *= 2
 
+        _leaf_values(totals, scale, rate, penalty, leaves[tree, output])
         for k in range(n_outputs):
-            _leaf_values(nodes[first:last], gradients[2 * k], gradients[2 * k + 1], sums)
-            for leaf in range(n_leaves):
-                at = 2 * (n_leaves + leaf)
-                leaves[tree, k, leaf] = -rate * sums[at] / (sums[at + 1] + penalty)
+            if k != output:
+                scale, _ = _derivatives(targets[k, first:last], scores[k, first:last], *work)
+                _sum_leaves(nodes[first:last], packed, sums)
+                _leaf_values(sums[0], scale, rate, penalty, leaves[tree, k])
             _add_leaves(nodes, leaves[tree, k], scores[k])
 
 
@@ -121,6 +122,29 @@ def _cells(bins: Ints, n_train: int) -> tuple[Ints, Ints]:
 
 @step
 def _derivatives(
+    truth: Floats,
+    margins: Floats,
+    weights: Floats,
+    logistic: bool,
+    first: Floats,
+    second: Floats,
+    packed: Ints,
+) -> tuple[float, int]:
+    """Fill ``packed``. Returns the factor that made integers of the derivatives, and their sum."""
+    _differentiate(truth, margins, weights, logistic, first, second)
+    # In units of _UNIT, rounded up: a sum of integers is exact in any order, so it vectorises.
+    size = len(truth)
+    for i in range(len(truth)):
+        size += int((abs(first[i]) + second[i]) * np.float32(1 / _UNIT))
+    scale, total = np.float32(_HALF_RANGE / (size * _UNIT)), 0  # No sum can overflow its half.
+    for i in range(len(truth)):
+        packed[i] = (np.int64(np.int32(first[i] * scale)) << 32) + np.int32(second[i] * scale)
+        total += packed[i]
+    return float(scale), total
+
+
+@step
+def _differentiate(
     truth: Floats, margins: Floats, weights: Floats, logistic: bool, first: Floats, second: Floats
 ) -> None:
     one = np.float32(1)
@@ -137,20 +161,6 @@ def _derivatives(
             power *= power
         p = one / (one + power)
         first[i], second[i] = weights[i] * (p - truth[i]), weights[i] * p * (one - p)
-
-
-@step
-def _pack(first: Floats, second: Floats, count: int, packed: Ints, totals: Ints) -> float:
-    """Pack the derivatives, and return the factor that made them integers whose sums cannot overflow."""
-    size = count  # In units of _UNIT, rounded up: a sum of integers is exact in any order, so it vectorises.
-    for i in range(count):
-        size += int((abs(first[i]) + second[i]) * np.float32(1 / _UNIT))
-    scale, total = np.float32(_HALF_RANGE / (size * _UNIT)), 0
-    for i in range(count):
-        packed[i] = (np.int64(np.int32(first[i] * scale)) << 32) + np.int32(second[i] * scale)
-        total += packed[i]
-    totals[1] = total
-    return float(scale)
 
 
 @step
@@ -185,13 +195,8 @@ def _sum_level(
                 running += histograms[node, cell]
                 histograms[node, cell] = running
         if node > 1:
-            _subtract(histograms[node // 2], histograms[node], histograms[node - 1])
-
-
-@step
-def _subtract(parent: Ints, child: Ints, sibling: Ints) -> None:
-    for cell in range(len(parent)):
-        sibling[cell] = parent[cell] - child[cell]
+            for cell in range(width):
+                histograms[node - 1, cell] = histograms[node // 2, cell] - histograms[node, cell]
 
 
 @step
@@ -232,23 +237,40 @@ def _split(node: int, cell: int, histogram: Ints, starts: Ints, totals: Ints, sp
 def _route(node: int, split: Ints, bins: Ints, nodes: Ints) -> None:
     """Move the rows of ``node`` to its children."""
     column, threshold, own = bins[split[0]], np.uint8(split[1]), np.uint8(node)
-    low, high = np.uint8(2 * node + split[2]), np.uint8(2 * node + 1 - split[2])
+    low = np.uint8(2 * node + split[2])
     for row in range(len(nodes)):
-        child = high if column[row] > threshold else low
+        child = np.uint8(low ^ (column[row] > threshold))  # In bytes, so that a vector holds many rows.
         nodes[row] = child if nodes[row] == own else nodes[row]
 
 
 @step
-def _leaf_values(nodes: Ints, first: Floats, second: Floats, sums: Floats) -> None:
+def _sum_leaves(nodes: Ints, packed: Ints, sums: Ints) -> None:
+    """Each node's sum over its rows, in ``sums[0]``."""
     sums[:] = 0
-    for i in range(len(nodes)):
-        at = np.uint64(2 * nodes[i])
-        sums[at] += first[i]
-        sums[at + np.uint64(1)] += second[i]
+    whole = len(nodes) - len(nodes) % _COPIES
+    for start in range(0, whole, _COPIES):
+        for copy in range(_COPIES):
+            row = np.uint64(start + copy)
+            sums[copy, nodes[row]] += packed[row]
+    for row in range(whole, len(nodes)):
+        sums[0, nodes[row]] += packed[row]
+    for copy in range(1, _COPIES):
+        for node in range(sums.shape[1]):
+            sums[0, node] += sums[copy, node]
+
+
+@step
+def _leaf_values(totals: Ints, scale: float, rate: float, penalty: float, values: Floats) -> None:
+    """A Newton step for each leaf, from every node's packed sum."""
+    for leaf in range(len(values)):
+        total = totals[len(values) + leaf]
+        values[leaf] = -rate * (total >> 32) / ((total & _LOW_HALF) + penalty * scale)
 
 
 @step
 def _add_leaves(nodes: Ints, values: Floats, scores: Floats) -> None:
-    mask = len(values) - 1
-    for row in range(len(nodes)):
-        scores[row] += values[np.uint64(nodes[row] & mask)]
+    whole = len(nodes) - len(nodes) % WIDTH if len(values) == WIDTH else 0
+    for row in range(0, whole, WIDTH):
+        store(scores, row, add(load(scores, row), look_up_lanes(nodes, row, load(values, 0))))
+    for row in range(whole, len(nodes)):
+        scores[row] += values[nodes[row] - len(values)]

@@ -50,9 +50,9 @@ def naive_boosting(bins, targets, weights, logistic, n_batches, n_trees, depth, 
     return margins
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "depth"), [(0, 3), (1, 3), (2, 4)])
 @pytest.mark.parametrize(("logistic", "n_outputs"), [(True, 1), (True, 3), (False, 1), (False, 2)])
-def test_boosting_matches_its_plain_twin(seed, logistic, n_outputs):
+def test_boosting_matches_its_plain_twin(seed, depth, logistic, n_outputs):
     rng = np.random.default_rng(seed)
     bins = rng.integers(0, [[6], [2], [9], [1]], size=(4, 901)).astype(np.uint8)
     signal = rng.normal(size=(n_outputs, 4)) @ (bins - bins.mean(axis=1)[:, None]) + bins[1] * (bins[0] - 2.5)
@@ -60,11 +60,11 @@ def test_boosting_matches_its_plain_twin(seed, logistic, n_outputs):
     targets = np.ascontiguousarray(noisy > 0 if logistic else noisy, np.float32)
     weights = rng.uniform(0.5, 2, 701).astype(np.float32)
     margins, gains = np.zeros((n_outputs, 901), np.float32), np.zeros(4)
-    splits, leaves = np.zeros((6, 8, 3), np.int64), np.zeros((6, n_outputs, 8), np.float32)
+    splits, leaves = np.zeros((6, 2**depth, 3), np.int64), np.zeros((6, n_outputs, 2**depth), np.float32)
     fit_trees(bins, targets, weights, logistic, 2, 0.3, 2.0, margins, splits, leaves, gains)
 
     np.testing.assert_allclose(
-        margins, naive_boosting(bins, targets, weights, logistic, 2, 6, 3, 0.3, 2), atol=2e-3
+        margins, naive_boosting(bins, targets, weights, logistic, 2, 6, depth, 0.3, 2), atol=2e-3
     )
     assert gains[3] == 0 < gains[:3].sum()
     applied = np.zeros_like(margins)

@@ -21,7 +21,7 @@ from evofs.stats import rankings
 from evofs.stats.correlation import class_centres
 
 #: Checkpoints file the proxy's values under this number. Raise it whenever they change.
-REVISION = 4
+REVISION = 5
 
 _MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
 _COVARIANCE_COLUMNS = 1500
