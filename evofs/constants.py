@@ -69,6 +69,8 @@ TREE_FOLDS, TREE_ROWS = 3, 9000
 COMMON_PER_RARE = 8
 #: Forward selection takes this many steps among this many columns, the last to be eliminated by gain.
 FORWARD_STEPS, FORWARD_CANDIDATES = 12, 30
+#: A subset gets no further fold once it is this many standard errors worse than one that is no larger.
+RACING_ERRORS = 2
 #: The best subsets at each size that are rescored on fresh folds.
 FINALISTS = 3
 

@@ -1,6 +1,9 @@
-"""The proxy's second loss: that of a distance-weighted vote among neighbours."""
+"""The proxy's second loss: that of a distance-weighted vote among neighbours.
 
-from typing import NamedTuple
+Coordinates are rounded to int16, of which a processor multiplies twice as many at a time as of float32.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,24 +13,34 @@ from evofs.kernels.jit import kernel, step
 from evofs.kernels.simd import (
     WIDTH,
     add,
+    add_pair_products,
     add_product,
+    add_square,
     broadcast,
+    from_integers,
     load,
     minimum,
     multiply,
+    optimize_for_size,
+    pack_pairs,
     store,
     subtract,
+    subtract_product,
 )
 
-#: Voters whose distances to a tile of queries are summed in registers together.
-VOTERS_AT_ONCE = 4
+#: The queries of a tile are two vectors, and their distances to four voters are summed in registers together.
+_TILE, _VOTERS_AT_ONCE = 2 * WIDTH, 4
 _FAR = 1e30
+#: The length to which the longest row is scaled, so that its coordinates fit in int16.
+_LONGEST = 32_000.0
+#: Added to each squared distance between z-scores, so that rounding leaves none negative.
+_MARGIN = 1e-3
 
 
 class Vote(NamedTuple):
     """Voters, some also queries. Voter ``v`` adds ``amounts[v]`` to outputs from ``slots[v]`` on."""
 
-    table: Floats  # (n_columns, n_voters), a multiple of VOTERS_AT_ONCE
+    table: Floats  # (n_columns, n_voters), a multiple of WIDTH
     n_real: int  # Voters beyond this are padding.
     slots: Ints  # (n_voters,)
     amounts: Floats  # (n_voters, n_amounts)
@@ -39,92 +52,143 @@ class Vote(NamedTuple):
     prior_weight: float  # The prior weight of ``average``; the nearest voter has weight 1.
 
 
-@step
-def _distances(points: Floats, norms: Floats, tile: Floats, size: int, squares: Floats) -> None:
-    """Squared distances from each voter to a tile that holds -2 × its queries, and then their norms."""
-    own = load(tile, size * WIDTH)
-    for voter in range(0, len(norms), VOTERS_AT_ONCE):
-        v = np.uintp(voter)
-        a, b = add(own, broadcast(norms[v])), add(own, broadcast(norms[v + np.uintp(1)]))
-        c, d = add(own, broadcast(norms[v + np.uintp(2)])), add(own, broadcast(norms[v + np.uintp(3)]))
-        for i in range(size):
-            queries = load(tile, i * WIDTH)
-            a = add_product(a, queries, broadcast(points[i, v]))
-            b = add_product(b, queries, broadcast(points[i, v + np.uintp(1)]))
-            c = add_product(c, queries, broadcast(points[i, v + np.uintp(2)]))
-            d = add_product(d, queries, broadcast(points[i, v + np.uintp(3)]))
-        store(squares, voter * WIDTH, a)
-        store(squares, (voter + 1) * WIDTH, b)
-        store(squares, (voter + 2) * WIDTH, c)
-        store(squares, (voter + 3) * WIDTH, d)
-
-
 @kernel(fastmath={"reassoc", "contract", "nsz", "arcp"})
 def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None:
     """For each subset, the mean squared error of the queries' votes, summed over the outputs.
 
     A voter's weight falls from 1 at the query's nearest voter to 0 at the radius, as an eighth power.
     """
-    table, queries, truth, slots, amounts = vote.table, vote.queries, vote.truth, vote.slots, vote.amounts
-    n_voters, n_outputs = table.shape[1], truth.shape[1]
-    norms, squares = aligned_empty(n_voters, np.float32), aligned_zeros((n_voters, WIDTH), np.float32)
-    sums, limits = aligned_zeros((n_outputs + 1, WIDTH), np.float32), aligned_zeros((2, WIDTH), np.float32)
+    queries, truth, barred = vote.queries, vote.truth, vote.barred
+    n_voters, n_outputs = vote.table.shape[1], truth.shape[1]
+    norms, squares = aligned_empty(n_voters, np.float32), aligned_zeros((n_voters, _TILE), np.float32)
+    sums, limits = aligned_zeros((n_outputs + 1, _TILE), np.float32), aligned_zeros((2, _TILE), np.float32)
     for subset in range(len(losses)):
         chosen = columns[starts[subset] : starts[subset + 1]]
-        size = len(chosen)
-        points = aligned_empty(size * n_voters, np.float32).reshape((size, n_voters))
-        tile = aligned_zeros((size + 1, WIDTH), np.float32)
-        norms[:] = 0
-        for i in range(size):
-            column = chosen[i]
-            for voter in range(n_voters):
-                points[i, voter] = table[column, voter]
-                norms[voter] += table[column, voter] * table[column, voter]
+        n_pairs = (len(chosen) + 1) // 2
+        points = aligned_empty(n_pairs * n_voters, np.float32).reshape((n_pairs, n_voters))
+        tile = aligned_zeros((n_pairs + 1, _TILE), np.float32)
+        unit = _quantize(vote.table, chosen, points, norms)
         mean_norm, loss = np.float32(0), 0.0
         for voter in range(vote.n_real):
             mean_norm += norms[voter] / vote.n_real
 
-        for low in range(0, len(queries), WIDTH):
-            count = min(WIDTH, len(queries) - low)
+        for low in range(0, len(queries), _TILE):
+            count = min(_TILE, len(queries) - low)
             for lane in range(count):
-                query = queries[low + lane]
-                for i in range(size):
-                    tile[i, lane] = -2 * points[i, query]
-                # The margin keeps rounding from making a distance negative.
-                tile[size, lane] = norms[query] * np.float32(1 + 1e-5) + np.float32(1e-3)
-            _distances(points, norms, tile, size, squares)
+                query = np.uintp(queries[low + lane])
+                for pair in range(n_pairs):
+                    tile[pair, lane] = points[pair, query]
+                tile[n_pairs, lane] = norms[query] * np.float32(1 + 1e-5) + np.float32(_MARGIN)
+            _distances(points, norms, tile, unit, squares)
             for lane in range(count):
-                for voter in range(
-                    np.uintp(vote.barred[low + lane, 0]), np.uintp(vote.barred[low + lane, 1])
-                ):
+                for voter in range(np.uintp(barred[low + lane, 0]), np.uintp(barred[low + lane, 1])):
                     squares[voter, lane] = _FAR
 
-            nearest = broadcast(np.float32(_FAR))
-            for voter in range(vote.n_real):
-                nearest = minimum(nearest, load(squares, voter * WIDTH))
-            store(limits, 0, nearest)
-            for lane in range(WIDTH):
-                mean = tile[size, lane] + mean_norm
-                bandwidth = vote.radius * max(mean - limits[0, lane], 0.05 * mean + 1e-3)
+            left = right = broadcast(np.float32(_FAR))
+            for at in range(0, vote.n_real * _TILE, _TILE):
+                left, right = minimum(left, load(squares, at)), minimum(right, load(squares, at + WIDTH))
+            store(limits, 0, left)
+            store(limits, WIDTH, right)
+            for lane in range(_TILE):
+                mean = tile[n_pairs, lane] + mean_norm
+                bandwidth = vote.radius * max(mean - limits[0, lane], 0.05 * mean + _MARGIN)
                 limits[0, lane] += bandwidth
                 limits[1, lane] = 1 / bandwidth
 
-            sums[:] = 0
-            edge, scale, total = load(limits, 0), load(limits, WIDTH), broadcast(np.float32(0))
-            for voter in range(vote.n_real):
-                weight = multiply(subtract(edge, minimum(edge, load(squares, voter * WIDTH))), scale)
-                for _ in range(3):
-                    weight = multiply(weight, weight)
-                total = add(total, weight)
-                for amount in range(amounts.shape[1]):
-                    place = (slots[voter] + amount) * WIDTH
-                    store(
-                        sums, place, add_product(load(sums, place), weight, broadcast(amounts[voter, amount]))
-                    )
-            store(sums, n_outputs * WIDTH, total)
+            _tally(vote.slots, vote.amounts, squares, limits, sums)
             for lane in range(count):
                 share = 1 / (sums[n_outputs, lane] + vote.prior_weight)
                 for output in range(n_outputs):
                     guess = (sums[output, lane] + vote.prior_weight * vote.average[output]) * share
                     loss += (guess - truth[low + lane, output]) ** 2
         losses[subset] = loss / len(queries)
+
+
+@step
+def _quantize(table: Floats, chosen: Ints, points: Floats, norms: Floats) -> Any:
+    """Fill ``points`` with pairs of int16, and ``norms`` with squared lengths. Returns the squared unit."""
+    optimize_for_size()
+    n_voters, longest = len(norms), np.float32(1e-12)
+    for start in range(0, n_voters, WIDTH):
+        squares = broadcast(0.0)
+        for i in range(len(chosen)):
+            squares = add_square(squares, load(table, chosen[i] * n_voters + start))
+        store(norms, start, squares)
+    for voter in range(n_voters):
+        longest = max(longest, norms[voter])
+    scale, unit = broadcast(_LONGEST / np.sqrt(longest)), np.float32(longest / _LONGEST**2)
+    whole = broadcast(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
+    for start in range(0, n_voters, WIDTH):
+        squares = broadcast(0.0)
+        for i in range(0, len(chosen), 2):
+            low, high = add_product(whole, scale, load(table, chosen[i] * n_voters + start)), whole
+            if i + 1 < len(chosen):
+                high = add_product(whole, scale, load(table, chosen[i + 1] * n_voters + start))
+            pairs = pack_pairs(low, high)
+            squares = add_pair_products(squares, pairs, pairs)
+            store(points, i // 2 * n_voters + start, pairs)
+        store(norms, start, multiply(from_integers(squares), broadcast(unit)))
+    return unit
+
+
+@step
+def _distances(points: Floats, norms: Floats, tile: Floats, unit: Any, squares: Floats) -> None:
+    """Squared distances from each voter to the queries of ``tile``, whose last line holds their norms."""
+    optimize_for_size()
+    n_pairs, twice = len(points), broadcast(2 * unit)
+    own = load(tile, n_pairs * _TILE), load(tile, n_pairs * _TILE + WIDTH)
+    for voter in range(0, len(norms), _VOTERS_AT_ONCE):
+        v = np.uintp(voter)
+        a = b = c = d = broadcast(0.0), broadcast(0.0)
+        for pair in range(n_pairs):
+            queries = load(tile, pair * _TILE), load(tile, pair * _TILE + WIDTH)
+            a = _add_products(a, queries, points[pair, v])
+            b = _add_products(b, queries, points[pair, v + np.uintp(1)])
+            c = _add_products(c, queries, points[pair, v + np.uintp(2)])
+            d = _add_products(d, queries, points[pair, v + np.uintp(3)])
+        _put(squares, voter, own, norms[v], twice, a)
+        _put(squares, voter + 1, own, norms[v + np.uintp(1)], twice, b)
+        _put(squares, voter + 2, own, norms[v + np.uintp(2)], twice, c)
+        _put(squares, voter + 3, own, norms[v + np.uintp(3)], twice, d)
+
+
+@step(forceinline=True)
+def _add_products(sums: tuple, queries: tuple, pair: Any) -> tuple:
+    pairs = broadcast(pair)
+    return add_pair_products(sums[0], queries[0], pairs), add_pair_products(sums[1], queries[1], pairs)
+
+
+@step(forceinline=True)
+def _put(squares: Floats, voter: int, own: tuple, norm: Any, twice: Any, products: tuple) -> None:
+    left = subtract_product(add(own[0], broadcast(norm)), twice, from_integers(products[0]))
+    right = subtract_product(add(own[1], broadcast(norm)), twice, from_integers(products[1]))
+    store(squares, voter * _TILE, left)
+    store(squares, voter * _TILE + WIDTH, right)
+
+
+@step
+def _tally(slots: Ints, amounts: Floats, squares: Floats, limits: Floats, sums: Floats) -> None:
+    """Sum the weighted votes for each output, and in the last line of ``sums`` the weights."""
+    optimize_for_size()
+    for at in range(0, sums.size, WIDTH):
+        store(sums, at, broadcast(0.0))
+    edges, scales = (load(limits, 0), load(limits, WIDTH)), (load(limits, _TILE), load(limits, _TILE + WIDTH))
+    lefts = rights = broadcast(0.0)
+    for voter in range(len(slots)):
+        left = _weight(load(squares, voter * _TILE), edges[0], scales[0])
+        right = _weight(load(squares, voter * _TILE + WIDTH), edges[1], scales[1])
+        lefts, rights = add(lefts, left), add(rights, right)
+        for amount in range(amounts.shape[1]):
+            at, factor = (slots[voter] + amount) * _TILE, broadcast(amounts[voter, amount])
+            store(sums, at, add_product(load(sums, at), left, factor))
+            store(sums, at + WIDTH, add_product(load(sums, at + WIDTH), right, factor))
+    store(sums, sums.size - _TILE, lefts)
+    store(sums, sums.size - WIDTH, rights)
+
+
+@step(forceinline=True)
+def _weight(square: Any, edge: Any, scale: Any) -> Any:
+    weight = multiply(subtract(edge, minimum(edge, square)), scale)
+    weight = multiply(weight, weight)
+    weight = multiply(weight, weight)
+    return multiply(weight, weight)

@@ -250,8 +250,8 @@ def _sum_leaves(nodes: Ints, packed: Ints, sums: Ints) -> None:
     whole = len(nodes) - len(nodes) % _COPIES
     for start in range(0, whole, _COPIES):
         for copy in range(_COPIES):
-            row = np.uint64(start + copy)
-            sums[copy, nodes[row]] += packed[row]
+            at = np.uint64(start + copy)
+            sums[copy, nodes[at]] += packed[at]
     for row in range(whole, len(nodes)):
         sums[0, nodes[row]] += packed[row]
     for copy in range(1, _COPIES):

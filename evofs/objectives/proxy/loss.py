@@ -13,7 +13,8 @@ from evofs.data.linear_view import linear_view
 from evofs.data.target_codes import target_scores
 from evofs.kernels.filters import list_columns
 from evofs.kernels.proxy_linear import ROWS_AT_ONCE, Linear, linear_losses
-from evofs.kernels.proxy_vote import VOTERS_AT_ONCE, Vote, vote_losses
+from evofs.kernels.proxy_vote import Vote, vote_losses
+from evofs.kernels.simd import WIDTH
 from evofs.objectives.context import Context
 from evofs.objectives.proxy import regularization
 from evofs.runtime.threads import spread
@@ -137,7 +138,7 @@ class Proxy:
             slots = np.zeros(len(rows), int)
         return Vote(
             # With its class mean shrunk, a row would lie away from its own class, which misleads a vote.
-            table=_padded(data.standardized[rows].T, VOTERS_AT_ONCE),
+            table=_padded(data.standardized[rows].T, WIDTH),
             n_real=len(rows),
             slots=slots.astype(np.int64),
             amounts=_single(amounts),

@@ -1,5 +1,6 @@
 """The proxy for tables that suit trees: the cross-validated loss of a small boosted model."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from evofs.models.boosting import FULL, QUICK, Forest, tree_targets
 from evofs.objectives.context import Context
 from evofs.runtime.threads import spread
 
+#: A fold's loss is kept as the sums over this many stretches of its test rows, for a paired test.
+_BLOCKS = 32
+
 
 class _Fold(NamedTuple):
     """``bins`` has the training rows in random order, then the test rows."""
@@ -22,6 +26,7 @@ class _Fold(NamedTuple):
     weights: Floats
     test_targets: Floats
     test_weights: Floats
+    test_blocks: Ints
 
 
 class TreeProxy:
@@ -45,20 +50,45 @@ class TreeProxy:
         for train, test in folds:
             train = rng.permutation(train)
             bins = bin_columns(data, train).take(np.concatenate([train, test]), axis=1)
-            sides = (part for rows in (train, test) for part in (targets.take(rows, axis=1), weights[rows]))
-            self._folds.append(_Fold(bins, *sides))
+            self._folds.append(
+                _Fold(
+                    bins,
+                    targets.take(train, axis=1),
+                    weights[train],
+                    targets.take(test, axis=1),
+                    weights[test],
+                    np.arange(len(test)) * _BLOCKS // len(test),
+                )
+            )
         constant = [fold._replace(bins=np.zeros_like(fold.bins[:1])) for fold in self._folds]
-        self._null_loss = max(sum(self._loss(fold, np.zeros(1, int)) for fold in constant), 1e-12)
-        self._known: dict[bytes, list[float]] = {}
+        self._null_loss = max(
+            sum(self._fold_losses(fold, np.zeros(1, int)).sum() for fold in constant), 1e-12
+        )
+        self._known: dict[bytes, list[Floats]] = {}
+        self._rivals: dict[int, Floats] = {}
 
     def __call__(self, masks: Bools) -> Floats:
-        return np.maximum(self._totals(masks, len(self._folds)) / self._null_loss, 1e-9)
+        return np.maximum(self._for_each(self._raced_total, masks) / self._null_loss, 1e-9)
 
-    def race(self, masks: Bools) -> int:
+    def race_against(self, masks: Bools) -> None:
+        """From now on, give up on a subset once it is clearly worse than one of these that is no larger.
+
+        Its value is then extrapolated from the folds so far, and is above its rival's. The rivals are fixed
+        here, so that no value depends on what else is scored.
+        """
+        masks = masks[np.argsort(masks.sum(axis=1), kind="stable")]
+        first = self._totals(masks, 1)
+        leaders = masks[first == np.minimum.accumulate(first)]
+        self._totals(leaders, len(self._folds))
+        self._rivals = {int(mask.sum()): self._losses(mask, len(self._folds)) for mask in leaders}
+
+    def best_by_halving(self, masks: Bools) -> int:
         """The row of the best subset, or of a near one: after each fold, only the best third goes on."""
         rows = np.arange(len(masks))
         for n_folds in range(1, len(self._folds) + 1):
-            rows = rows[np.argsort(self._totals(masks[rows], n_folds), kind="stable")[: -(-len(rows) // 3)]]
+            if len(rows) > 1:
+                order = np.argsort(self._totals(masks[rows], n_folds), kind="stable")
+                rows = rows[order[: -(-len(rows) // 3)]]
         return int(rows[0])
 
     def gains(self, mask: Bools) -> Floats:
@@ -67,29 +97,41 @@ class TreeProxy:
         gains[mask] = sum(self._fit(fold, np.flatnonzero(mask)).gains for fold in self._folds)
         return gains
 
+    def _for_each(self, function: Callable[[Bools], float], masks: Bools) -> Floats:
+        return spread(lambda part: np.array([function(mask) for mask in part]), masks, self._n_jobs)
+
     def _totals(self, masks: Bools, n_folds: int) -> Floats:
-        """Each subset's loss, summed over the first folds."""
+        return self._for_each(lambda mask: self._losses(mask, n_folds).sum(), masks)
 
-        def total(mask: Bools) -> float:
-            columns = np.flatnonzero(mask)
-            known = self._known.get(key := columns.tobytes(), [])
-            self._known[key] = known + [
-                self._loss(fold, columns) for fold in self._folds[len(known) : n_folds]
-            ]
-            return sum(self._known[key][:n_folds])
+    def _raced_total(self, mask: Bools) -> float:
+        """Racing (Maron and Moore 1994), by a paired test after each fold."""
+        size = np.count_nonzero(mask)
+        if smaller := [other for other in self._rivals if other <= size]:
+            rival = self._rivals[max(smaller)]
+            for n_folds in range(1, len(self._folds)):
+                excess = self._losses(mask, n_folds) - rival[:n_folds]
+                if excess.sum() > constants.RACING_ERRORS * excess.std() * np.sqrt(excess.size):
+                    return float(rival.sum() + excess.sum() * len(self._folds) / n_folds)
+        return float(self._losses(mask, len(self._folds)).sum())
 
-        return spread(lambda part: np.array([total(mask) for mask in part]), masks, self._n_jobs)
+    def _losses(self, mask: Bools, n_folds: int) -> Floats:
+        """The subset's losses on the first folds, (n_folds, _BLOCKS)."""
+        columns = np.flatnonzero(mask)
+        known = self._known.get(key := columns.tobytes(), [])
+        known = known + [self._fold_losses(fold, columns) for fold in self._folds[len(known) : n_folds]]
+        self._known[key] = known
+        return np.array(known[:n_folds])
 
     def _fit(self, fold: _Fold, columns: Ints) -> Forest:
         return self._boosting.fit(fold.bins[columns], fold.targets, fold.weights, self._logistic)
 
-    def _loss(self, fold: _Fold, columns: Ints) -> float:
+    def _fold_losses(self, fold: _Fold, columns: Ints) -> Floats:
         margins, truth = self._fit(fold, columns).margins[:, len(fold.weights) :], fold.test_targets
         if self._logistic:
             losses = np.log1p(np.exp(margins.clip(max=80))) - truth * margins
         else:
             losses = (margins - truth) ** 2
-        return float(np.sum(losses * fold.test_weights, dtype=float))
+        return np.bincount(fold.test_blocks, losses.sum(axis=0) * fold.test_weights, _BLOCKS).astype(float)
 
 
 def _n_rows(data: Dataset, full: bool) -> int:

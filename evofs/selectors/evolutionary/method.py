@@ -79,6 +79,8 @@ class _Search:
         self.on_proxy = not PROXIES.isdisjoint(method.objectives)
         self.on_trees = self.on_proxy and scorer.family == "trees"
         self.price = "size" if encoding.costs is None else "cost"
+        # A subset that a smaller one beats is off the front only if there is no third objective.
+        self.racing = self.on_trees and set(method.objectives) - PROXIES == {"size"}
         self.all_bits = encoding
         self._restrict_to(encoding)
 
@@ -127,7 +129,10 @@ class _Search:
         """Run the main search, and rank its front."""
         run, space, evaluators = self.run, self.space, list(self.evaluators.values())
         if space.seeds is not None:  # At least half of the budget is for breeding.
-            space = replace(space, seeds=space.seeds[: -(-self.budget // 2)])
+            seeds = space.seeds[: -(-self.budget // 2)]
+            space = replace(space, seeds=seeds)
+            if self.racing:
+                self._proxy().race_against(self.encoding.decode(seeds))
         population = self.method.population_size
         if (self.slow or self.on_trees) and space.prior is not None:
             # A small budget buys more as many short generations than as one long one.
@@ -225,10 +230,10 @@ class _Search:
     def _rescored(self, result: SearchResult) -> SearchResult:
         """The tree search's finalists, with the proxy's values from a larger model on fresh folds."""
         is_proxy = [name in PROXIES for name in self.evaluators]
-        genomes, full = (
-            finalists(result, is_proxy.index(True), self.encoding, self.prior),
-            TreeProxy(self.context, full=True),
-        )
+        genomes = finalists(result, is_proxy.index(True), self.encoding, self.prior)
+        full = TreeProxy(self.context, full=True)
+        if self.racing:
+            full.race_against(self.encoding.decode(genomes))
         objectives = (full if name in PROXIES else evaluator for name, evaluator in self.evaluators.items())
         return replace(result, genomes=pack(genomes), scores=self._values_of(*objectives)(genomes))
 

@@ -123,7 +123,7 @@ def _forward_selection(proxy: TreeProxy, encoding: Encoding, order: Ints, run: R
         genomes = _genome(encoding, order[:step]) | _singles(
             encoding, order[step : constants.FORWARD_CANDIDATES]
         )
-        best = step + proxy.race(encoding.decode(genomes))
+        best = step + proxy.best_by_halving(encoding.decode(genomes))
         order[step : best + 1] = np.roll(order[step : best + 1], 1)
     return order
 
