@@ -76,10 +76,14 @@ FINALISTS = 3
 
 # The search
 
-#: The ridge of the linear rankings, over the risk, and what recursive elimination adds to it.
-RANKING_RIDGE, ELIMINATION_RIDGE = {"classification": 10, "regression": 2}, 0.1
-#: The heavy ridges of recursive elimination and of forward selection, which favour columns strong alone.
-HEAVY_ELIMINATION_RIDGE, HEAVY_FORWARD_RIDGES = 5, (1, 10)
+#: The ridge of the linear rankings is the first plus the second times the risk.
+LEAST_RANKING_RIDGE, RANKING_RIDGE = 0.002, {"classification": 10, "regression": 2}
+#: What forward selection adds to that ridge in its three runs. A heavy ridge favours columns strong alone.
+FORWARD_RIDGES = 0, 1, 10
+#: What recursive elimination adds to it in its first run, and its whole ridge in the second.
+ELIMINATION_RIDGE, HEAVY_ELIMINATION_RIDGE = 0.1, 5
+#: The share of the columns that a step of elimination keeps.
+SURVIVING = 0.8
 #: A place in a ranking adds 1 / (place + this) to a column's prior.
 RANK_OFFSET = 10
 #: The most columns that a search for predictive subsets considers.

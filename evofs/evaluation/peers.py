@@ -15,7 +15,7 @@ from evofs.data.limits import check_dense_size
 from evofs.data.screening import usable_columns
 from evofs.models.boosting import FULL, tree_targets
 from evofs.stats.correlation import relevance, table_relevance
-from evofs.stats.rankings import correlations, least_redundant
+from evofs.stats.rankings import Correlations, least_redundant
 
 #: The share of the remaining columns that one step of recursive elimination keeps.
 _SURVIVING = 0.85
@@ -32,7 +32,7 @@ def f_test(data: Dataset, size: int, seed: int) -> Ints:
 
 def mrmr(data: Dataset, size: int, seed: int) -> Ints:
     z = data.standardized
-    return least_redundant(correlations(z), relevance(z, data.target, data.n_classes), size)
+    return least_redundant(Correlations.of(z), relevance(z, data.target, data.n_classes), size)
 
 
 def rfe(data: Dataset, size: int, seed: int) -> Ints:

@@ -3,63 +3,52 @@
 All take z-scores (n_rows, n_columns) and the target as centred columns (n_rows, n).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import chdtri
 
+from evofs import constants
 from evofs.arrays import Floats, Ints
+from evofs.kernels.forward import select_forward
 
 #: Up to this many columns, the matrix of their covariances is stored.
 _GRAM_COLUMNS = 1500
 #: The most rows, and directions of the target, on which products of columns are tested.
 _PAIR_ROWS, _PAIR_TARGETS = 4000, 3
-#: The share of the columns that a step of elimination keeps.
-_SURVIVING = 0.8
 
 
-def correlations(z: Floats) -> Callable[[int], Floats]:
-    """A function that gives one column's covariances with all, from a stored matrix if that is small."""
-    if z.shape[1] <= _GRAM_COLUMNS:
-        return (z.T @ z / len(z)).__getitem__
-    return lambda column: z[:, column] @ z / len(z)
+class Correlations(NamedTuple):
+    """Z-scores, and the matrix of their covariances if that is small. Both are float32."""
+
+    z: Floats
+    gram: Floats
+
+    @classmethod
+    def of(cls, z: Floats) -> "Correlations":
+        z = np.ascontiguousarray(z, np.float32)
+        return cls(z, z.T @ z / len(z) if z.shape[1] <= _GRAM_COLUMNS else np.zeros((0, 0), np.float32))
+
+    def with_all(self, column: int) -> Floats:
+        return self.gram[column] if len(self.gram) else self.z[:, column] @ self.z / len(self.z)
 
 
 def forward(
-    with_all: Callable[[int], Floats], sides: Floats, ridge: float, steps: int, given: Sequence[int] = ()
-) -> Ints:
+    correlations: Correlations, sides: Floats, ridge: float, steps: int, given: Sequence[int] = ()
+) -> tuple[Ints, Floats]:
     """Forward selection by ridge regression, after the ``given`` columns; the rest by their last gain.
 
-    ``sides`` (n_columns, n) are the covariances with the target.
+    ``sides`` (n_columns, n) are the covariances with the target. Returns the order, and the variance that
+    each step explains.
     """
-    return forward_steps(with_all, sides, ridge, steps, given)[0]
-
-
-def forward_steps(
-    with_all: Callable[[int], Floats], sides: Floats, ridge: float, steps: int, given: Sequence[int] = ()
-) -> tuple[Ints, Floats]:
-    """The order of ``forward``, and the variance that each step explains.
-
-    A step is one of a Cholesky factorisation, which leaves every column's unexplained variance and
-    covariances.
-    """
-    sides, width = np.array(sides.T, order="C"), len(sides)
-    steps = min(steps + len(given), width)
-    variances, factor = np.full(width, 1.0 + ridge), np.zeros((steps, width), np.float32)
-    gains: Floats = np.zeros(width)
-    order, explained = np.zeros(steps, int), np.zeros(steps)
-    for step in range(steps):
-        floored = np.maximum(variances, 1e-6)
-        gains = np.einsum("ij,ij->j", sides, sides) / floored
-        gains[order[:step]] = -1
-        best = order[step] = given[step] if step < len(given) else gains.argmax()
-        explained[step], pivot = gains[best], np.sqrt(floored[best])
-        factor[step] = (with_all(best) - factor[:step, best] @ factor[:step]) / pivot
-        sides -= (sides[:, best, None] / pivot) * factor[step].astype(float)
-        variances -= factor[step] ** 2
+    order = np.full(min(steps + len(given), len(sides)), -1)
+    order[: len(given)] = given
+    explained, gains = np.zeros(len(order)), np.zeros(len(sides))
+    select_forward(*correlations, np.array(sides.T, float, order="C"), float(ridge), order, explained, gains)
     gains[order] = -2
-    return np.concatenate([order, np.argsort(-gains, kind="stable")[: width - steps]]), explained
+    return np.concatenate([order, np.argsort(-gains, kind="stable")[: len(sides) - len(order)]]), explained
 
 
 def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
@@ -71,26 +60,26 @@ def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     while dual is not None and left > n_rows:
         weights = (z.T @ _solve(dual, target, ridge * n_rows))[order[:left]]
         order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
-        dropped = z[:, order[int(_SURVIVING * left) : left]]
-        dual, left = dual - dropped @ dropped.T, int(_SURVIVING * left)
+        dropped = z[:, order[int(constants.SURVIVING * left) : left]]
+        dual, left = dual - dropped @ dropped.T, int(constants.SURVIVING * left)
     part = z[:, order[:left]]
     gram, sides, places = part.T @ part, part.T @ target, np.arange(left)
     while left > 1:
         live = places[:left]
         weights = _solve(gram.take(live, axis=0).take(live, axis=1), sides[live], ridge * n_rows)
         places[:left] = live[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
-        left = int(_SURVIVING * left)
+        left = int(constants.SURVIVING * left)
     order[: len(places)] = order[places]
     return order
 
 
-def least_redundant(with_all: Callable[[int], Floats], relevance: Floats, steps: int) -> Ints:
+def least_redundant(correlations: Correlations, relevance: Floats, steps: int) -> Ints:
     """mRMR: the F-score over the mean correlation with the columns so far (Ding and Peng 2005)."""
     scores = relevance**2 / (1 + 1e-6 - relevance**2)
     order, redundancy = [], np.full(len(scores), 1e-3)
     for _ in range(min(steps, len(scores))):
         order.append(int(np.argmax(scores / redundancy)))
-        redundancy += np.abs(with_all(order[-1]))
+        redundancy += np.abs(correlations.with_all(order[-1]))
         scores[order[-1]] = -1
     return np.concatenate(
         [order, np.argsort(-scores / redundancy, kind="stable")[: len(scores) - len(order)]]

@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from evofs import constants
-from evofs.arrays import Floats, Ints
+from evofs.arrays import Floats, Ints, Table
+from evofs.data.columns import average_ranks
 from evofs.data.dataset import Dataset
 from evofs.data.folds import make_folds
 from evofs.errors import InputError
-from evofs.models.families import MODEL_NAMES, Family, default_model, is_large_and_sparse, model_table
+from evofs.models.families import Family, default_model, is_large_and_sparse, model_table
 from evofs.models.input_adapter import last_step
 
 #: The trial sees at most this many rows and cells.
@@ -39,7 +39,7 @@ def choose_family(data: Dataset, seed: int) -> Family:
         return "kernel"
     if not (losses := trial_losses(data, seed)):
         return "kernel"
-    linear, kernel, trees = (losses.get(family, np.inf) for family in MODEL_NAMES)
+    linear, kernel, trees = losses["linear"], losses["kernel"], losses.get("trees", np.inf)
     if _is_tall(data):
         use_trees = not (linear <= constants.LINEAR_WIN * trees or _wins_clearly(kernel, trees))
     else:
@@ -69,14 +69,17 @@ def trial_losses(data: Dataset, seed: int) -> dict[Family, float]:
     except InputError:
         return {}
     folds = folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), enough)]
-    return {family: float(np.mean([_loss(family, data, *fold) for fold in folds])) for family in families}
+    losses: dict[Family, list[float]] = {family: [] for family in families}
+    for train, test in folds:
+        numbers = model_table("kernel", data, train)  # The linear family sees the same.
+        for family in families:
+            table = model_table(family, data, train) if family == "trees" else numbers
+            losses[family].append(_loss(family, table, data, train, test))
+    return {family: float(np.mean(values)) for family, values in losses.items()}
 
 
-def _loss(family: Family, data: Dataset, train: Ints, test: Ints) -> float:
-    table, weights = (
-        model_table(family, data, train),
-        np.ones(data.n_rows) if data.weights is None else data.weights,
-    )
+def _loss(family: Family, table: Table, data: Dataset, train: Ints, test: Ints) -> float:
+    weights = np.ones(data.n_rows) if data.weights is None else data.weights
     model: Any = default_model(family, data.task).fit(table[train], data.target[train], weights[train])
     truth = data.target[test]
     if data.n_classes:
@@ -90,6 +93,6 @@ def _misordered(probabilities: Floats, members: np.ndarray, weights: Floats) -> 
     inside, losses = members.sum(axis=0), []
     for column in np.flatnonzero((inside > 0) & (inside < len(members))):
         values, member = probabilities[:, column], members[:, column]
-        others_below = rankdata(values)[member] - rankdata(values[member])
+        others_below = average_ranks(values)[member] - average_ranks(values[member])
         losses.append(1 - np.average(others_below, weights=weights[member]) / (len(values) - inside[column]))
     return float(np.mean(losses or [0.5])) + 1 / len(members)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import Ridge
 
@@ -12,7 +13,9 @@ def table(n_rows, n_columns):
     return z, standardize(z[:, :4] @ rng.normal(size=(4, 1)) + rng.normal(size=(n_rows, 1)))
 
 
-def test_forward_selection_equals_refitting_at_every_step():
+@pytest.mark.parametrize("stored_columns", [0, 12])
+def test_forward_selection_equals_refitting_at_every_step(stored_columns, monkeypatch):
+    monkeypatch.setattr(rankings, "_GRAM_COLUMNS", stored_columns)
     z, target = table(50, 12)
 
     def explained(columns):
@@ -27,7 +30,7 @@ def test_forward_selection_equals_refitting_at_every_step():
         expected.append(
             max(set(range(12)) - set(expected), key=lambda column: explained([*expected, column]))
         )
-    order = rankings.forward(rankings.correlations(z), z.T @ target / 50, 0.3, 6, np.array([9]))
+    order, _ = rankings.forward(rankings.Correlations.of(z), z.T @ target / 50, 0.3, 6, np.array([9]))
     assert order[:7].tolist() == expected
     assert sorted(order) == list(range(12))
 
@@ -53,7 +56,7 @@ def test_forward_steps_add_up_to_what_the_ridge_regression_explains():
     rng = np.random.default_rng(0)
     z = standardize(rng.normal(size=(50, 12)) + rng.normal(size=(50, 1)))
     sides = z.T @ standardize(z[:, :3].sum(axis=1, keepdims=True) + rng.normal(size=(50, 1))) / 50
-    order, explained = rankings.forward_steps(rankings.correlations(z), sides, 0.3, 5)
+    order, explained = rankings.forward(rankings.Correlations.of(z), sides, 0.3, 5)
     best = order[:5]
     weights = np.linalg.solve(z[:, best].T @ z[:, best] / 50 + 0.3 * np.eye(5), sides[best])
     np.testing.assert_allclose(explained.sum(), np.sum(weights * sides[best]), rtol=1e-5)

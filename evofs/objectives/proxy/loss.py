@@ -91,7 +91,7 @@ class Proxy:
         """The regression under the heavy ridge, and each column's place in its forward selection."""
         z, ridge = _single(self._regularization.z), self._regularization.heavy_ridge
         sides = target_scores(self._data).T @ z / len(z)
-        order = rankings.forward(rankings.correlations(z), sides.T, ridge, constants.MAX_BRED_SIZE)
+        order, _ = rankings.forward(rankings.Correlations.of(z), sides.T, ridge, constants.MAX_BRED_SIZE)
         return _model(z, sides, ridge), np.argsort(order)
 
     @cached_property

@@ -85,10 +85,9 @@ def for_regression(data: Dataset, risk: float, context: Context) -> Regularizati
     further column has a price.
     """
     target, n_rows, whole = target_scores(data), data.n_rows, context.whole or context.data
-    z, steps = data.standardized.astype(np.float32), max(min(constants.MAX_BRED_SIZE, n_rows // 3), 1)
-    explained = rankings.forward_steps(rankings.correlations(z), z.T @ target / n_rows, _LEAST_RIDGE, steps)[
-        1
-    ]
+    correlations = rankings.Correlations.of(data.standardized)
+    steps = max(min(constants.MAX_BRED_SIZE, n_rows // 3), 1)
+    _, explained = rankings.forward(correlations, correlations.z.T @ target / n_rows, _LEAST_RIDGE, steps)
     unexplained = np.maximum(1 - np.cumsum(explained), 1e-9)
     by_chance = np.exp(np.minimum(constants.CHANCE_GAIN * risk * np.arange(1, len(unexplained) + 1), 20))
     noise = min(np.min(unexplained * by_chance), 0.9)

@@ -6,10 +6,10 @@ A budget depends on the settings and the table's shape, and not on the clock, so
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from evofs import constants
 from evofs.models.input_adapter import last_step
+from evofs.models.input_adapter.traits import is_a
 from evofs.search.space import Space
 
 #: Brester et al. (2015): 100 individuals for 1 + 100 generations.
@@ -19,8 +19,11 @@ ENUMERATION = 4100
 #: For a model with no kernel: as a search of its own, and as a refinement of the proxy's front.
 _SLOW, _SLOW_REFINEMENT = 300, 60
 _REFINEMENT = 1000
+#: What a compiled model may score in all, over its subsets: pairs of rows, or rows.
+_NEIGHBOUR_PAIRS, _LOGISTIC_ROWS, _LINEAR_ROWS = 1e10, 1e6, 5e7
 #: A front by cost has more subsets to find than one by size.
 _COST_FACTOR = 2
+#: The budget of the proxy never falls below this.
 _FEWEST = 50
 
 
@@ -29,9 +32,9 @@ def for_model(estimator: Any, n_rows: int, compiled: bool, refining: bool) -> in
         return _SLOW_REFINEMENT if refining else _SLOW
     model = last_step(estimator)
     if hasattr(model, "n_neighbors"):
-        affordable = 1e10 / n_rows**2
+        affordable = _NEIGHBOUR_PAIRS / n_rows**2
     else:
-        affordable = (1e6 if isinstance(model, LogisticRegression) else 5e7) / n_rows
+        affordable = (_LOGISTIC_ROWS if is_a(model, "LogisticRegression") else _LINEAR_ROWS) / n_rows
     return int(np.clip(affordable, _SLOW_REFINEMENT, _REFINEMENT if refining else PAPER))
 
 

@@ -26,10 +26,11 @@ from evofs.selectors.evolutionary import budget
 from evofs.selectors.evolutionary.extension import extension_of
 from evofs.selectors.evolutionary.finalists import finalists
 from evofs.selectors.evolutionary.inner import rank_and_pick
-from evofs.selectors.evolutionary.orders import LinearRankings, tree_orders
+from evofs.selectors.evolutionary.linear_orders import LinearRankings
 from evofs.selectors.evolutionary.prior import Prior
 from evofs.selectors.evolutionary.refinement import refined, shortlist
 from evofs.selectors.evolutionary.start import promising_bits, seeded_space
+from evofs.selectors.evolutionary.tree_orders import tree_orders
 from evofs.validation.scorer import FoldScores, Scorer
 from evofs.validation.selection import Selection
 

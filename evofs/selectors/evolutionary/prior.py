@@ -28,9 +28,8 @@ class Prior:
     @property
     def weights(self) -> Floats:
         """How promising each bit is; positive."""
-        return np.sum(1 / (self.places + constants.RANK_OFFSET), axis=0) + 2 / (
-            self.pairs + constants.RANK_OFFSET
-        )
+        offset = constants.RANK_OFFSET
+        return np.sum(1 / (self.places + offset), axis=0) + 2 / (self.pairs + offset)
 
     def only(self, bits: Ints) -> "Prior":
         return Prior(self.places[:, bits], self.pairs[bits])
@@ -74,3 +73,8 @@ def first_bits(key: Floats, weights: np.ndarray, sizes: np.ndarray) -> Bools:
     needed = np.empty(len(key), weights.dtype)
     needed[order] = np.cumsum(weights[order])
     return needed <= sizes[:, None]
+
+
+def single_bits(bits: Ints, n_bits: int) -> Bools:
+    """A genome for each of these bits alone."""
+    return bits[:, None] == np.arange(n_bits)

@@ -8,7 +8,7 @@ from evofs import constants
 from evofs.arrays import Bools, Ints
 from evofs.search.space import Space
 from evofs.selectors.encoding import Encoding
-from evofs.selectors.evolutionary.prior import Prior, first_bits
+from evofs.selectors.evolutionary.prior import Prior, first_bits, single_bits
 
 #: With costs, this many of the most promising bits are also scored alone.
 _SINGLES = 20
@@ -49,7 +49,7 @@ def _seeds_by_cost(space: Space, prior: Prior, largest: int) -> Bools:
     """The cheapest bit and the promising ones alone, then each ranking's first bits at several budgets."""
     assert space.costs is not None
     alone = np.append(space.costs.argmin(), np.argsort(-prior.weights, kind="stable")[:_SINGLES])
-    seeds = [alone[:, None] == np.arange(space.n_bits)]
+    seeds = [single_bits(alone, space.n_bits)]
     if space.costs.any() and space.max_cost > 0:
         limit = min(space.max_cost, space.costs.sum())
         amounts = np.geomspace(space.costs[space.costs > 0].min(), limit, _SEED_BUDGETS)
