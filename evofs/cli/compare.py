@@ -39,7 +39,7 @@ def _names(context: click.Context, parameter: click.Parameter, texts: tuple[str,
 @click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to select.")
 @options.min_features
 @options.max_loss
-@click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]")
+@options.scoring
 @click.option("--folds", type=click.IntRange(2), default=5, metavar="N", help="Outer folds.  [default: 5]")
 @options.running
 @options.results

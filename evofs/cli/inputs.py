@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evofs.cli.options import together
+from evofs.cli import options
 from evofs.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = ("digits", "breast_cancer", "wine", "iris", "diabetes")
 
-_layout = together(
+_layout = options.together(
     click.option(
         "--labels", type=click.Path(path_type=Path), metavar="FILE", help="A table of labels, joined by id."
     ),
@@ -45,9 +45,9 @@ _layout = together(
 )
 _LAYOUT = ("labels", "transpose", "sheet", "header", "delimiter", "decimal", "encoding", "text", "numbers")
 
-table_file = together(click.argument("data", type=click.Path(path_type=Path)), _layout)
+table_file = options.together(click.argument("data", type=click.Path(path_type=Path)), _layout)
 
-labelled_table = together(
+labelled_table = options.together(
     click.argument("data", required=False, type=click.Path(path_type=Path)),
     click.option(
         "--example", type=click.Choice(EXAMPLES), help="A table bundled with scikit-learn, in place of DATA."
@@ -70,9 +70,7 @@ labelled_table = together(
         is_flag=True,
         help="Split at random, even if rows repeat, share a subject or run in time.",
     ),
-    click.option(
-        "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
-    ),
+    options.ignore,
     click.option(
         "--feature",
         multiple=True,
@@ -97,9 +95,9 @@ class TableFile:
     layout: dict[str, Any]
 
     @classmethod
-    def pop(cls, options: dict[str, Any]) -> "TableFile":
+    def pop(cls, values: dict[str, Any]) -> "TableFile":
         """Take these options out of a command's."""
-        return cls(options.pop("data"), {name: options.pop(name) for name in _LAYOUT})
+        return cls(values.pop("data"), {name: values.pop(name) for name in _LAYOUT})
 
     @property
     def paths(self) -> list[Path]:
@@ -136,9 +134,9 @@ class Inputs:
     task: str
 
     @classmethod
-    def pop(cls, options: dict[str, Any]) -> "Inputs":
+    def pop(cls, values: dict[str, Any]) -> "Inputs":
         """Take these options out of a command's."""
-        return cls(TableFile.pop(options), *(options.pop(field.name) for field in fields(cls)[1:]))
+        return cls(TableFile.pop(values), *(values.pop(field.name) for field in fields(cls)[1:]))
 
     @property
     def data(self) -> Path | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import evofs
-from evofs.cli.options import MODEL_NAMES, max_cost, max_loss, min_features, together
+from evofs.cli import options
 from evofs.errors import InputError
 from evofs.evaluation.methods import METHODS
 
@@ -23,10 +23,10 @@ def _rule(context: click.Context, parameter: click.Parameter, text: str | None) 
     return int(text) if text is not None and text.isdecimal() else text
 
 
-search_options = together(
+search_options = options.together(
     click.option("--max-features", type=click.IntRange(1), metavar="K", help="The most columns to keep."),
-    min_features,
-    max_loss,
+    options.min_features,
+    options.max_loss,
     click.option("--keep", multiple=True, metavar="COL", help="Always select this column; repeat for more."),
     click.option(
         "--feature-group",
@@ -45,11 +45,12 @@ search_options = together(
         metavar="FILE",
         help="A table of columns or feature groups and their costs, to minimise in place of the size.",
     ),
-    max_cost,
+    options.max_cost,
     click.option(
         "--model",
         metavar="NAME",
-        help=f"The model to select for and to score with: {MODEL_NAMES}  [default: kernel-ridge]",
+        help=f"The model to select for and to score with: {options.MODEL_NAMES}  "
+        "[default: chosen from the table]",
     ),
     click.option(
         "--objectives",
@@ -80,7 +81,7 @@ search_options = together(
         metavar="X",
         help="For mic-pcfs and pearson: the least relevance to keep.  [default: auto or 0.45]",
     ),
-    click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]"),
+    options.scoring,
     click.option(
         "--folds",
         type=click.IntRange(0),

@@ -19,9 +19,7 @@ Names = tuple[str, ...]
 @click.option(
     "--target", multiple=True, metavar="COL", help="Score the others against this; repeat for more."
 )
-@click.option(
-    "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
-)
+@options.ignore
 @click.option(
     "--feature", multiple=True, metavar="COL", help="Score this column, though it looks like an identifier."
 )

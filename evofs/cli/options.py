@@ -27,8 +27,10 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to use.  [default: all]")
-
-
+ignore = click.option(
+    "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
+)
+scoring = click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]")
 max_loss = click.option(
     "--max-loss",
     type=float,

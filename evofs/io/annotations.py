@@ -12,13 +12,17 @@ _NAMES = re.compile(
 )
 #: These could name samples, so they count only beside another annotation.
 _POSITIONS = re.compile(r"(?:gene)?[\W_]?(?:start|end|stop|width|pos(?:ition)?)", re.IGNORECASE)
+#: The shares of numbers from which a column is a sample, and up to which it is text.
+_NUMERIC, _TEXTUAL = 0.7, 0.2
 
 
 def find_annotations(columns: Mapping[int, tuple[str, float]], notes: list[str]) -> list[int]:
     """The positions of the annotations. ``columns`` has each one's name and the share of numbers in it."""
-    has_samples = sum(share >= 0.7 for _, share in columns.values()) > 1
+    has_samples = sum(share >= _NUMERIC for _, share in columns.values()) > 1
     found = {
-        p for p, (name, share) in columns.items() if _NAMES.fullmatch(name) or (has_samples and share <= 0.2)
+        p
+        for p, (name, share) in columns.items()
+        if _NAMES.fullmatch(name) or (has_samples and share <= _TEXTUAL)
     }
     if found:
         found |= {p for p, (name, _) in columns.items() if _POSITIONS.fullmatch(name)}

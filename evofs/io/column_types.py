@@ -24,6 +24,12 @@ _LETTERED_CODE = re.compile(r"(?![OoIl][0-9.,]+$)[^\W\d_].*[0-9].*")
 _RANGE = re.compile(r"[0-9]+ ?(?:\+|(?:or )?more|(?:-|–|to) ?[0-9]+)|[<>≤≥]=? ?[0-9]+")
 #: With more different values than this, numbers among words are measurements and not labels.
 _FEW = 10
+#: From these shares of numbers, a column's words are taken for typos. The second is for measurements.
+_MOSTLY_NUMBERS, _SOME_MEASUREMENTS = 0.5, 0.1
+#: Words among numbers are labels if this share of them are codes, or if each fills this share of the rows.
+_MOSTLY_CODES, _RECURRING = 0.8, 0.02
+#: A column is dates if this share of a sample looks so, and then this share of all its values can be read.
+_DATE_SAMPLE, _LOOK_LIKE_DATES, _ARE_DATES = 50, 0.7, 0.9
 #: Up to this many columns are replaced one by one. For more, it is faster to copy the table once.
 _ONE_BY_ONE = 4
 _CODES = "leading zeros or many digits mark codes, read as text. If not, add --numbers COL."
@@ -172,7 +178,8 @@ def _check_words(
         counts[cell] += count if cell in numbers else 0
     share = 1 - sum(counts[word] for word in set(words)) / counts.total()
     measured = len(numbers) - len(words) > _FEW and any(isinstance(n, float) for n in numbers.values())
-    if must_be_numbers or (share >= 0.5 and not column.is_declared_text) or (measured and share >= 0.1):
+    mostly_numbers = share >= _MOSTLY_NUMBERS and not column.is_declared_text
+    if must_be_numbers or mostly_numbers or (measured and share >= _SOME_MEASUREMENTS):
         if must_be_numbers or not _are_labels(words, numbers, counts):
             raise _BadCell(words[0], f"which is not a number, though other cells are. {fixes}")
         if not column.is_declared_text:
@@ -185,12 +192,12 @@ def _check_words(
 def _are_labels(words: list[str], numbers: dict[str, Any], counts: Counter[str]) -> bool:
     """Whether the words among numbers follow a system, as typos do not: 428 and V45, or 1, 2 and 3+."""
     codes = list(filter(_LETTERED_CODE.fullmatch, words))
-    if len(codes) >= 0.8 * len(words) and sum(counts[code] for code in codes) > 1:
+    if len(codes) >= _MOSTLY_CODES * len(words) and sum(counts[code] for code in codes) > 1:
         return True
     values = [number for number in numbers.values() if number is not None]
     if len(values) > 2 * _FEW or not all(isinstance(number, int) for number in values):
         return False
-    usual = max(2, 0.02 * counts.total())
+    usual = max(2, _RECURRING * counts.total())
     return all(_RANGE.fullmatch(word) or counts[word] >= usual for word in words)
 
 
@@ -228,11 +235,11 @@ def _labels(column: _Column) -> pd.Series:
 
 def _dates(column: _Column, present: list[str]) -> pd.Series | None:
     """The column as dates, unless over a tenth of its values are none. Fewer are taken for typos."""
-    sample = present[:: len(present) // 50 + 1]
-    if sum(map(looks_like_date, sample)) < 0.7 * len(sample):
+    sample = present[:: len(present) // _DATE_SAMPLE + 1]
+    if sum(map(looks_like_date, sample)) < _LOOK_LIKE_DATES * len(sample):
         return None
     dates, *others = date_readings(column.cells)
-    if dates.count() < 0.9 * len(present):
+    if dates.count() < _ARE_DATES * len(present):
         return None
     fixes = f"Write dates as 2024-12-31, or add --ignore {column.name!r}."
     if dates.count() < len(present):

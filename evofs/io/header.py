@@ -15,6 +15,8 @@ from evofs.io.reading import listing
 _USUAL_NAMES = {"target", "class", "label", "y", "id", "name", "sample", "type", "group"}
 #: The header is decided from this many columns from each end of a wide table.
 _EDGE = 30
+#: The rows with which the first is compared.
+SAMPLED_ROWS = 60
 
 
 def edge_columns(width: int) -> Ints:
@@ -24,7 +26,7 @@ def edge_columns(width: int) -> Ints:
 def has_header(rows: Grid) -> bool:
     """Whether the first row holds names. If it could as well be data, the user is asked."""
     edges = edge_columns(rows.width)
-    top, sample = rows[:1].text(edges).tolist(), rows[1:].sample(60).text(edges).tolist()
+    top, sample = rows[:1].text(edges).tolist(), rows[1:].sample(SAMPLED_ROWS).text(edges).tolist()
     first, *body = (list(map(str.strip, row)) for row in top + [row for row in sample if row not in top])
     columns = list(zip(*body, strict=True))
     if not any(map(is_number, first)):

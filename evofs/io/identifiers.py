@@ -10,6 +10,12 @@ from evofs.io.reading import Reading
 
 _FRAME = re.compile(r"frame_?(?:time|index)", re.IGNORECASE)
 _FILE_NAME = re.compile(r".+\.(?:wav|flac|mp3|ogg|m4a|mp4|avi|png|jpe?g|tiff?|txt|csv|dcm|cel|nii|gz)", re.I)
+#: A column is nearly unique if more than this share of its values differ, in at least this many rows.
+_NEARLY_UNIQUE, _MIN_ROWS = 0.9, 8
+#: Row numbers that were filtered, or shuffled too, span at most these multiples of the rows that are left.
+_FILTERED_SPAN, _SHUFFLED_SPAN, _MIN_REORDERED_ROWS = 2, 1.3, 20
+#: The values that are tested for being file names.
+_FILE_NAME_SAMPLE = 200
 
 
 def find_identifiers(table: pd.DataFrame) -> dict[str, str]:
@@ -65,9 +71,11 @@ def _text_reason(name: str, column: pd.Series) -> str | None:
     values = column.dropna().astype(str)
     if values.empty:
         return None
-    if ID.fullmatch(name) or name.lower() == "name" or all(map(_FILE_NAME.fullmatch, values.iloc[:200])):
+    are_files = all(map(_FILE_NAME.fullmatch, values.iloc[:_FILE_NAME_SAMPLE]))
+    if ID.fullmatch(name) or name.lower() == "name" or are_files:
         return IDENTIFIER
-    return IDENTIFIER if len(values) > 7 and values.nunique() > 0.9 * len(values) else None
+    is_unique = len(values) >= _MIN_ROWS and values.nunique() > _NEARLY_UNIQUE * len(values)
+    return IDENTIFIER if is_unique else None
 
 
 def _number_reason(name: str, column: pd.Series, is_first: bool) -> str | None:
@@ -79,10 +87,11 @@ def _number_reason(name: str, column: pd.Series, is_first: bool) -> str | None:
     if ID_IF_UNIQUE.fullmatch(name):
         if (steps == 1).all() or name == "Unnamed: 0":
             return ROW_NUMBERS
-        return IDENTIFIER if distinct > 0.9 * len(values) else None
-    if distinct < len(values) or len(values) < 8 or QUANTITY.search(name):
+        return IDENTIFIER if distinct > _NEARLY_UNIQUE * len(values) else None
+    if distinct < len(values) or len(values) < _MIN_ROWS or QUANTITY.search(name):
         return None
     # Rows that were shuffled or filtered keep their old numbers, in the first column.
     span = float(values.max()) - float(values.min()) + 1
-    reordered = is_first and len(values) >= 20 and span <= (2 if (steps > 0).all() else 1.3) * len(values)
+    widest = (_FILTERED_SPAN if (steps > 0).all() else _SHUFFLED_SPAN) * len(values)
+    reordered = is_first and len(values) >= _MIN_REORDERED_ROWS and span <= widest
     return ROW_NUMBERS if (steps == 1).all() or reordered else None

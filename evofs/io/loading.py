@@ -22,6 +22,8 @@ from evofs.io.text_file import first_lines
 #: How a binary file begins, and the module of ``evofs.io.formats`` that reads it.
 _SIGNATURES = {b"PAR1": "parquet", b"MATLAB ": "matlab", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _LIBSVM_ROW = re.compile(r"[-+.,\deE]+(?:[ \t]+qid:\d+)?(?:[ \t]+\d+:[-+.\w]+)++\s*(?:#.*)?")
+#: The lines that show the format of a text file.
+_SAMPLED_LINES = 20
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -129,7 +131,7 @@ def _format(path: Path, layout: Layout) -> str:
             if path.suffix.lower() in COMPRESSIONS:
                 raise InputError("Only text is read compressed. Unpack it first.")
             return name
-    lines = list(map(str.strip, first_lines(path, layout.encoding, "%#", 20).values()))
+    lines = list(map(str.strip, first_lines(path, layout.encoding, "%#", _SAMPLED_LINES).values()))
     if lines and lines[0].lower().startswith(("@relation", "@attribute")):
         return "arff"
     if lines and lines[0].startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html")) and layout.delimiter is None:

@@ -17,6 +17,8 @@ MISSING = frozenset(
 )
 #: A float holds every whole number below this.
 EXACT_INTEGERS = 2**53
+#: A longer cell is no number, and an integer with more digits might not fit in a float.
+_LONGEST, _MOST_DIGITS = 400, 300
 _CURRENCY = r"(?:[$€£¥₹] ?)?"
 
 
@@ -46,13 +48,13 @@ def to_number(cell: str, decimal: str) -> int | float | None:
     if cell.endswith("-") and cell[:1].isdigit() and ("." in cell or "," in cell):
         cell = f"-{cell[:-1]}"  # As accounting programs write amounts. A bare 2- may be a grade.
     bracketed = cell.startswith("(") and cell.endswith(")")
-    match = _GRAMMARS[decimal].fullmatch(cell[1:-1] if bracketed else cell) if len(cell) < 400 else None
+    match = _GRAMMARS[decimal].fullmatch(cell[1:-1] if bracketed else cell) if len(cell) < _LONGEST else None
     if match is None:
         return float(cell) if cell.lower() in ("inf", "+inf", "-inf", "infinity", "-infinity") else None
     sign = "-" if bracketed or match["sign"] not in "+" else ""
     digits = sign + _NOT_DIGITS.sub("", match["whole"] or "0")
     power = int((match["power"] or "0").replace("−", "-")) - 2 * (match["unit"] == "%")
-    if match["part"] is None and match["power"] is None and not power and len(digits) < 300:
+    if match["part"] is None and match["power"] is None and not power and len(digits) < _MOST_DIGITS:
         return int(digits)
     return float(f"{digits}.{match['part'] or 0}e{power}")
 

@@ -19,6 +19,8 @@ from evofs.io.reading import Reading, listing
 
 _USUAL_TARGETS = ("target", "class", "label", "labels", "emotion", "y")
 _USUAL_GROUPS = re.compile(r"(?:speaker|subject|patient|participant|group)(?:[\W_]?id)?", re.IGNORECASE)
+#: With more columns than this, a first column that is the only text holds the labels.
+_WIDE = 10
 _SUPPLY_LABELS = "Supply them with --labels FILE, a table of ids and labels, or name a column with --target."
 
 
@@ -117,8 +119,9 @@ def assign_roles(
     frame = _labelled_rows(frame, targets, notes)
     X = frame.loc[:, frame.columns.isin(used - taken)]
     y = _dense(frame[targets[0]]) if len(targets) == 1 else frame[targets].apply(_dense)
+    unquestioned = find_names(verbatim, names, strict=False)
     for target in targets:
-        if target not in find_names(verbatim, names, strict=False):
+        if target not in unquestioned:
             _check_labels(_dense(frame[target]))
     notes += _candidate_notes(X)
     groups = None if group is None else _dense(frame[group])
@@ -175,7 +178,7 @@ def _guess_target(reading: Reading, excluded: set[str | None], identifiers: set[
     if not reading.joined and "frameTime" in frame and frame[free[-1]].dtype.kind == "f":
         raise InputError(f"The labels are missing: these are openSMILE's features alone. {_SUPPLY_LABELS}")
     text = [name for name in free if dtypes[name].kind == "O" and name not in reading.problems]
-    return free[0] if text == free[:1] and len(free) > 10 else free[-1]
+    return free[0] if text == free[:1] and len(free) > _WIDE else free[-1]
 
 
 def _no_candidates(left_out: dict[str, str]) -> str:

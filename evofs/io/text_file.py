@@ -18,8 +18,8 @@ _BLOCK_BYTES = 1 << 18
 _KEPT_BYTES = 200_000_000
 #: Lines that may turn out to be a header, titles or totals. The table's exact shape is checked later.
 _OTHER_LINES = 10
-#: The first lines of a wide table end after this many bytes.
-_HEAD_BYTES = 1 << 21
+#: The first lines of a wide table end after this many bytes, but the first three get more room.
+_HEAD_BYTES, _TOP_LINES_BYTES = 1 << 21, 20 << 21
 #: The most lines that are passed over for each of the first lines that is asked for.
 _SKIPPED_PER_LINE = 25
 
@@ -41,7 +41,7 @@ def first_lines(path: Path, encoding: str | None, comments: str, count: int) -> 
     for number, line in each_line(path, encoding):
         if line.lstrip()[:1] not in comments:
             lines[number], size = line, size + len(line)
-        is_long = size > _HEAD_BYTES * (1 if len(lines) > 2 else 20)
+        is_long = size > (_HEAD_BYTES if len(lines) > 2 else _TOP_LINES_BYTES)
         # Rows may all look like comments, as when the first column holds colours such as #fff.
         if len(lines) == count or is_long or number > next(iter(lines), number) + _SKIPPED_PER_LINE * count:
             break

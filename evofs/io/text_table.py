@@ -16,7 +16,7 @@ from evofs.io import table_bounds
 from evofs.io.annotations import find_annotations
 from evofs.io.column_types import interpret, unquote, with_columns
 from evofs.io.grid import Grid
-from evofs.io.header import edge_columns, has_header, numbered, unique_names
+from evofs.io.header import SAMPLED_ROWS, edge_columns, has_header, numbered, unique_names
 from evofs.io.numerals import MISSING, decimal_mark, is_number
 from evofs.io.plain_numbers import Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
@@ -123,7 +123,9 @@ def _header_and_body(rows: Grid, layout: Layout, notes: list[str]) -> tuple[Grid
 def _annotations(rows: Grid, notes: list[str]) -> list[int]:
     edges = edge_columns(rows.width)[1:]
     names, columns = rows[:1].columns(edges).to_pylist(), {}
-    for position, name, cells in zip(edges.tolist(), names, rows[1:].sample(60).text(edges).T, strict=True):
+    for position, name, cells in zip(
+        edges.tolist(), names, rows[1:].sample(SAMPLED_ROWS).text(edges).T, strict=True
+    ):
         numbers = [is_number(cell) for cell in map(tidy, cells) if cell not in MISSING]
         columns[position] = tidy(name), sum(numbers) / len(numbers) if numbers else np.nan
     return find_annotations(columns, notes)

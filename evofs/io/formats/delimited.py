@@ -14,10 +14,14 @@ from evofs.io.well_formed import read_well_formed
 
 #: In order of preference: a comma is the likeliest to occur inside a cell.
 _DELIMITERS = "\t;|,"
+#: The lines that show the delimiter and the table's width.
+_SAMPLED_LINES = 40
+#: Spaces delimit if no other character agrees on more than the first share of lines, and they on the second.
+_FEW_LINES, _MOST_LINES = 0.25, 0.8
 
 
 def read(path: Path, layout: Layout) -> Reading:
-    numbered = first_lines(path, layout.encoding, "#", 40)
+    numbered = first_lines(path, layout.encoding, "#", _SAMPLED_LINES)
     head = list(numbered.values())
     delimiter = layout.delimiter or _find_delimiter(head)
     width = mode([_count(line.removesuffix(delimiter), delimiter) + 1 for line in reversed(head)] or [1])
@@ -46,6 +50,6 @@ def _find_delimiter(lines: list[str]) -> str:
         return max((n + min(counts[count - 1], 1) for count, n in counts.items()), default=0)
 
     best = max(_DELIMITERS, key=agreeing)
-    if agreeing(best) <= len(lines) / 4 and agreeing(" ") > 0.8 * len(lines):
+    if agreeing(best) <= _FEW_LINES * len(lines) and agreeing(" ") > _MOST_LINES * len(lines):
         return " "
     return best if agreeing(best) else ","
