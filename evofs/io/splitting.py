@@ -13,7 +13,7 @@ from evofs.io.grid import TEXT, Grid, cell_bytes
 
 #: Arrow is fastest on blocks that fit in the processor's cache.
 _BLOCK_BYTES = 1 << 20
-LARGEST_BLOCK = 1 << 30
+_LARGEST_BLOCK = 1 << 30
 _NO_BREAK = "\xa0".encode()
 #: What follows the marker in the cell that stands for each kind of line end.
 _LINE_ENDS = {b"\r\n": b"w", b"\r": b"m", b"\n": b""}
@@ -102,7 +102,7 @@ def _read_column(text: bytes, unused: str, has_quotes: bool) -> pa.Array:
     try:
         return read(min(len(text) + 1, _BLOCK_BYTES))
     except pa.ArrowInvalid:  # A cell is longer than a block.
-        return read(LARGEST_BLOCK)
+        return read(_LARGEST_BLOCK)
 
 
 def _without_padding(text: bytes, stops: bytes, is_spaced: bool) -> bytes:

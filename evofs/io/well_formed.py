@@ -19,17 +19,17 @@ from evofs.io.grid import TEXT, cell_bytes
 from evofs.io.numerals import EXACT_INTEGERS, is_number
 from evofs.io.plain_numbers import PLAIN_MISSING, Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
-from evofs.io.splitting import LARGEST_BLOCK, is_simply_quoted, split_text
+from evofs.io.splitting import is_simply_quoted, split_text
 from evofs.io.text_table import TableRows, ends_in_sums, typed_table
 
 #: Arrow's cost for each column pays off with about this many lines, and more lines than columns.
 _MIN_LINES = 400
 #: The lines that are sampled from each end of the file, and from between the ends.
 _END_LINES, _MIDDLE_LINES = 12, 24
-#: Text is scanned and parsed in blocks that fit in the processor's cache.
+#: Text is scanned in blocks that fit in the processor's cache.
 _BLOCK_BYTES = 1 << 18
-#: Arrow pays for each column of each block, so its blocks hold at least about this many lines.
-_BLOCK_LINES = 1500
+#: Arrow pays for each column of each block, so its blocks hold about this many lines, up to a size.
+_BLOCK_LINES, _MOST_BLOCK_BYTES = 4000, 1 << 25
 
 
 class _Irregular(Exception):
@@ -148,7 +148,7 @@ def _parse(
     """All columns, or ``only`` those whose positions are in ``types``. Arrow infers the others' types."""
     names = list(map(str, range(sample.rows.width)))
     declared = {names[position]: kind for position, kind in types.items()}
-    block_size = min(max(len(body) * _BLOCK_LINES // n_rows, _BLOCK_BYTES), LARGEST_BLOCK)
+    block_size = min(max(len(body) * _BLOCK_LINES // n_rows, _BLOCK_BYTES), _MOST_BLOCK_BYTES)
     table = csv.read_csv(
         pa.BufferReader(pa.py_buffer(body)),
         csv.ReadOptions(column_names=names, block_size=block_size),
