@@ -8,14 +8,9 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.search.archive import rank_within
+from evofs.search.history import History
 from evofs.search.packing import count_bits, unpack
 from evofs.search.space import Space
-
-#: The hypervolume's reference point, on objectives scaled to 0..1. Beyond 1, so that extremes count.
-REFERENCE = 1.1
-
-#: Exact hypervolume takes time exponential in the objectives, so with more of them it is estimated.
-MAX_EXACT_OBJECTIVES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,23 +58,8 @@ class SearchResult:
         return unpack(self.genomes[rows], self.space.n_bits), self.scores[rows]
 
     @cached_property
-    def history(self) -> list[dict[str, float]]:
-        """``generations``, each with the hypervolume of everything scored up to its end.
-
-        Objectives are scaled by the range of the values that were ever on the front, so the figure lies
-        in 0..1 and never falls. It shows one run's progress, and does not compare runs.
-        """
-        ends = self._succeeded.searchsorted([entry["evaluations"] for entry in self.generations])
-        fronts, front = [], self.scores[:0]
-        for batch in np.split(self.scores[self._succeeded], ends)[:-1]:
-            front = np.concatenate([front, batch])
-            front = front[moocore.is_nondominated(front)] if len(front) else front
-            fronts.append(front)
-        return [
-            {"generation": entry["generation"], "evaluations": entry["evaluations"], "hypervolume": volume}
-            | entry
-            for entry, volume in zip(self.generations, _hypervolumes(fronts), strict=True)
-        ]
+    def history(self) -> History:
+        return History(self.generations, self.scores)
 
     @cached_property
     def _succeeded(self) -> Ints:
@@ -101,19 +81,3 @@ class SearchResult:
         rows = rows[moocore.is_nondominated(self.scores[rows], keep_weakly=True)]
         rows = rows[np.lexsort((self.scores[rows, 0], self._sizes[rows]))]
         return rows[np.sort(np.unique(self.scores[rows], axis=0, return_index=True)[1])]
-
-
-def _hypervolumes(fronts: list[Floats]) -> list[float]:
-    if not any(map(len, fronts)):
-        return [0.0] * len(fronts)
-    everything = np.concatenate(fronts)
-    low, span = everything.min(axis=0), np.ptp(everything, axis=0)
-    scale = REFERENCE * np.where(span > 0, span, 1.0)
-    return [_hypervolume((front - low) / scale) if len(front) else 0.0 for front in fronts]
-
-
-def _hypervolume(points: Floats) -> float:
-    reference = np.ones(points.shape[1])
-    if points.shape[1] <= MAX_EXACT_OBJECTIVES:
-        return float(moocore.hypervolume(points, ref=reference))
-    return float(moocore.hv_approx(points, ref=reference, nsamples=1024, method="DZ2019-HW"))

@@ -6,6 +6,7 @@ import numpy as np
 
 from evofs.arrays import Folds
 from evofs.validation.intervals import Interval, Precision
+from evofs.validation.selection import ALL_COLUMNS
 from evofs.validation.size import SizeChoice
 
 
@@ -17,7 +18,7 @@ class FoldSummary(NamedTuple):
 
     @classmethod
     def of(cls, numbers: list[int], folds: Folds, choice: SizeChoice, precision: Precision) -> "FoldSummary":
-        baselines = np.array([fold.scores[-1] for fold in choice.folds])
+        baselines = np.array([fold.scores[ALL_COLUMNS] for fold in choice.folds])
         rows = [
             {
                 "fold": number,

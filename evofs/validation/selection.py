@@ -1,5 +1,6 @@
 """One selection, and its subsets' scores on rows that it never saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -11,6 +12,9 @@ from evofs.front.pareto import ParetoFront
 from evofs.models.families import Family
 from evofs.runtime.evaluator import RunContext
 from evofs.validation.scorer import Scorer
+
+#: Where a ``FoldResult`` has the fold's own pick and all columns, after the steps of the curve.
+OWN_PICK, ALL_COLUMNS = -2, -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,7 @@ class Selection:
     front: ParetoFront
     usable: Bools
     scorer: Scorer
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: Sequence[dict[str, float]] = ()
     n_evaluations: int = 0
     notes: list[str] = field(default_factory=list)
     extension: ParetoFront | None = None
@@ -95,7 +99,7 @@ def select_and_score(
         return None
     measure = front.measure(by_cost)
     scores[: len(steps)][steps < measure.min()] = np.nan
-    masks[-1] = selection.usable
+    masks[ALL_COLUMNS] = selection.usable
     chance = scorer.chance(data, fold)
     largest = measure.max() if by_cost else min(measure.max(), selection.max_bred_size)
     return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest, scorer.family)

@@ -13,9 +13,7 @@ from evofs.front.curve import Curve, ladder, standard_error
 from evofs.front.pareto import ParetoFront
 from evofs.validation.intervals import Interval, Precision, metric_range
 from evofs.validation.scorer import Scorer
-from evofs.validation.selection import FoldResult, Selection
-
-_OWN, _ALL = -2, -1
+from evofs.validation.selection import ALL_COLUMNS, OWN_PICK, FoldResult, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +98,9 @@ def select_size(
     notes = [f"Some held-out fits failed, and were left out: {errors[0]}"] if errors else []
     on_curve, limits = rule.on_curve, rule.steps
     folds = [
-        fold for fold in folds if np.isfinite(fold.scores[:_OWN] if on_curve else fold.scores[_OWN]).any()
+        fold
+        for fold in folds
+        if np.isfinite(fold.scores[:OWN_PICK] if on_curve else fold.scores[OWN_PICK]).any()
     ]
     if not folds:
         cause = errors[0] if errors else None
@@ -111,44 +111,45 @@ def select_size(
     masks = np.array([fold.masks for fold in folds])
 
     steps = _steps_on_curve(selection, masks, scores, rule)
-    sizes = (
-        np.array([selection.at(limit, True).sum() for limit in limits[steps]], int)
-        if rule.by_cost
-        else limits[steps]
-    )
+    sizes = limits[steps]
+    if rule.by_cost:
+        sizes = np.array([selection.at(budget, by_cost=True).sum() for budget in limits[steps]], int)
     model = " or ".join(name for name, _ in Counter(fold.model for fold in folds).most_common())
-    searched = (
-        limits[limits >= np.median([fold.largest_searched for fold in folds])].min(initial=limits[-1]).item()
+    usual = np.median([fold.largest_searched for fold in folds])
+    searched = limits[limits >= usual].min(initial=limits[-1]).item()
+    curve = Curve(
+        sizes, scores[:, steps], scores[:, ALL_COLUMNS], masks.shape[2], scorer.metric, model, searched
     )
-    curve = Curve(sizes, scores[:, steps], scores[:, _ALL], masks.shape[2], scorer.metric, model, searched)
     curve = replace(curve, budgets=limits[steps] if rule.by_cost else None)
 
     def choose(curve: Curve) -> int:
         if not on_curve or not len(steps):
-            return _OWN
+            return OWN_PICK
         if (position := rule.position(curve)) is not None:
             return int(steps[position])
-        return _ALL if rule.allows(selection.usable) else int(steps[curve.choose("best")])
+        return ALL_COLUMNS if rule.allows(selection.usable) else int(steps[curve.choose("best")])
 
     everyone = np.arange(len(folds))
     chosen = choose(curve)
     # A lone fold has no others to choose for it, so it is scored at its own front's pick.
-    by_others = [choose(curve.folds(everyone != fold)) if len(folds) > 1 else _OWN for fold in everyone]
+    by_others = [choose(curve.folds(everyone != fold)) if len(folds) > 1 else OWN_PICK for fold in everyone]
     heldout = scores[everyone, by_others]
     if len(folds) == 1:
-        chosen = _OWN
+        chosen = OWN_PICK
 
     front = selection.front
-    if chosen == _OWN:
+    if chosen == OWN_PICK:
         recommended = front.pick()
         if rule.max_loss is not None:
             notes.append(
                 "Too few outer folds were scored to apply max_loss, so this is the search's own pick."
             )
     else:
-        recommended = selection.usable if chosen == _ALL else selection.at(limits[chosen], rule.by_cost)
+        recommended = (
+            selection.usable if chosen == ALL_COLUMNS else selection.at(limits[chosen], rule.by_cost)
+        )
         if rule.position(curve) is None:
-            notes.append(rule.shortfall(curve, keeps_all=chosen == _ALL))
+            notes.append(rule.shortfall(curve, keeps_all=chosen == ALL_COLUMNS))
     within = metric_range(scorer.metric, heldout)
     score = precision.interval(heldout, within)
     notes += _chance_notes(heldout, np.array([fold.chance for fold in folds]), score, precision, within)
@@ -163,8 +164,8 @@ def _steps_on_curve(selection: Selection, masks: Bools, scores: Floats, rule: Si
 
     Most budgets buy the same subsets as the one before, and those are left out.
     """
-    changes = np.any(masks[:, 1:_OWN] != masks[:, : _OWN - 1], axis=(0, 2))
-    scored = np.asarray(np.isfinite(scores[:, :_OWN]).all(axis=0))
+    changes = np.any(masks[:, 1:OWN_PICK] != masks[:, : OWN_PICK - 1], axis=(0, 2))
+    scored = np.asarray(np.isfinite(scores[:, :OWN_PICK]).all(axis=0))
     if not rule.by_cost:
         return np.flatnonzero(scored[: max(np.flatnonzero(changes).max(initial=-1) + 1, scored.argmax()) + 1])
     own = np.array([selection.at(budget, by_cost=True) for budget in rule.steps])

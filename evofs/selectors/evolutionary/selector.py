@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from evofs.data.dataset import Dataset
 from evofs.data.linear_view import outlier_notes
@@ -195,6 +196,12 @@ class EvolutionarySelector(Validated):
         self.random_state = random_state
         self.verbose = verbose
 
+    @property
+    def history_(self) -> pd.DataFrame:
+        """A row for each generation of the search on all rows."""
+        check_is_fitted(self, "_history")
+        return pd.DataFrame(list(self._history))
+
     def _select(self, data: Dataset, run: RunContext) -> None:
         scorer = Scorer(self.estimator, check_scoring(self.scoring, data, self.estimator))
         evolution = self._plan(data, scorer)
@@ -211,7 +218,7 @@ class EvolutionarySelector(Validated):
         selection = self._validate(data, run, evolution, scorer, rule, cv=evolution.cv)
         if self.family_ != "trees" and "proxy" in evolution.objectives:
             self.notes_ += outlier_notes(data.take(columns=np.flatnonzero(self.front_.pick())))
-        self.history_ = pd.DataFrame(selection.history)
+        self._history = selection.history
         self.n_evaluations_ = selection.n_evaluations
 
     def _reason_if_useful(self) -> str:
