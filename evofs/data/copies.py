@@ -13,7 +13,13 @@ _PROBE_COLUMNS, _MOST_COLUMNS = 8, 200
 _UNLIKELY = 0.05
 #: Fewer copies than these shares of all rows, and of each class, cannot move a score.
 _OF_ROWS, _OF_A_CLASS, _FEWEST = 0.01, 0.05, 3
-_MOST_ROWS = 5000
+#: A taller table is sampled. To look for copies, the sample has this many times the root of the rows.
+_MOST_ROWS, _SAMPLE_FACTOR = 5000, 40
+#: Copies are this many times what chance gives, and this share of all equal rows. Their targets differ as
+#: many times less often than by chance.
+_OVER_CHANCE, _OF_EQUALS = 5, 0.1
+#: A continuous column has more values than this.
+_FEW_VALUES = 20
 
 
 def equal_rows(data: Dataset) -> Ints:
@@ -22,7 +28,7 @@ def equal_rows(data: Dataset) -> Ints:
     In a tall table, none is looked for unless a sample has some. It is large enough to show a share of 1%.
     """
     if data.n_rows > _MOST_ROWS:
-        sample = data.take(data.sample_rows(int(40 * np.sqrt(data.n_rows)), seed=0))
+        sample = data.take(data.sample_rows(int(_SAMPLE_FACTOR * np.sqrt(data.n_rows)), seed=0))
         if np.array_equal(_firsts(sample), np.arange(sample.n_rows)):
             return np.arange(data.n_rows)
     return _firsts(data)
@@ -50,14 +56,14 @@ def are_copies(data: Dataset, firsts: Ints) -> bool:
     expected, is_continuous = _expected_equals(data, rows, firsts)
     unlikely = expected < _UNLIKELY
     copies = rows[unlikely & repeats[rows]]
-    if len(copies) < max(_FEWEST, 5 * expected[unlikely].sum(), repeats[rows].sum() / 10):
+    if len(copies) < max(_FEWEST, _OVER_CHANCE * expected[unlikely].sum(), _OF_EQUALS * repeats[rows].sum()):
         return False
     # Discrete columns that depend on each other repeat more than expected, but then the targets differ.
     strangers = np.random.default_rng(0).integers(data.n_rows, size=len(copies))
     differing, by_chance = (
         np.mean(data.target[copies] != data.target[o]) for o in (firsts[copies], strangers)
     )
-    return bool(is_continuous or differing <= by_chance / 5)
+    return bool(is_continuous or differing <= by_chance / _OVER_CHANCE)
 
 
 def _matter(data: Dataset, repeats: np.ndarray) -> bool:
@@ -77,4 +83,4 @@ def _expected_equals(data: Dataset, rows: Ints, firsts: Ints) -> tuple[Floats, b
         log_chance += np.log(np.bincount(codes) / len(rows))[codes]
         most_values = max(most_values, len(levels))
     n_distinct = len(np.unique(firsts[rows]))
-    return data.n_rows * np.exp(log_chance), most_values > max(n_distinct / 2, 20)
+    return data.n_rows * np.exp(log_chance), most_values > max(n_distinct / 2, _FEW_VALUES)

@@ -25,6 +25,7 @@ from evofs.data.target import encode_target, infer_task, refuse_survival
 from evofs.errors import InputError
 
 _BLOCK_CELLS = 2_000_000
+#: A label counts if at least this many rows have it, and as many lack it.
 _FEWEST_LABELLED = 5
 _BY_COLUMN = ("columns", "names", "numeric")
 _BY_ROW = ("rows", "y", "target", "groups", "weights", "time")

@@ -17,6 +17,8 @@ from evofs.errors import InputError
 _MANY_GROUPS = 2000
 #: In time order, this share of the rows is only ever trained on, so that the first model has enough to learn.
 _FIRST_TRAINING = 0.4
+#: Groups take turns to be tested if a period's groups hold more than this share of its training rows.
+_LASTING = 1 / 3
 _INNER_FOLDS = 5
 
 
@@ -151,7 +153,7 @@ def _forward(n_folds: int, time: Ints, groups: Ints | None, seed: int | None) ->
     turn = np.random.default_rng(seed or 0).permutation(codes.max() + 1)[codes] % max(len(folds), 2)
     apart: Folds = []
     for number, (train, test) in enumerate(folds):
-        if np.isin(codes[train], codes[test]).mean() > 1 / 3:
+        if np.isin(codes[train], codes[test]).mean() > _LASTING:
             # Groups that last through time take turns to be tested, or few rows would be left to train on.
             test = test[(turn[test] == number) | ~np.isin(codes[test], codes[train])]
         apart.append((train[~np.isin(codes[train], codes[test])], test))

@@ -10,6 +10,10 @@ from evofs.data.dataset import Dataset
 from evofs.data.id_names import ID, ID_IF_UNIQUE, IDENTIFIER, QUANTITY, ROW_NUMBERS
 
 _FEWEST_ROWS, _PROBE_ROWS = 20, 12
+#: An identifier has more distinct values than this share of the rows.
+_DISTINCT = 0.9
+#: A sorted table has at most this many blocks for each class, with at least this many rows in the mean.
+_BLOCKS_A_CLASS, _ROWS_A_BLOCK = 3, 5
 
 
 def identifier_columns(data: Dataset) -> dict[int, str]:
@@ -21,7 +25,7 @@ def identifier_columns(data: Dataset) -> dict[int, str]:
     for column in np.union1d(np.flatnonzero(data.categorical), by_name).tolist():
         values = data.column(column)
         known = values[~np.isnan(values)]
-        if len(known) >= _FEWEST_ROWS and is_whole(known) and len(pd.unique(known)) > 0.9 * len(known):
+        if len(known) >= _FEWEST_ROWS and is_whole(known) and len(pd.unique(known)) > _DISTINCT * len(known):
             found[column] = IDENTIFIER
     if not data.is_sparse and is_sorted_by_class(data, np.arange(data.n_rows)):
         rising = (np.diff(data.compact[:_PROBE_ROWS], axis=0) > 0).all(axis=0)
@@ -54,7 +58,7 @@ def is_whole(values: Floats) -> bool:
 def is_sorted_by_class(data: Dataset, order: Ints) -> bool:
     """Whether in this order each class comes in one block, or in a few, as when sorted files are joined."""
     n_blocks = 1 + np.count_nonzero(np.diff(data.target[order], axis=0)) if data.n_classes else np.inf
-    return bool(n_blocks <= min(3 * data.n_classes, len(order) / 5))
+    return bool(n_blocks <= min(_BLOCKS_A_CLASS * data.n_classes, len(order) / _ROWS_A_BLOCK))
 
 
 def _counts_up(values: Floats) -> bool:

@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -179,24 +178,16 @@ def column_costs(
     listed, index = np.ones(len(names), dtype=object), pd.Index(names)
     is_named = np.zeros(len(names), bool)
     # A column's own cost outranks that of a pattern.
-    for is_name, item in sorted(
-        ((key in index or "*" not in str(key), key) for key in own), key=itemgetter(0)
-    ):
-        if (
-            is_name
-            and isinstance(item, str)
-            and groups
-            and not find_columns([item], index, strict=False).size
-        ):
-            raise unknown(
-                "column or feature group", item, [*names, *(g for g in groups if isinstance(g, str))]
-            )
+    for item in sorted(own, key=lambda key: _is_name(key, index)):
+        is_name = _is_name(item, index)
+        if is_name and isinstance(item, str) and groups and not _find(item, index):
+            known = [*names, *(group for group in groups if isinstance(group, str))]
+            raise unknown("column or feature group", item, known)
         columns = find_columns([item], index)
         listed[columns], is_named[columns] = own[item], is_name
     values = _checked_costs(listed, names)
-    for name, price in zip(
-        prices, _checked_costs(list(prices.values()), np.array(list(prices), object)), strict=True
-    ):
+    amounts = _checked_costs(list(prices.values()), np.array(list(prices), object))
+    for name, price in zip(prices, amounts, strict=True):
         members = groups[name]
         if len(twice := members[is_named[members]]):
             raise InputError(
@@ -206,6 +197,10 @@ def column_costs(
         values[members] = 0
         values[sharing] = price / max(len(sharing), 1)
     return values
+
+
+def _is_name(key: Any, names: pd.Index) -> bool:
+    return key in names or "*" not in str(key)
 
 
 def _checked_costs(costs: Any, names: np.ndarray) -> Floats:

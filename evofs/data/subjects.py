@@ -24,6 +24,9 @@ SUBJECT_NAME = re.compile(
 _SUBJECT_IF_TEXT = re.compile(_OTHERS, re.IGNORECASE)
 
 _FEWEST_SUBJECTS, _MOST_PAIRS = 10, 200
+#: The sample has this many times the root of the rows, and at least this many. Some hundred pairs in it
+#: then share a subject, even if each subject has only two rows.
+_SAMPLE_FACTOR, _LEAST_SAMPLE = 20, 1000
 #: At most this many columns are tried, and rows are compared in at most this many others.
 _MOST_TRIED, _MOST_COMPARED = 24, 48
 #: Near copies lie within this share of the usual squared distance, and this share find their own subject.
@@ -52,8 +55,7 @@ def subject_by_likeness(data: Dataset, firsts: Ints | None) -> int | None:
         return None
     # Exact copies share the value of every column, so they say nothing of any.
     distinct = np.unique(equal_rows(data) if firsts is None else firsts)
-    # Enough rows that some hundred pairs share a subject, even if each has only two rows.
-    n_rows = min(len(distinct), max(1000, int(20 * np.sqrt(data.n_rows))))
+    n_rows = min(len(distinct), max(_LEAST_SAMPLE, int(_SAMPLE_FACTOR * np.sqrt(data.n_rows))))
     rows = np.random.default_rng(0).choice(distinct, n_rows, replace=False)
     fewest = max(_FEWEST_SUBJECTS, 2 * data.n_classes)
     pairs = dict(zip(tried.tolist(), map(_pairs, data.cells(rows, tried).T), strict=True))

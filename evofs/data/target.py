@@ -19,6 +19,8 @@ _FEW_VALUES = 10
 _TREND_ROWS, _TREND_COLUMNS = 2000, 500
 #: In standard deviations of a sum of squares under chance.
 _CLEAR_SIGNAL = 5
+#: Frequencies are those of a quantity from this autocorrelation, and this ratio of the most to the least.
+_SMOOTH, _UNEVEN = 0.5, 5
 
 
 def refuse_survival(y: Any) -> None:
@@ -57,9 +59,8 @@ def infer_task(y: Any, task: str = "auto", estimator: Any = None, X: Table = Non
     given = np.asarray(y)
     if given.ndim == 2 and given.shape[1] > 1:
         return "regression" if _as_indicators(given) is None else "classification"
-    if isinstance(y, pd.Series | pd.DataFrame) and isinstance(
-        pd.DataFrame(y).dtypes.iloc[0], pd.CategoricalDtype
-    ):
+    dtype = y.dtypes.iloc[0] if isinstance(y, pd.DataFrame) and y.shape[1] else getattr(y, "dtype", None)
+    if isinstance(y, pd.Series | pd.DataFrame) and isinstance(dtype, pd.CategoricalDtype):
         return "classification"
     present = given[~np.asarray(pd.isna(given))]
     if infer_dtype(present) not in NUMBERS:
@@ -79,11 +80,8 @@ def _as_indicators(labels: np.ndarray) -> np.ndarray | None:
 
 def _is_ordered(numbers: np.ndarray, X: Table) -> bool:
     """Whether a linear trend in the target explains most of the differences between its values' rows."""
-    if (
-        not isinstance(X, pd.DataFrame | np.ndarray)
-        or len(X) != len(numbers)
-        or len(np.unique(numbers)) <= _FEW_VALUES
-    ):
+    is_dense = isinstance(X, pd.DataFrame | np.ndarray)
+    if not is_dense or len(X) != len(numbers) or len(np.unique(numbers)) <= _FEW_VALUES:
         return False
     rows, step = slice(None, None, 1 + len(X) // _TREND_ROWS), 1 + X.shape[1] // _TREND_COLUMNS
     frame, target = pd.DataFrame(X).iloc[rows, ::step].select_dtypes("number").astype(float), numbers[rows]
@@ -108,8 +106,8 @@ def _looks_like_labels(numbers: np.ndarray) -> bool:
         return False
     # In a large table counts and ages repeat too, but their frequencies rise and fall smoothly.
     steps = np.log(counts) - np.log(counts).mean()
-    smooth = steps[1:] @ steps[:-1] > 0.5 * (steps @ steps)
-    return not (smooth and counts.max() > 5 * counts.min())
+    smooth = steps[1:] @ steps[:-1] > _SMOOTH * (steps @ steps)
+    return not (smooth and counts.max() > _UNEVEN * counts.min())
 
 
 def encode_target(y: Any, task: str) -> tuple[np.ndarray, np.ndarray]:

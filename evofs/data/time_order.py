@@ -25,6 +25,15 @@ _WEAKEST, _CLEAR = 0.1, 4
 _DRIFTING = 0.2
 #: An order that may be no time at all needs this autocorrelation of the target, and this of the columns.
 _STRONG_TARGET, _STRONG_COLUMNS = 0.3, 0.7
+#: A time is missing in at most this share of the rows, and has at least this many values.
+_MOST_MISSING, _FEWEST_TIMES = 0.1, 6
+#: A panel's series have at least this many rows in the mean, and this share of them has a time of its own.
+_SERIES_ROWS, _OWN_TIME = 5, 0.95
+#: At most this many classes are followed, each with at least this many rows.
+_MOST_CLASSES, _CLASS_ROWS = 5, 20
+#: An order sorts a column if the steps up and down differ by more than this share of all steps.
+_SORTED = 0.9
+_PROBE_ROWS, _FEW_VALUES = 50, 20
 
 
 class TimeOrder(NamedTuple):
@@ -48,7 +57,7 @@ def find_time(data: Dataset, features: Ints, counters: list[int], by_position: b
         return None
     found = []
     for column, values, evidence in _orders(data, counters):
-        if np.isnan(values).mean() <= 0.1:
+        if np.isnan(values).mean() <= _MOST_MISSING:
             # Rows without a time come first, where they are never tested.
             ranks = np.unique(np.nan_to_num(values, nan=-np.inf), return_inverse=True)[1]
             if strength := _dependence(data, ranks, features[features != column], evidence):
@@ -56,9 +65,8 @@ def find_time(data: Dataset, features: Ints, counters: list[int], by_position: b
     if found:
         return max(found, key=lambda item: item[:2])[2]
     positions = np.arange(data.n_rows)
-    return (
-        TimeOrder(positions, None) if by_position and _dependence(data, positions, features, "none") else None
-    )
+    is_series = by_position and _dependence(data, positions, features, "none")
+    return TimeOrder(positions, None) if is_series else None
 
 
 def date_columns(data: Dataset) -> Iterator[tuple[int, Floats]]:
@@ -68,7 +76,9 @@ def date_columns(data: Dataset) -> Iterator[tuple[int, Floats]]:
         if (times := as_times(cells)) is not None:
             if times.dtype.kind != "m":
                 yield column, data.column(column)
-        elif len(top := cells.iloc[:50].dropna()) and all(_DATE_TEXT.match(str(cell)) for cell in top):
+        elif len(top := cells.iloc[:_PROBE_ROWS].dropna()) and all(
+            _DATE_TEXT.match(str(cell)) for cell in top
+        ):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", UserWarning)
                 readings = [
@@ -99,7 +109,7 @@ def _dependence(data: Dataset, ranks: Ints, features: Ints, evidence: _Evidence)
     # Equal times are shuffled, since the file may be sorted by class within them.
     shuffled = np.random.default_rng(0).permutation(data.n_rows)
     order = shuffled[np.argsort(ranks[shuffled], kind="stable")]
-    if ranks.max() < 5 or is_sorted_by_class(data, order):
+    if ranks.max() + 1 < _FEWEST_TIMES or is_sorted_by_class(data, order):
         return 0
     pairs = _Neighbours(data, order)
     if len(pairs.rows) < _FEWEST_ROWS:
@@ -114,9 +124,8 @@ def _dependence(data: Dataset, ranks: Ints, features: Ints, evidence: _Evidence)
     if local > pairs.clear:
         return overall
     if overall > pairs.clear:
-        is_stamp = evidence == "date" and abs(np.sign(np.diff(ranks)).sum()) == np.count_nonzero(
-            np.diff(ranks)
-        )
+        steps = np.diff(ranks)
+        is_stamp = evidence == "date" and ((steps >= 0).all() or (steps <= 0).all())
         if is_stamp or pairs.of_columns(features, detrended=False) > _DRIFTING:
             return overall
     return _within_series(data, order, ranks, features) if data.groups is None else 0
@@ -130,9 +139,8 @@ def _within_series(data: Dataset, order: Ints, ranks: Ints, features: Ints) -> f
     columns = features[np.argsort(~data.categorical[features], kind="stable")][:_MOST_COLUMNS]
     for values in data.cells(rows, columns).T:
         series, names = pd.factorize(values, use_na_sentinel=False)
-        if len(names) <= len(rows) / 5 and len(np.unique(ranks[rows] * len(names) + series)) > 0.95 * len(
-            rows
-        ):
+        n_distinct = len(np.unique(ranks[rows] * len(names) + series))
+        if len(names) <= len(rows) / _SERIES_ROWS and n_distinct > _OWN_TIME * len(rows):
             pairs = _Neighbours(data, rows[np.argsort(series, kind="stable")])
             target = pd.DataFrame(pairs.target())
             target -= target.groupby(pd.Series(series, rows)[pairs.rows].to_numpy()).transform("mean")
@@ -164,13 +172,15 @@ class _Neighbours:
         if not self._data.n_classes:
             return average_ranks(target)
         counts = np.bincount(target)
-        common = np.argsort(-counts, kind="stable")[: np.clip(np.sum(counts >= 20), 1, 5)]
+        common = np.argsort(-counts, kind="stable")[
+            : np.clip(np.sum(counts >= _CLASS_ROWS), 1, _MOST_CLASSES)
+        ]
         return (target[:, None] == common).astype(float)
 
     def sorts(self, values: Floats) -> bool:
         """Whether the order is that of one of the columns of ``values``."""
         steps = np.sign(np.subtract(*np.split(values, 2)))
-        return bool((abs(steps.sum(axis=0)) > 0.9 * abs(steps).sum(axis=0)).any())
+        return bool((abs(steps.sum(axis=0)) > _SORTED * abs(steps).sum(axis=0)).any())
 
     def correlation(self, values: Floats, detrended: bool) -> Floats:
         """Each column's correlation between neighbours, if ``detrended`` after a cubic is taken out."""
@@ -183,7 +193,7 @@ class _Neighbours:
     def of_columns(self, features: Ints, detrended: bool) -> float:
         """The median over the columns with many values. Those with few repeat in any sorted table."""
         cells = self._data.cells(self.rows, features[:: 1 + len(features) // _MOST_COLUMNS])
-        varied = np.array([len(pd.unique(values)) > 20 for values in cells.T], bool)
+        varied = np.array([len(pd.unique(values)) > _FEW_VALUES for values in cells.T], bool)
         if varied.sum() < 2:
             return 0
         ranks = average_ranks(np.nan_to_num(cells[:, varied], nan=-np.inf))

@@ -13,6 +13,8 @@ from evofs.search.space import Space
 TRIES = 60
 #: The most edits that bring a genome up to the least size and within the budget.
 REPAIRS = 100
+#: The first length of the table of seen genomes: a power of two, and enough for the paper's budget.
+_SLOTS = 1 << 15
 
 
 class Breeder:
@@ -27,7 +29,7 @@ class Breeder:
         self.rng = np.random.default_rng(seed)
         self._state = self.rng.bit_generator.random_raw(1)
         self._full = pack(np.ones((1, space.n_bits), dtype=bool))
-        self._seen = np.zeros(1 << 15, dtype=np.uint64)
+        self._seen = np.zeros(_SLOTS, dtype=np.uint64)
         self._n_seen = 0
         self._in_order = space.subsets()
 

@@ -63,11 +63,9 @@ class Space:
         return self.min_size > 1 or bool(np.isfinite(self.max_cost))
 
     def too_dear(self, masks: Bools) -> Bools:
-        return (
-            np.zeros(len(masks), bool)
-            if self.costs is None
-            else total_cost(masks, self.costs) > self.max_cost
-        )
+        if self.costs is None:
+            return np.zeros(len(masks), bool)
+        return total_cost(masks, self.costs) > self.max_cost
 
     def holds(self, masks: Bools) -> Bools:
         """Which of the masks belong to the space."""

@@ -135,14 +135,13 @@ class Encoding:
     def space(self) -> Space:
         """The masks over bits that are within the limits."""
         free = self.bits >= 0
+        costs = None if self.costs is None else np.bincount(self.bits[free], self.costs[free]).astype(float)
         return Space(
             self.weights,
             self.max_added,
             allow_empty=self.n_kept > 0 and not self.min_added,
             required_size=self.min_added,
-            costs=None
-            if self.costs is None
-            else np.bincount(self.bits[free], self.costs[free]).astype(float),
+            costs=costs,
             max_cost=self.max_added_cost,
         )
 

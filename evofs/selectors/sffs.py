@@ -24,6 +24,8 @@ from evofs.selectors.encoding import Constraints, Encoding
 
 #: Every step scores each column that is left, so a search to the full width would take very long.
 _AUTO_FEATURES = 20
+#: The shrinkage of the default LDA's covariance.
+_SHRINKAGE = 0.4
 
 
 class SFFSSelector(Selector):
@@ -175,6 +177,6 @@ class SFFSSelector(Selector):
         if estimator is None:
             data = data.with_table(data.standardized)
             estimator = (
-                LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.4) if data.n_classes else Ridge()
+                LinearDiscriminantAnalysis(solver="lsqr", shrinkage=_SHRINKAGE) if data.n_classes else Ridge()
             )
         return Context(data, folds, estimator, scoring, n_jobs=self.n_jobs, seed=seed or 0)

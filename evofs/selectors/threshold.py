@@ -68,9 +68,8 @@ class ThresholdSelector(Selector):
         if (missing := constraints.min_features - len(order)) > 0:
             others = np.setdiff1d(np.flatnonzero(data.candidates), order)
             # Constants and copies come last.
-            extra = others[np.lexsort((-relevance.max(axis=0)[others], ~constraints.usable(data)[others]))][
-                :missing
-            ]
+            best_first = np.lexsort((-relevance.max(axis=0)[others], ~constraints.usable(data)[others]))
+            extra = others[best_first[:missing]]
             order = np.concatenate([order, extra])
             found = [
                 replace(kept, columns=np.concatenate([kept.columns[~np.isin(kept.columns, extra)], extra]))

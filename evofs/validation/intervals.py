@@ -11,6 +11,8 @@ from evofs.arrays import Floats, Folds
 from evofs.data.dataset import Dataset
 
 LEVEL = 0.95
+#: The fewest degrees of freedom of an interval for a share, which has a second bound from its rows.
+_FEWEST_DF = 4
 
 UNBOUNDED = -np.inf, np.inf
 #: The values that scikit-learn's scorers can take, by patterns of their names.
@@ -116,7 +118,7 @@ class Precision:
         is_share = within == (0, 1) and np.isfinite(self.n_rows)
         # Student's t guards against a spread that is small by chance. For a share the bound below does that,
         # and with two or three folds t would leave an interval that says nothing.
-        found = interval(scores, self.test_to_train, within, self.n_folds, fewest_df=4 if is_share else 1)
+        found = interval(scores, self.test_to_train, within, self.n_folds, _FEWEST_DF if is_share else 1)
         if not is_share or np.isnan(found.low):
             return found
         # Wilson (1927). A few small folds may all score alike, or all 1, by chance.
