@@ -1,7 +1,8 @@
-"""Keep Python's garbage collector from slowing the start and the end of a command."""
+"""Keep the garbage collector and idle BLAS threads from slowing the start and the end of a command."""
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,8 @@ def starting() -> Iterator[None]:
 
     The collector pauses meanwhile, and afterwards passes over all that exists, at the exit too.
     """
+    # evofs runs BLAS on one thread, and OpenBLAS's others would only spin while the libraries load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         yield

@@ -23,9 +23,11 @@ def bin_columns(data: Dataset, train: Ints) -> Ints:
         column = dense(data.compact[:, position : position + 1])[:, 0]
         if code is not None and data.categorical[position]:
             column = code(column)
-        missing = np.isnan(column)
-        edges = _edges(column[train][~missing[train]], constants.TREE_BINS - 1)
-        bins[position] = np.where(missing, 0, 1 + edges.searchsorted(column))
+        column = np.ascontiguousarray(column)
+        present = ~np.isnan(column)
+        edges = _edges(column[train][present[train]], constants.TREE_BINS - 1)
+        # Comparing with every edge is several times as fast as a binary search.
+        bins[position] = present + (column > edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
     return bins
 
 

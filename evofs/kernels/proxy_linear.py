@@ -35,8 +35,8 @@ class Linear(NamedTuple):
     table: Floats  # (n_columns, n_rows): centred; for classes, the rows that are scored
     truth: Floats  # (n_classes, n_rows): 1 for the row's class
     shares: Floats  # (n_rows,): each row's share of the loss; 0 for padding
-    residuals: Floats  # (n_columns, n): their products are the covariances
     covariance: Floats  # (n_columns, n_columns), or empty where that would be too large
+    residuals: Floats  # (n_columns, n), in that case: their products are the covariances
     sides: Floats  # (n_outputs, n_columns): right-hand sides; class means, or covariances with the targets
     log_priors: Floats  # (n_classes,)
     shrinkage: float  # The share of the covariance that is replaced by the mean variance.

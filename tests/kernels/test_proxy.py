@@ -5,12 +5,13 @@ from scipy.spatial.distance import cdist
 from evofs.data.dataset import Dataset
 from evofs.objectives.context import Context
 from evofs.objectives.proxy import loss as proxy
+from evofs.stats import rankings
 
 
 def naive_linear(model, columns):
     size = len(columns)
-    residuals, sides = model.residuals[columns].astype(float), model.sides[:, columns].astype(float)
-    covariance = residuals @ residuals.T
+    whole = model.covariance if len(model.covariance) else model.residuals @ model.residuals.T
+    covariance, sides = whole[np.ix_(columns, columns)].astype(float), model.sides[:, columns].astype(float)
     diagonal = model.shrinkage * np.trace(covariance) / size + model.ridge
     system = (1 - model.shrinkage) * covariance + diagonal * np.eye(size)
     weights = np.linalg.solve(system, sides.T).T
@@ -54,7 +55,7 @@ def test_the_kernels_equal_their_twins(n_rows, kind, stored_covariance, monkeypa
         "two numbers": X[:, :2] + rng.normal(size=(n_rows, 2)),
     }[kind]
     if not stored_covariance:
-        monkeypatch.setattr(proxy, "_COVARIANCE_COLUMNS", 0)
+        monkeypatch.setattr(rankings, "_GRAM_COLUMNS", 0)
     groups = rng.integers(4, size=n_rows) if "groups" in kind else None
     objective = proxy.Proxy(Context(Dataset.build(X, y, groups), []))
     masks = rng.random((12, 25)) < np.linspace(0, 1, 12)[:, None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -18,15 +17,20 @@ from evofs.kernels.simd import WIDTH
 from evofs.objectives.context import Context
 from evofs.objectives.proxy import regularization
 from evofs.runtime.threads import spread
-from evofs.stats import rankings
 from evofs.stats.correlation import class_centres
+from evofs.stats.rankings import Correlations, forward
 
 #: Checkpoints file the proxy's values under this number. Raise it whenever they change.
 REVISION = 5
 
-_MOST_CELLS, _SCORED_ROWS, _VOTERS, _QUERIES = 10_000_000, 8000, 1000, 512
-_COVARIANCE_COLUMNS = 1500
+#: The linear model learns from at most this many cells, and is scored on at most this many rows.
+_MOST_CELLS, _SCORED_ROWS = 10_000_000, 8000
+#: The most rows that vote, and that hear the vote.
+_VOTERS, _QUERIES = 1000, 512
+#: Rows in time order get no vote from their own stretch, of this many.
 _STRETCHES = 5
+#: Losses stay above this, as they divide.
+_TINY = 1e-9
 
 
 class Proxy:
@@ -51,48 +55,52 @@ class Proxy:
         return (1 + weight) / (1 / self.quick(masks) + weight / np.minimum(self.vote(masks), useless))
 
     def quick(self, masks: Bools) -> Floats:
-        """The proxy without the vote, which takes most of the time."""
-        price = self._regularization.size_penalty[np.count_nonzero(masks, axis=1)]
-        return price * self.linear(masks) * self._shortfall_factor(masks)
+        """The proxy without the vote, which takes most of the time.
+
+        The linear loss is raised as a subset explains less, under a heavy ridge, than a greedy one of its
+        size. A search can fit a large subset to the quirks of a light model. A heavy ridge has few quirks,
+        and prefers columns that are strong alone and back each other up.
+        """
+        sizes, (heavy, places) = np.count_nonzero(masks, axis=1), self._heavy
+        if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
+            self._greedy[new] = 1 - self._run(linear_losses, places < new[:, None], heavy)[0]
+        light_losses, heavy_losses = self._run(linear_losses, masks, self._linear, heavy)
+        shortfall = (1 - (1 - heavy_losses) / np.maximum(self._greedy[sizes], _TINY)).clip(-0.1, 1)
+        settings = self._regularization
+        return (
+            settings.size_penalty[sizes]
+            * light_losses
+            * np.exp(settings.shortfall_penalty[sizes] * shortfall)
+        )
 
     def linear(self, masks: Bools) -> Floats:
         """The linear model's loss on the rows that it was fitted to."""
-        return self._run(linear_losses, self._linear, masks)
+        return self._run(linear_losses, masks, self._linear)[0]
 
     def vote(self, masks: Bools) -> Floats:
         """The vote's loss. No row hears from itself or from its group."""
-        return self._run(vote_losses, self._vote, masks)
+        return self._run(vote_losses, masks, self._vote)[0]
 
-    def _shortfall_factor(self, masks: Bools) -> Floats:
-        """A factor that grows as a subset explains less, under a heavy ridge, than a greedy one of its size.
+    def _run(self, losses_of: Callable[..., None], masks: Bools, *models: Linear | Vote) -> Floats:
+        """A kernel's losses (n_models, n_masks)."""
 
-        A search can fit a large subset to the quirks of a light model. A heavy ridge has few quirks, and
-        prefers columns that are strong alone and back each other up.
-        """
-        sizes = np.count_nonzero(masks, axis=1)
-        model, places = self._heavy
-        if len(new := np.unique(sizes[np.isnan(self._greedy[sizes])])):
-            self._greedy[new] = 1 - self._run(linear_losses, model, places < new[:, None])
-        shortfall = 1 - (1 - self._run(linear_losses, model, masks)) / np.maximum(self._greedy[sizes], 1e-9)
-        return np.exp(self._regularization.shortfall_penalty[sizes] * shortfall.clip(-0.1, 1))
-
-    def _run(self, losses_of: Callable[..., None], model: Any, masks: Bools) -> Floats:
         def run(rows: Ints) -> Floats:
-            losses = np.empty(len(rows))
-            losses_of(model, *list_columns(masks[rows]), losses)
-            return losses
+            losses, subsets = np.empty((len(models), len(rows))), list_columns(masks[rows])
+            for model, line in zip(models, losses, strict=True):
+                losses_of(model, *subsets, line)
+            return losses.T
 
-        by_size, losses = np.argsort(np.count_nonzero(masks, axis=1)), np.empty(len(masks))
+        by_size, losses = np.argsort(np.count_nonzero(masks, axis=1)), np.empty((len(masks), len(models)))
         losses[by_size] = spread(run, by_size, self._n_jobs)
-        return np.maximum(losses, 1e-9)
+        return np.maximum(losses.T, _TINY)
 
     @cached_property
     def _heavy(self) -> tuple[Linear, Ints]:
         """The regression under the heavy ridge, and each column's place in its forward selection."""
-        z, ridge = _single(self._regularization.z), self._regularization.heavy_ridge
-        sides = target_scores(self._data).T @ z / len(z)
-        order, _ = rankings.forward(rankings.Correlations.of(z), sides.T, ridge, constants.MAX_BRED_SIZE)
-        return _model(z, sides, ridge), np.argsort(order)
+        correlations, ridge = Correlations.of(self._regularization.z), self._regularization.heavy_ridge
+        sides = target_scores(self._data).T @ correlations.z / len(correlations.z)
+        order, _ = forward(correlations, sides.T, ridge, constants.MAX_BRED_SIZE)
+        return _model(correlations, sides, ridge), np.argsort(order)
 
     @cached_property
     def _linear(self) -> Linear:
@@ -102,7 +110,7 @@ class Proxy:
         codes = np.unique(self._data.target, return_inverse=True)[1]
         centres, counts = class_centres(z, codes, codes.max() + 1)
         rows = self._data.sample_rows(_SCORED_ROWS, self._seed)
-        return _model(z - centres[codes], centres, self._regularization.ridge)._replace(
+        return _model(Correlations.of(z - centres[codes]), centres, self._regularization.ridge)._replace(
             table=_padded(z[rows].T, ROWS_AT_ONCE),
             truth=_padded(codes[rows] == np.arange(len(counts))[:, None], ROWS_AT_ONCE),
             shares=_padded(np.full((1, len(rows)), 1 / len(rows)), ROWS_AT_ONCE)[0],
@@ -118,7 +126,7 @@ class Proxy:
         # Near chance, the vote's loss is mostly noise, which would drown the small gains of a weak signal.
         chance = float(np.sum((vote.truth - vote.average) ** 2)) / len(vote.truth)
         useless = chance * (1 - min(2 / np.sqrt(len(vote.truth)), 0.2))
-        return self._regularization.vote_weight * np.sqrt(heard), max(useless, 1e-9)
+        return self._regularization.vote_weight * np.sqrt(heard), max(useless, _TINY)
 
     @cached_property
     def _vote(self) -> Vote:
@@ -160,16 +168,16 @@ def _kinship(data: Dataset, rows: Ints) -> Ints:
     return rows
 
 
-def _model(residuals: Floats, sides: Floats, ridge: float) -> Linear:
-    """A ridge regression on the covariances of ``residuals`` (n_rows, n_columns)."""
-    scaled = _single(residuals.T / np.sqrt(len(residuals)))
+def _model(correlations: Correlations, sides: Floats, ridge: float) -> Linear:
+    """A ridge regression on these covariances."""
+    z, gram = correlations
     no_table, no_vector = _single(np.zeros((0, 0))), _single(np.zeros(0))
     return Linear(
         table=no_table,
         truth=no_table,
         shares=no_vector,
-        residuals=scaled,
-        covariance=scaled @ scaled.T if len(scaled) <= _COVARIANCE_COLUMNS else no_table,
+        residuals=no_table if len(gram) else _single(z.T / np.sqrt(len(z))),
+        covariance=gram,
         sides=_single(sides),
         log_priors=no_vector,
         shrinkage=0.0,
