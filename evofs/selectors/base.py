@@ -26,10 +26,9 @@ from evofs.objectives.scoring import check_estimator
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.stopping import abortable
 from evofs.runtime.threads import check_jobs, serial_blas
-from evofs.selectors.feature_table import NOT_CHOSEN, OVER_BUDGET, Pick
+from evofs.selectors.feature_table import NOT_CHOSEN, OVER_BUDGET, PendingTable
 from evofs.selectors.origin import Origin
 from evofs.selectors.transform import TransformMixin
-from evofs.validation.explanation import Importances
 
 
 class Selector(TransformMixin, BaseEstimator):
@@ -40,6 +39,7 @@ class Selector(TransformMixin, BaseEstimator):
 
     support_: Bools
     _origin: Origin
+    _feature_table: pd.DataFrame | PendingTable
 
     # With metadata routing on, a selector that did not ask for these would silently go without them.
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True, "time": True}
@@ -75,7 +75,9 @@ class Selector(TransformMixin, BaseEstimator):
     def feature_table_(self) -> pd.DataFrame:
         """A row for each column: whether it is selected, its rank, importance and substitutes, or why not."""
         check_is_fitted(self, "support_")
-        return self._feature_table
+        if isinstance(table := self._feature_table, PendingTable):
+            self._feature_table = table = table.build()
+        return table
 
     @property
     def ranking_(self) -> Ints:
@@ -144,10 +146,9 @@ class Selector(TransformMixin, BaseEstimator):
 
     def _explain(self, data: Dataset) -> None:
         """Set ``_feature_table``, where nothing was held out."""
-        pick = Pick.of(data, self.front_.pick(), [self.front_.masks], 0)
-        self._feature_table = pick.table(
-            None, Importances.unknown(data.n_columns), usable_columns(data), self._reason_if_useful()
-        )
+        front, usable = self.front_, usable_columns(data)
+        table = PendingTable(data, front.pick(), [front.masks], 0, usable, self._reason_if_useful())
+        self._feature_table = table.detached()
 
     def _reason_if_useful(self) -> str:
         """Why a column is out although it would add to the selected ones."""

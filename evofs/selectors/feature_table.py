@@ -1,6 +1,8 @@
 """An answer for every column: its rank and, if it is out, the reason."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +11,13 @@ from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.dataset import Dataset
 from evofs.data.screening import originals
+from evofs.runtime.threads import serial_blas
 from evofs.stats.similarity import Similarity
 from evofs.validation.explanation import MOST_EXPLAINED, Importances
 
 OVER_BUDGET, ADDS_NOTHING, NOT_CHOSEN = "over the budget", "adds nothing", "not chosen"
+#: The most cells of which a fitted selector keeps a copy until its feature table is read: 8 MB.
+_PENDING_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +72,37 @@ class Pick:
         keys = self.support, usable, np.nan_to_num(importances.mean), self.usage
         ranks = ranking(*keys, self.similarity.relevance)
         return feature_table(data.names, self.support, ranks, reasons, frequency, importances, substitutes)
+
+
+@dataclass(frozen=True, eq=False)
+class PendingTable:
+    """The feature table of a fit that held nothing out, until it is read.
+
+    Comparing the columns is a large part of a quick fit, and a pipeline never asks for the result.
+    """
+
+    data: Dataset
+    support: Bools
+    subsets: list[Bools]
+    seed: int
+    usable: Bools
+    if_useful: str
+
+    def detached(self) -> "PendingTable | pd.DataFrame":
+        """With its own copy of the cells, which the user may change. A large table is explained at once."""
+        if self.data.n_rows * self.data.n_columns > _PENDING_CELLS:
+            return self.build()
+        cells = deepcopy(self.data.compact)
+        return replace(self, data=replace(self.data, source=cells, compact=cells))
+
+    def build(self) -> pd.DataFrame:
+        with serial_blas():
+            pick = Pick.of(self.data, self.support, self.subsets, self.seed)
+            return pick.table(None, Importances.unknown(len(self.support)), self.usable, self.if_useful)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the finished table, and none of the user's rows."""
+        return pd.DataFrame, (self.build(),)
 
 
 def usage(subsets: list[Bools]) -> Floats:

@@ -22,7 +22,7 @@ from evofs.runtime.evaluator import RunContext
 from evofs.runtime.progress import progress
 from evofs.runtime.stopping import Clock, on_interrupt
 from evofs.selectors.base import Selector, draw_seed, fit_selector, own_splits
-from evofs.selectors.feature_table import Pick
+from evofs.selectors.feature_table import PendingTable, Pick
 from evofs.stats.giveaways import giveaways
 from evofs.validation.explanation import MOST_EXPLAINED, Importances, explain_fold, questions_about
 from evofs.validation.fold_summary import FoldSummary
@@ -162,35 +162,35 @@ class Validated(Selector):
     ) -> None:
         """Set the table of features and the held-out predictions, by a second pass over the folds."""
         data, support = outer.data, self.front_.pick()
-        fronts = filter(None, [selection.front, selection.extension])
-        subsets = [front.masks for front in fronts] + ([] if choice is None else [choice.masks])
-        pick = Pick.of(data, support, subsets, self.seed_)
-        importances, predictions = Importances.unknown(data.n_columns), {}
-        self._fold_scores = None
-        if choice is not None:
-            numbers = [number for number, result in results.items() if result in choice.folds]
-            folds = [outer.folds[number - 1] for number in numbers]
-            precision = Precision.of(folds, data, self.metric_)
-            self._fold_scores = FoldSummary.of(numbers, folds, choice, precision)
-            small = support.sum() <= MOST_EXPLAINED
-            questions = questions_about(pick.explained, pick.similarity.pairs) if small else []
-            tasks = []
-            for number, subset in zip(numbers, choice.tested, strict=True):
-                scorer = replace(selection.scorer, family=results[number].family)
-                tasks.append(
-                    self._task(partial(explain_fold, questions, subset, scorer), outer, number, checkpoint)
-                )
-            answers = {} if clock.is_over() else outer.run(tasks, clock, workers, self.n_jobs)
-            predictions = {numbers[at]: (folds[at][1], answer.predictions) for at, answer in answers.items()}
-            if answers:
-                losses = np.array([answers[at].losses for at in sorted(answers)])
-                importances = Importances.of(
-                    questions, losses, data.n_columns, self.heldout_score_, precision
-                )
+        subsets = [front.masks for front in (selection.front, selection.extension) if front]
+        usable, if_useful = selection.usable, self._reason_if_useful()
+        if choice is None:
+            self._fold_scores, self.heldout_predictions_ = None, prediction_table(data, self.estimator, {})
+            self._feature_table = PendingTable(
+                data, support, subsets, self.seed_, usable, if_useful
+            ).detached()
+            return
+        pick = Pick.of(data, support, [*subsets, choice.masks], self.seed_)
+        numbers = [number for number, result in results.items() if result in choice.folds]
+        folds = [outer.folds[number - 1] for number in numbers]
+        precision = Precision.of(folds, data, self.metric_)
+        self._fold_scores = FoldSummary.of(numbers, folds, choice, precision)
+        small = support.sum() <= MOST_EXPLAINED
+        questions = questions_about(pick.explained, pick.similarity.pairs) if small else []
+        tasks = []
+        for number, subset in zip(numbers, choice.tested, strict=True):
+            scorer = replace(selection.scorer, family=results[number].family)
+            tasks.append(
+                self._task(partial(explain_fold, questions, subset, scorer), outer, number, checkpoint)
+            )
+        answers = {} if clock.is_over() else outer.run(tasks, clock, workers, self.n_jobs)
+        predictions = {numbers[at]: (folds[at][1], answer.predictions) for at, answer in answers.items()}
+        importances = Importances.unknown(data.n_columns)
+        if answers:
+            losses = np.array([answers[at].losses for at in sorted(answers)])
+            importances = Importances.of(questions, losses, data.n_columns, self.heldout_score_, precision)
         self.heldout_predictions_ = prediction_table(data, self.estimator, predictions)
-        self._feature_table = pick.table(
-            self.selection_frequency_, importances, selection.usable, self._reason_if_useful()
-        )
+        self._feature_table = pick.table(self.selection_frequency_, importances, usable, if_useful)
 
     def _explain(self, data: Dataset) -> None:
         """``_answer`` has done so, within the time limit and the checkpoint."""

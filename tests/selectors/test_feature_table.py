@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression
@@ -214,3 +215,18 @@ def test_apply_goes_by_position_after_a_fit_on_an_array(header, tmp_path):
     assert applied(tmp_path, NUMBERS, header=header).to_numpy() == pytest.approx(
         selector.transform(NUMBERS.to_numpy())
     )
+
+
+@pytest.mark.parametrize("selector", [SFFSSelector(), EvolutionarySelector(validation=None, random_state=0)])
+def test_a_table_that_is_read_later_is_that_of_the_fit_and_a_pickle_holds_no_rows(selector):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 5))
+    X[:, 4] = X[:, 0] + 0.01 * X[:, 4]
+    y = X[:, 0] + X[:, 1] + 0.1 * rng.normal(size=2000)
+    expected = clone(selector).fit(X, y).feature_table_
+    later = clone(selector).fit(X, y)
+    stored, cell = pickle.dumps(later), X[7, 2].tobytes()
+    X[:] = 0
+    assert cell not in stored
+    for fitted in later, pickle.loads(stored):
+        pd.testing.assert_frame_equal(fitted.feature_table_, expected)
