@@ -2,37 +2,57 @@
 
 scikit-learn stops well short of the minimum, so only the same sequence of steps gives its predictions. The
 direction is Algorithm 7.4 of Nocedal and Wright (2006), and the line search that of Moré and Thuente (1994).
-Vectors are float64, but past moves and changes may be float32. Their length is a multiple of 2 × DOUBLES.
+The vectors are all float32 or all float64.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evofs.arrays import Floats
+from evofs.arrays import Floats, Ints
+from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.jit import step
+from evofs.kernels.products import dot_products, empty_products, multiply_tiles
 from evofs.kernels.simd import (
     DOUBLES,
-    add,
+    WIDTH,
     add_product,
+    broadcast_as,
     broadcast_double,
+    lanes,
     load,
     load_doubles,
-    multiply,
     optimize_for_size,
     store,
-    store_doubles,
+    subtract,
     total,
 )
 
+#: Every vector's length is a multiple of this.
+TILE = 2 * WIDTH
 #: How many of the latest moves shape the direction.
 MEMORY = 10
+#: The gradient's line among a history's vectors, and their number in whole SIMD vectors.
+_GRADIENT, _ROW = 2 * MEMORY, (2 * MEMORY // DOUBLES + 1) * DOUBLES
+#: How many lines after a move its change is.
+_CHANGES = np.uintp(MEMORY)
 #: The two Wolfe conditions, and the share of a step under which its bracket is too narrow to search.
 _DECREASE, _CURVATURE, _NARROW = 1e-3, 0.9, 0.1
 #: Without a bracket, the next step adds between these multiples of the last increase.
 _LEAST_GROWTH, _MOST_GROWTH = 1.1, 4.0
 #: A bracket must shrink to this share in two trials.
 _SHRINK = 0.66
+
+
+class History(NamedTuple):
+    """The latest moves, of which number ``m`` is in place ``m % MEMORY``, and scratch."""
+
+    vectors: Floats  # The moves, then what each did to the gradient, and last the gradient.
+    pair: Floats  # The latest change and the gradient.
+    products: Floats  # float64: the vectors' dot products, but for those of two moves. A last row is scratch.
+    weights: Floats  # One for each vector.
+    lines: Ints  # The number of each vector.
+    sums: Floats  # From ``empty_products``.
 
 
 class Point(NamedTuple):
@@ -55,76 +75,95 @@ class LineSearch(NamedTuple):
 
 
 @step(forceinline=True)
-def dot(vectors: Floats, line: int, other: Floats) -> float:
-    """``vectors[line] @ other``. A single vector is line 0."""
-    start = line * len(other)
-    even = odd = broadcast_double(0.0)
-    for i in range(0, len(other), 2 * DOUBLES):
-        even = add_product(even, load_doubles(vectors, start + i), load(other, i))
-        odd = add_product(odd, load_doubles(vectors, start + i + DOUBLES), load(other, i + DOUBLES))
-    return total(add(even, odd))
+def dot(one: Floats, other: Floats) -> float:
+    """``one @ other``."""
+    sums = broadcast_as(one, 0.0)
+    for i in range(0, len(one), lanes(one)):
+        sums = add_product(sums, load(one, i), load(other, i))
+    return total(sums)
 
 
 @step(forceinline=True)
-def add_multiple(base: Floats, factor: float, vectors: Floats, line: int, out: Floats) -> None:
-    """``out = base + factor * vectors[line]``."""
-    for i in range(0, len(out), DOUBLES):
-        store_doubles(
-            out,
-            i,
-            add_product(load(base, i), broadcast_double(factor), load_doubles(vectors, line * len(out) + i)),
-        )
+def add_multiple(base: Floats, factor: float, vector: Floats, out: Floats) -> None:
+    """``out = base + factor * vector``."""
+    for i in range(0, len(out), lanes(out)):
+        store(out, i, add_product(load(base, i), broadcast_as(out, factor), load(vector, i)))
 
 
 @step
-def find_direction(
-    gradient: Floats, moves: Floats, changes: Floats, products: Floats, n_moves: int, direction: Floats
-) -> None:
-    """Write the direction of the next step.
-
-    Line ``m % MEMORY`` of ``moves`` is move number ``m``, and that of ``changes`` is what it did to the
-    gradient. ``products`` (3, MEMORY) holds move · change, a line for scratch, and change · change.
-    """
+def new_history(size: int, kind: Any) -> History:
+    """An empty history for vectors of this size and type."""
     optimize_for_size()
-    oldest, latest = max(n_moves - MEMORY, 0), (n_moves - 1) % MEMORY
-    scale(gradient, -1.0, direction)
-    if not n_moves:
-        return
-    product = dot(moves, latest, direction)
-    for move in range(n_moves - 1, oldest - 1, -1):
-        line = move % MEMORY
-        products[1, line] = factor = product * (1 / products[0, line])
-        product = _add_and_dot(direction, -factor, changes, line, moves, (move - 1) % MEMORY)
-    scale(direction, products[0, latest] / products[2, latest], direction)
-    product = dot(changes, oldest % MEMORY, direction)
-    for move in range(oldest, n_moves):
-        line = move % MEMORY
-        factor = products[1, line] - product * (1 / products[0, line])
-        product = _add_and_dot(direction, factor, moves, line, changes, (move + 1) % MEMORY)
+    lines = np.empty(_GRADIENT + 1, np.int64)
+    for line in range(len(lines)):
+        lines[line] = line
+    vectors, pair = aligned_zeros((len(lines), size), kind), aligned_zeros((2, size), kind)
+    products, weights = aligned_zeros((len(lines) + 1, _ROW), np.float64), aligned_zeros((1, _ROW), kind)
+    return History(vectors, pair, products, weights, lines, empty_products(2, _ROW, kind))
 
 
 @step(forceinline=True)
-def _add_and_dot(out: Floats, factor: float, vectors: Floats, line: int, others: Floats, other: int) -> float:
-    """``out += factor * vectors[line]``, and then ``out @ others[other]``, in one pass."""
-    even = odd = broadcast_double(0.0)
-    for i in range(0, len(out), 2 * DOUBLES):
-        at, there = line * len(out) + i, other * len(out) + i
-        low = add_product(load(out, i), broadcast_double(factor), load_doubles(vectors, at))
-        high = add_product(
-            load(out, i + DOUBLES), broadcast_double(factor), load_doubles(vectors, at + DOUBLES)
-        )
-        store(out, i, low)
-        store(out, i + DOUBLES, high)
-        even = add_product(even, low, load_doubles(others, there))
-        odd = add_product(odd, high, load_doubles(others, there + DOUBLES))
-    return total(add(even, odd))
+def remember(history: History, number: int, places: tuple, gradients: tuple) -> None:
+    """Add the move between two ``places``, and what it did to the gradient."""
+    vectors, line, size = history.vectors, number % MEMORY, len(places[0])
+    for i in range(0, size, lanes(vectors)):
+        change = subtract(load(gradients[1], i), load(gradients[0], i))
+        store(vectors, line * size + i, subtract(load(places[1], i), load(places[0], i)))
+        store(vectors, (MEMORY + line) * size + i, change)
+        store(history.pair, i, change)
 
 
 @step(forceinline=True)
-def scale(vector: Floats, factor: float, out: Floats) -> None:
-    """``out = factor * vector``."""
-    for i in range(0, len(out), DOUBLES):
-        store(out, i, multiply(load(vector, i), broadcast_double(factor)))
+def find_direction(gradient: Floats, history: History, n_moves: int, direction: Floats) -> None:
+    """Write the direction (1, size) of the next step.
+
+    The recursion runs on dot products, so that no pass over a vector waits for another.
+    """
+    vectors, pair, products, weights, lines, sums = history
+    size, change = len(gradient), MEMORY + (n_moves - 1) % MEMORY
+    for i in range(0, size, lanes(vectors)):
+        store(vectors, _GRADIENT * size + i, load(gradient, i))
+        store(pair, size + i, load(gradient, i))
+    weights[0, _GRADIENT] = -1.0
+    if n_moves:
+        dot_products(pair, vectors, lines[:_GRADIENT], 0, size, sums)
+        for line in range(_GRADIENT):
+            products[line, np.uintp(change)] = sums[0, line]
+        for i in range(0, _ROW, DOUBLES):
+            store(products, change * _ROW + i, load_doubles(sums, i))
+            store(products, _GRADIENT * _ROW + i, load_doubles(sums, _ROW + i))
+        _weigh_vectors(products, n_moves, weights)
+    for i in range(0, size, 2 * lanes(vectors)):
+        multiply_tiles(weights, (0, 0, 1), vectors, lines, i, direction, i)
+
+
+@step(forceinline=True)
+def _weigh_vectors(products: Floats, n_moves: int, weights: Floats) -> None:
+    """Find the direction as ``weights`` of the history's vectors, by the two loops.
+
+    The gradient's row of ``products`` follows the vector that the loops build, less its factor of -gamma.
+    """
+    oldest, latest = max(n_moves - MEMORY, 0), np.uintp((n_moves - 1) % MEMORY)
+    gamma = products[latest, latest + _CHANGES] / products[latest + _CHANGES, latest + _CHANGES]
+    weights[0, _GRADIENT] = -gamma
+    for number in range(n_moves - 1, oldest - 1, -1):
+        move = np.uintp(number % MEMORY)
+        alpha = products[-1, move] = products[_GRADIENT, move] * (1 / products[move, move + _CHANGES])
+        _add_row(products, -alpha, move + _CHANGES)
+        weights[0, move + _CHANGES] = gamma * alpha
+    for number in range(oldest, n_moves):
+        move = np.uintp(number % MEMORY)
+        beta = products[_GRADIENT, move + _CHANGES] * (1 / products[move, move + _CHANGES])
+        factor = products[-1, move] * (1 / gamma) - beta
+        _add_row(products, factor, move)
+        weights[0, move] = -gamma * factor
+
+
+@step(forceinline=True)
+def _add_row(products: Floats, factor: float, line: int) -> None:
+    for i in range(0, _ROW, DOUBLES):
+        own, other = load(products, _GRADIENT * _ROW + i), load(products, np.int64(line) * _ROW + i)
+        store(products, _GRADIENT * _ROW + i, add_product(own, broadcast_double(factor), other))
 
 
 @step

@@ -295,9 +295,7 @@ def _predict(
     for start in range(statistics.bounds[fold], stop, _CHUNK):
         length = min(_CHUNK, stop - start)
         for row in range(0, length, TILE):
-            multiply_tiles(
-                weights, layout, table, (start + row, table.shape[1], len(columns)), columns, sums, row
-            )
+            multiply_tiles(weights, layout, table, columns, start + row, sums, row)
         for output in range(len(sums)):
             constant, at = (
                 statistics.intercepts[fold, output],

@@ -1,16 +1,14 @@
 """The log loss of a linear model on one training set, and its gradient, in float32 or float64.
 
-The first class's score is 0, so there is one *output* for each later class. Both products run along the
-lanes, one over rows and one over columns, so the table is held in both orders.
+The first class's score is 0, so there is one *output* for each later class.
 """
 
 from typing import NamedTuple
 
-from evofs.arrays import Floats
+from evofs.arrays import Floats, Ints
 from evofs.kernels.jit import step
-from evofs.kernels.products import multiply_tiles
+from evofs.kernels.products import dot_products, multiply_tiles
 from evofs.kernels.simd import (
-    DOUBLES,
     add,
     add_product,
     broadcast_as,
@@ -18,7 +16,6 @@ from evofs.kernels.simd import (
     exp,
     lanes,
     load,
-    load_doubles,
     log,
     multiply,
     signed_maximum,
@@ -35,34 +32,31 @@ _FLOOR = -50.0
 
 
 class Problem(NamedTuple):
-    """A training set and scratch, all of one type. A *tile* is two vectors, and ``width`` whole tiles."""
+    """One subset's training set, and scratch. The floats are all of one type."""
 
-    by_column: Floats  # (n_tiles, n_terms, tile): the columns, and then a column of ones
-    by_row: Floats  # (width / tile, n_rows, tile): the same
+    table: Floats  # (n_lines, n_rows or more): columns, of which one holds ones
+    terms: Ints  # The subset's lines of the table, and last that of the ones.
     indicators: Floats  # (n_outputs, n_rows)
-    shares: Floats  # (n_rows,): the weights, which add up to 1; 0 in the rows that fill the last tile
-    coefficients: Floats  # (n_outputs, width)
+    shares: Floats  # (n_rows,): the weights, which add up to 1; 0 in the rows that fill the last vector
+    coefficients: Floats  # (n_outputs, len(terms) or more)
     residuals: Floats  # (n_outputs, CHUNK)
     scratch: Floats  # (2, CHUNK)
-    sums: Floats  # (n_outputs, width)
+    sums: Floats  # From ``empty_products``.
 
 
 @step(forceinline=True)
 def log_loss(problem: Problem, gradient: Floats, first: int) -> float:
     """The mean loss at the problem's coefficients. Its gradient is added to ``gradient[first:]``."""
-    by_column, by_row, _, shares, coefficients, residuals, _, sums = problem
-    (_, n_terms, tile), n_rows, loss = by_column.shape, len(shares), 0.0
-    for start in range(0, n_rows, CHUNK):
-        length = min(CHUNK, n_rows - start)
+    table, terms, _, shares, coefficients, residuals, _, sums = problem
+    layout, loss = (0, coefficients.shape[1], 1), 0.0
+    for start in range(0, len(shares), CHUNK):
+        length = min(CHUNK, len(shares) - start)
         for row in range(0, length, 2 * lanes(shares)):
-            span = (start + row) * n_terms, tile, n_terms
-            multiply_tiles(coefficients, (0, sums.shape[1], 1), by_column, span, None, residuals, row)
+            multiply_tiles(coefficients, layout, table, terms, start + row, residuals, row)
         loss += _to_residuals(problem, start, length)
-        for part in range(len(by_row)):
-            span = (part * n_rows + start) * tile, tile, length
-            multiply_tiles(residuals, (0, residuals.shape[1], 1), by_row, span, None, sums, part * tile)
-        for i in range(0, sums.size, DOUBLES):
-            store(gradient, first + i, add(load(gradient, first + i), load_doubles(sums, i)))
+        dot_products(residuals, table, terms, start, length, sums)
+        for i in range(0, coefficients.size, lanes(sums)):
+            store(gradient, first + i, add(load(gradient, first + i), load(sums, i)))
     return loss
 
 

@@ -4,7 +4,7 @@ The parameters are scikit-learn's: a line of coefficients and an intercept for e
 classes, one line. Every fit starts from 0, so a subset's result depends on no other subset.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,26 +12,29 @@ from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.lbfgs import (
-    MEMORY,
+    TILE,
     Point,
     add_multiple,
     continue_search,
     dot,
     find_direction,
     is_accepted,
-    scale,
+    new_history,
+    remember,
     start_search,
 )
 from evofs.kernels.log_loss import CHUNK, Problem, log_loss
+from evofs.kernels.products import empty_products, multiply_tiles
 from evofs.kernels.simd import (
     DOUBLES,
-    broadcast_double,
+    WIDTH,
+    broadcast_as,
     lanes,
     load,
     look_up,
+    multiply,
     optimize_for_size,
     store,
-    store_doubles,
     subtract,
 )
 
@@ -55,82 +58,88 @@ class Fold(NamedTuple):
     penalty: float  # On half the squared length of the coefficients, beside the mean loss.
 
 
+class Batch(NamedTuple):
+    """Subset ``s`` is ``used[places[starts[s]:starts[s + 1]]]``, and its scores go to line ``lines[s]``."""
+
+    used: Ints
+    starts: Ints
+    places: Ints
+    lines: Ints
+
+
 @kernel
 def fit_and_score(
-    table: Floats,
-    starts: Ints,
-    columns: Ints,
-    fold: Fold,
-    tolerance: float,
-    max_iterations: int,
-    scores: Floats,
+    table: Floats, batch: Batch, fold: Fold, tolerance: float, max_iterations: int, scores: Floats
 ) -> Ints:
-    """Write the fold's part of ``scores`` (n_subsets, n_classes, n_tests), and return how each fit ended.
+    """Write the fold's part of ``scores`` (n_lines, n_classes, n_tests), and return how each fit ended.
 
-    ``table`` is (n_columns, n_rows), and subset ``s`` is ``columns[starts[s]:starts[s + 1]]``.
+    ``table`` is (n_columns, n_rows). The subsets share one copy of their columns.
     """
     optimize_for_size()
-    outcomes = np.empty(len(scores), np.int64)
-    for subset in range(len(scores)):
-        chosen = columns[starts[subset] : starts[subset + 1]]
-        problem = _gather(table, chosen, fold)
+    used, starts, places, lines = batch
+    n_outputs, kind = len(fold.indicators), fold.shares.dtype
+    training = _standardise(table, used, fold.train, fold, kind)
+    tests = _standardise(table, used, fold.test, fold, table.dtype)
+    residuals, scratch = aligned_zeros((n_outputs, CHUNK), kind), aligned_zeros((2, CHUNK), kind)
+    outcomes = np.empty(len(lines), np.int64)
+    for subset in range(len(lines)):
+        terms = np.empty(starts[subset + 1] - starts[subset] + 1, np.int64)
+        for term in range(len(terms)):
+            terms[term] = places[starts[subset] + term] if term + 1 < len(terms) else len(used)
+        coefficients = aligned_zeros((n_outputs, _round_up(len(terms), lanes(fold.shares))), kind)
+        sums = empty_products(n_outputs, coefficients.shape[1], kind)
+        problem = Problem(
+            training, terms, fold.indicators, fold.shares, coefficients, residuals, scratch, sums
+        )
         parameters, outcomes[subset] = _minimise(problem, fold.penalty, tolerance, max_iterations)
-        _score(table, chosen, fold, parameters, problem.sums.shape[1], scores[subset])
+        _score(tests, terms, fold, parameters, scores[lines[subset]])
     return outcomes
 
 
 @step
-def _gather(table: Floats, columns: Ints, fold: Fold) -> Problem:
+def _round_up(count: int, unit: int) -> int:
+    return (count + unit - 1) // unit * unit
+
+
+@step
+def _standardise(table: Floats, used: Ints, rows: Ints, fold: Fold, kind: Any) -> Floats:
+    """The ``used`` columns as the model sees them in these rows, and then a column of ones.
+
+    Zeros pad each to an odd number of vectors, which keeps the columns apart in the cache.
+    """
     optimize_for_size()
-    (n_outputs, n_rows), kind, tile = fold.indicators.shape, fold.shares.dtype, 2 * lanes(fold.shares)
-    n_terms, n_parts = len(columns) + 1, len(columns) // tile + 1
-    by_column = aligned_zeros((n_rows // tile, n_terms, tile), kind)
-    by_row = aligned_zeros((n_parts, n_rows, tile), kind)
-    for start in range(0, len(fold.train), tile):
-        for term in range(n_terms):
-            column = columns[min(term, n_terms - 2)]
-            mean, factor, at = fold.means[column], fold.factors[column], column * table.shape[1]
-            for lane in range(min(tile, len(fold.train) - start)):
-                row = np.uintp(start + lane)
-                value = (look_up(table, at, fold.train[row]) - mean) * factor if term < len(columns) else 1.0
-                by_column[np.uintp(start // tile), term, lane] = value
-                by_row[np.uintp(term // tile), row, np.uintp(term % tile)] = value
-    coefficients = aligned_zeros((n_outputs, n_parts * tile), kind)
-    residuals, sums = aligned_zeros((n_outputs, CHUNK), kind), aligned_zeros(coefficients.shape, kind)
-    scratch = aligned_zeros((2, CHUNK), kind)
-    return Problem(by_column, by_row, fold.indicators, fold.shares, coefficients, residuals, scratch, sums)
+    lines = aligned_zeros((len(used) + 1, _round_up(len(rows), TILE) + WIDTH), kind)
+    for line in range(len(used)):
+        mean, factor, start = fold.means[used[line]], fold.factors[used[line]], used[line] * table.shape[1]
+        for row in range(len(rows)):
+            lines[line, row] = (look_up(table, start, rows[row]) - mean) * factor
+    for row in range(len(rows)):
+        lines[len(used), row] = 1.0
+    return lines
 
 
 @step
 def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations: int) -> tuple[Floats, int]:
     """The parameters at which scikit-learn stops, line after line, and why it stops."""
     optimize_for_size()
-    n_outputs, width = problem.sums.shape
-    size, n_moves = (n_outputs + (n_outputs > 1)) * width, np.int64(0)
-    moves, changes = (
-        aligned_zeros((MEMORY, size), problem.sums.dtype),
-        aligned_zeros((MEMORY, size), problem.sums.dtype),
-    )
-    vectors, products = aligned_zeros((5, size), np.float64), aligned_zeros((3, MEMORY), np.float64)
-    here, gradient, there, next_gradient, direction = (
-        vectors[0],
-        vectors[1],
-        vectors[2],
-        vectors[3],
-        vectors[4],
-    )
+    (n_outputs, width), kind, n_moves = problem.coefficients.shape, problem.shares.dtype, np.int64(0)
+    size = _round_up((n_outputs + (n_outputs > 1)) * width, TILE)
+    history = new_history(size, kind)
+    vectors = aligned_zeros((5, size), kind)
+    here, gradient, direction = vectors[0], vectors[1], vectors[2]
+    there, next_gradient = vectors[3], vectors[4]
     loss = _penalised_loss(problem, penalty, here, gradient)
     for iteration in range(max_iterations):
         if _is_flat(gradient, tolerance):
             return here, CONVERGED
-        find_direction(gradient, moves, changes, products, n_moves, direction)
-        origin = trial = Point(0.0, loss, dot(gradient, 0, direction))
+        find_direction(gradient, history, n_moves, vectors[2:3])
+        origin = trial = Point(0.0, loss, dot(gradient, direction))
         length = 1.0 if iteration else 1 / np.sqrt(-origin.slope)
         search = start_search(origin, length)
         for _ in range(_MAX_TRIALS):
-            add_multiple(here, length, direction, 0, there)
+            add_multiple(here, length, direction, there)
             loss = _penalised_loss(problem, penalty, there, next_gradient)
-            trial = Point(length, loss, dot(next_gradient, 0, direction))
+            trial = Point(length, loss, dot(next_gradient, direction))
             if not (origin.slope < 0 and np.isfinite(trial.loss + trial.slope)):
                 return here, FAILED
             if is_accepted(search, origin, trial):
@@ -139,12 +148,8 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
         else:
             return here, FAILED
         if trial.slope - origin.slope > -_EPSILON * origin.slope:
-            line, n_moves = n_moves % MEMORY, n_moves + 1
-            add_multiple(there, -1.0, here, 0, moves[line])
-            add_multiple(next_gradient, -1.0, gradient, 0, changes[line])
-            add_multiple(next_gradient, -1.0, gradient, 0, direction)
-            products[0, line] = (trial.slope - origin.slope) * length
-            products[2, line] = dot(direction, 0, direction)
+            remember(history, n_moves, (here, there), (gradient, next_gradient))
+            n_moves += 1
         here, there, gradient, next_gradient = there, here, next_gradient, gradient
         if origin.loss - loss <= _LEAST_FALL * max(origin.loss, 1.0):
             return here, CONVERGED
@@ -163,20 +168,21 @@ def _is_flat(gradient: Floats, tolerance: float) -> bool:
 def _penalised_loss(problem: Problem, penalty: float, parameters: Floats, gradient: Floats) -> float:
     """scikit-learn's objective. Its gradient is written to ``gradient``."""
     optimize_for_size()
-    (n_outputs, width), intercept = problem.sums.shape, problem.by_column.shape[1] - 1
+    (n_outputs, width), intercept = problem.coefficients.shape, len(problem.terms) - 1
     first = width if n_outputs > 1 else 0  # Where the second class's line starts.
     for output in range(n_outputs):
-        for i in range(0, width, DOUBLES):
+        for i in range(0, width, lanes(gradient)):
             own = load(parameters, first + output * width + i)
             own = subtract(own, load(parameters, i)) if first else own
-            store_doubles(problem.coefficients, output * width + i, own)
-    scale(parameters, penalty, gradient)
+            store(problem.coefficients, output * width + i, own)
+    for i in range(0, len(gradient), lanes(gradient)):
+        store(gradient, i, multiply(load(parameters, i), broadcast_as(gradient, penalty)))
     for line in range(n_outputs + (n_outputs > 1)):
         gradient[line * width + intercept] = 0.0
-    loss = dot(gradient, 0, parameters) / 2 + log_loss(problem, gradient, first)
+    loss = dot(gradient, parameters) / 2 + log_loss(problem, gradient, first)
     # The lines of the parameters add up to 0 from the start, and so do those of the gradient.
-    for i in range(0, first, DOUBLES):
-        rest = broadcast_double(0.0)
+    for i in range(0, first, lanes(gradient)):
+        rest = broadcast_as(gradient, 0.0)
         for output in range(n_outputs):
             rest = subtract(rest, load(gradient, first + output * width + i))
         store(gradient, i, rest)
@@ -184,20 +190,15 @@ def _penalised_loss(problem: Problem, penalty: float, parameters: Floats, gradie
 
 
 @step
-def _score(table: Floats, columns: Ints, fold: Fold, parameters: Floats, width: int, scores: Floats) -> None:
+def _score(tests: Floats, terms: Ints, fold: Fold, parameters: Floats, scores: Floats) -> None:
     """Write the test rows' score for each of the fold's classes. Of two classes, the first gets 0."""
-    n_tests, n_lines = len(fold.test), len(parameters) // width
-    values, lowest = np.empty(n_tests), len(fold.classes) - n_lines
+    optimize_for_size()
+    lowest, layout = int(len(fold.classes) == 2), (0, _round_up(len(terms), lanes(fold.shares)), 1)
+    sums = aligned_zeros((len(fold.classes), tests.shape[1]), np.float64)
+    fitted = sums[lowest:]
+    for row in range(0, len(fold.test), 2 * DOUBLES):
+        multiply_tiles(parameters, layout, tests, terms, row, fitted, row)
     for index in range(len(fold.classes)):
-        intercept = parameters[(index - lowest) * width + len(columns)] if index >= lowest else 0.0
-        for row in range(n_tests):
-            scores[np.uintp(fold.classes[index]), np.uintp(fold.first_test + row)] = intercept
-    for term in range(len(columns)):
-        column = columns[term]
-        mean, factor = fold.means[column], fold.factors[column]
-        for row in range(n_tests):
-            values[row] = (look_up(table, column * table.shape[1], fold.test[row]) - mean) * factor
-        for line in range(n_lines):
-            coefficient, code = parameters[line * width + term], np.uintp(fold.classes[lowest + line])
-            for row in range(n_tests):
-                scores[code, np.uintp(fold.first_test + row)] += coefficient * values[row]
+        code = np.uintp(fold.classes[index])
+        for row in range(len(fold.test)):
+            scores[code, np.uintp(fold.first_test + row)] = sums[index, row]

@@ -30,6 +30,15 @@ def pick_best(scores: Floats, best: Floats, labels: Floats) -> None:
 
 
 @kernel
+def best_classes(scores: Floats) -> Floats:
+    """``scores.argmax(axis=1, keepdims=True)`` as floats, several times as fast."""
+    labels, best = np.empty((len(scores), 1, scores.shape[2])), np.empty(scores.shape[2])
+    for mask in range(len(scores)):
+        pick_best(scores[mask], best, labels[mask, 0])
+    return labels
+
+
+@kernel
 def softmax(scores: Floats, in_logs: bool) -> Floats:
     """Turn class scores into probabilities, in place.
 

@@ -281,6 +281,12 @@ minimum = _binary(lambda builder, a, b: _extreme(builder, "umin", a, b))
 maximum = _binary(lambda builder, a, b: _extreme(builder, "umax", a, b))
 #: For floats of any sign.
 signed_maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+#: The sums of lanes 0 and 1, 2 and 3 and so on, of ``a`` and then of ``b``.
+add_adjacent = _binary(
+    lambda builder, a, b: builder.fadd(
+        *(_shuffle(builder, range(i, 2 * a.type.count, 2), a, b) for i in (0, 1))
+    )
+)
 #: ``min(a, b + c)`` in int32.
 min_plus = _ternary(lambda builder, a, b, c: _extreme(builder, "smin", a, builder.add(b, c)))
 #: An integer whose bit ``i`` says whether ``a <= b`` in lane ``i``.

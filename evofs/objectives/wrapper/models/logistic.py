@@ -7,8 +7,8 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.filters import list_columns
-from evofs.kernels.logistic import CONVERGED, FAILED, OUT_OF_ITERATIONS, Fold, fit_and_score
-from evofs.kernels.metrics import softmax
+from evofs.kernels.logistic import CONVERGED, FAILED, OUT_OF_ITERATIONS, Batch, Fold, fit_and_score
+from evofs.kernels.metrics import best_classes, softmax
 from evofs.kernels.simd import WIDTH
 from evofs.objectives.wrapper.models.base import Design, Model, Response, fit_scaler, is_within
 
@@ -56,28 +56,28 @@ class Logistic(Model):
         )
 
     def predict(self, masks: Bools) -> Floats:
-        scores = np.empty((len(masks), self.design.n_classes, len(self.design.tests)))
+        scores = np.full((len(masks), self.design.n_classes, len(self.design.tests)), -np.inf)
         outcomes = np.full(len(masks), FAILED)
         for folds in self._single, self._double:
             is_due = outcomes != CONVERGED if folds is self._double else ~(masks & self._needs_double).any(1)
             if is_due.any():
-                scores[is_due], outcomes[is_due] = self._fit(masks[is_due], folds)
+                outcomes[is_due] = self._fit(masks, np.flatnonzero(is_due), folds, scores)
         if (outcomes == OUT_OF_ITERATIONS).any():
             self.ran_out_of_iterations = True
         if self.response == "predict_proba":
             out = softmax(scores, False)
         else:
-            out = scores.argmax(axis=1, keepdims=True) if self.response == "predict" else scores[:, 1:]
-            out = np.ascontiguousarray(out, float)
+            out = best_classes(scores) if self.response == "predict" else scores[:, 1:].copy()
         out[outcomes == FAILED, 0, 0] = np.nan
         return out
 
-    def _fit(self, masks: Bools, folds: list[Fold]) -> tuple[Floats, Ints]:
-        """The class scores (n_masks, n_classes, n_tests), and each mask's worst outcome."""
-        scores = np.full((len(masks), self.design.n_classes, len(self.design.tests)), -np.inf)
-        subsets = list_columns(masks)
-        outcomes = [fit_and_score(self._table, *subsets, fold, *self._limits, scores) for fold in folds]
-        return scores, np.max(outcomes, axis=0)
+    def _fit(self, masks: Bools, due: Ints, folds: list[Fold], scores: Floats) -> Ints:
+        """Write the class scores of the masks that are ``due``, and return the worst outcome of each."""
+        used = np.flatnonzero(masks[due].any(axis=0))
+        batch = Batch(used, *list_columns(masks[due].take(used, axis=1)), due)
+        return np.max(
+            [fit_and_score(self._table, batch, fold, *self._limits, scores) for fold in folds], axis=0
+        )
 
 
 def _inverse_strength(estimator: Any) -> Any:
@@ -92,7 +92,7 @@ def _fold(design: Design, index: int, inverse_penalty: float) -> Fold:
     train, test = (np.array(rows) for rows in design.folds[index])
     labels, weights = design.target[train], design.weights_of(train)
     classes, n_columns = np.flatnonzero(np.bincount(labels)), design.values.shape[1]
-    n_rows = len(train) + -len(train) % (2 * WIDTH)
+    n_rows = len(train) + -len(train) % WIDTH
     indicators, shares = np.zeros((len(classes) - 1, n_rows)), np.zeros(n_rows)
     indicators[:, : len(train)], shares[: len(train)] = labels == classes[1:, None], weights / weights.sum()
     means, scales = (
