@@ -1,8 +1,13 @@
 """Kernel ridge regression with a linear and a radial part."""
 
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
+from numba.extending import get_cython_function_address
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 
 from evofs.arrays import Floats, Table
 from evofs.data.columns import Scaler, dense
@@ -13,6 +18,14 @@ _EXACT_ROWS, _MOST_ROWS, _LANDMARKS = 2500, 30_000, 256
 #: With more columns than this, the linear part too goes through the landmarks, which are then more.
 _EXPLICIT_COLUMNS = 2000
 _BLOCK_ROWS = 4096
+#: Cells of the kernel that are finished at a time, while they are in the processor's cache.
+_CACHED_CELLS = 1 << 16
+#: This bound keeps out denormal numbers, on which the factorisation would crawl.
+_LEAST_EXPONENT = -15
+#: Added to the diagonal of the landmarks' kernel, which is singular if two of them are equal.
+_JITTER = 1e-3
+#: The most by which a rare class multiplies the penalty.
+_MOST_SMOOTHING = 30
 #: A sparse table of more cells is not made dense.
 DENSE_CELLS = 20_000_000
 PENALTY, LINEAR_WEIGHT = 0.5, 1.5
@@ -40,22 +53,30 @@ class _KernelRidge(ResponseModel):
 
         self.explicit_ = len(order) > _EXACT_ROWS and z.shape[1] <= _EXPLICIT_COLUMNS
         self.landmarks_ = z[: _LANDMARKS if self.explicit_ else _EXACT_ROWS]
-        kernel = self._kernel(self.landmarks_)
         if len(order) <= _EXACT_ROWS:
+            kernel = self._kernel(self.landmarks_, upper_only=True)
             self.weights_ = _ridge(kernel, targets.astype(np.float32), penalty / weights)
-            return
+        else:
+            self.weights_ = self._solve_by_landmarks(z, targets, weights, penalty)
+
+    def _solve_by_landmarks(self, z: Table, targets: Floats, weights: Floats, penalty: float) -> Floats:
+        """The Nyström approximation."""
+        kernel = self._kernel(self.landmarks_)
         # In this basis the kernel's penalty is the plain sum of squares.
-        root = np.linalg.cholesky(kernel + 1e-3 * np.eye(len(kernel)))
+        root = np.linalg.cholesky(kernel + _JITTER * np.eye(len(kernel)))
         basis = np.eye(len(root) + (z.shape[1] + 1 if self.explicit_ else 0))
         basis[: len(root), : len(root)] = solve_triangular(root, np.eye(len(root)), lower=True).T
         gram, sums = np.zeros_like(basis), np.zeros((len(basis), targets.shape[1]))
-        for start in range(0, len(order), _BLOCK_ROWS):
-            features = self._features(z[start : start + _BLOCK_ROWS]).astype(float)
-            roots = np.sqrt(weights[start : start + _BLOCK_ROWS, None])
-            features *= roots
+        block = np.empty((_BLOCK_ROWS, len(basis)))
+        for start in range(0, len(targets), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            roots = np.sqrt(weights[rows, None])
+            features = self._features(z[rows], out=block[: len(roots)])
+            if (roots != 1).any():
+                features *= roots
             gram += features.T @ features
-            sums += features.T @ (roots * targets[start : start + _BLOCK_ROWS])
-        self.weights_ = basis @ _ridge(basis.T @ gram @ basis, basis.T @ sums, penalty)
+            sums += features.T @ (roots * targets[rows])
+        return basis @ _ridge(basis.T @ gram @ basis, basis.T @ sums, penalty)
 
     def _respond(self, X: Table) -> Floats:
         X = sparse.csr_array(X) if sparse.issparse(X) else X
@@ -74,28 +95,35 @@ class _KernelRidge(ResponseModel):
             z = self.scaler_(dense(X))
         return (z / np.sqrt(width)).astype(np.float32)
 
-    def _kernel(self, z: Table) -> Floats:
-        products = dense(z @ self.landmarks_.T)
-        kernel = 2 * products
-        kernel -= (z * z).sum(axis=1)[:, None]
-        kernel -= (self.landmarks_ * self.landmarks_).sum(axis=1)
-        # The lower bound keeps out denormal numbers, on which the factorisation would crawl.
-        np.exp(np.clip(kernel, -15, 0, out=kernel), out=kernel)
-        if not self.explicit_:
-            products *= LINEAR_WEIGHT
-            kernel += products
+    def _kernel(self, z: Table, upper_only: bool = False) -> Floats:
+        """The kernel of these rows with the landmarks. ``upper_only`` skips the lower triangle."""
+        kernel = dense(z @ self.landmarks_.T)
+        own, theirs = ((side * side).sum(axis=1) for side in (z, self.landmarks_))
+        step = _CACHED_CELLS // len(theirs)
+        for start in range(0, len(own), step):
+            first = start if upper_only else 0
+            products = kernel[start : start + step, first:]
+            radial = 2 * products
+            radial -= own[start : start + step, None]
+            radial -= theirs[first:]
+            np.clip(radial, _LEAST_EXPONENT, 0, out=radial)
+            if self.explicit_:
+                np.exp(radial, out=products)
+            else:
+                products *= LINEAR_WEIGHT
+                products += np.exp(radial, out=radial)
         return kernel
 
-    def _features(self, z: Table) -> Floats:
-        if not self.explicit_:
-            return self._kernel(z)
-        return np.hstack([self._kernel(z), dense(z), np.ones((z.shape[0], 1), np.float32)])
+    def _features(self, z: Table, out: Floats | None = None) -> Floats:
+        parts = [dense(z), np.ones((z.shape[0], 1), np.float32)] if self.explicit_ else []
+        kernel = self._kernel(z)
+        return kernel if out is None and not parts else np.concatenate([kernel, *parts], axis=1, out=out)
 
 
 class KernelRidgeClassifier(ResponseClassifier, _KernelRidge):
     def _penalty(self) -> float:
         """The few rows of a rare class need a smoother fit."""
-        return PENALTY * min(float(np.median(self.rarity_**-2.0)), 30)
+        return PENALTY * min(float(np.median(self.rarity_**-2.0)), _MOST_SMOOTHING)
 
 
 class KernelRidgeRegressor(ResponseRegressor, _KernelRidge):
@@ -103,10 +131,24 @@ class KernelRidgeRegressor(ResponseRegressor, _KernelRidge):
 
 
 def _ridge(gram: Floats, sides: Floats, penalty: float | Floats) -> Floats:
+    """Solve (gram + penalty) · weights = sides. Only the upper triangle is read, and it is overwritten."""
+    gram = np.ascontiguousarray(gram)
     gram.flat[:: len(gram) + 1] += penalty
-    return cho_solve(
-        cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
+    size, failure = ctypes.c_int(len(gram)), ctypes.c_int()
+    _cholesky(gram.dtype.name)(
+        b"L", ctypes.byref(size), gram.ctypes, ctypes.byref(size), ctypes.byref(failure)
     )
+    if failure.value:
+        raise np.linalg.LinAlgError("The kernel is not positive definite.")
+    return cho_solve((gram.T, True), sides, check_finite=False)
+
+
+@cache
+def _cholesky(kind: str) -> Callable[..., None]:
+    """SciPy's LAPACK routine. Through ctypes it releases the GIL, which ``cho_factor`` holds."""
+    name = {"float32": "spotrf", "float64": "dpotrf"}[kind]
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
 
 
 def _sparse_scaler(X: Table) -> Scaler:
