@@ -42,6 +42,8 @@ class TreeProxy:
         data = context.data.sample(_n_rows(context.data, full), seed)
         self._logistic = bool(data.n_classes)
         targets = tree_targets(data.target, data.n_classes)
+        #: Whether several classes or targets make a subset dearer than one target ever does.
+        self.is_slow = targets.size > constants.TREE_ROWS
         weights = np.ones(data.n_rows) if data.weights is None else data.weights / data.weights.mean()
         folds = make_folds(constants.TREE_FOLDS, data, seed)
         if full and data.n_rows < constants.TREE_ROWS / 3:  # Few rows are noisy, and quick to fit twice.

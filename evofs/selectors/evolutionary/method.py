@@ -132,7 +132,8 @@ class _Search:
         if space.seeds is not None:  # At least half of the budget is for breeding.
             seeds = space.seeds[: -(-self.budget // 2)]
             space = replace(space, seeds=seeds)
-            if self.racing:
+            # Racing now and then costs the search a good parent, which only a slow proxy makes up for.
+            if self.racing and self._proxy().is_slow:
                 self._proxy().race_against(self.encoding.decode(seeds))
         population = self.method.population_size
         if (self.slow or self.on_trees) and space.prior is not None:
