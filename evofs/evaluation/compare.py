@@ -31,6 +31,9 @@ from evofs.stats.giveaways import giveaways
 from evofs.validation.intervals import Precision
 from evofs.validation.outer_cv import OuterCV
 
+#: The most columns that get a note of their own for giving the target away.
+_MOST_GIVEAWAYS = 5
+
 
 def compare(
     X: Table,
@@ -173,7 +176,9 @@ def compare_checked(
     outcomes = [outcome for _, outcome in sorted(finished.items())]
     result = _assemble(plan, outer, list(methods), outcomes, leader or 1)
     result.notes.extend(outer.notes)
-    result.notes.extend(f"Column {name!r} gives the target away." for name in giveaways(data)[:5])
+    result.notes.extend(
+        f"Column {name!r} gives the target away." for name in giveaways(data)[:_MOST_GIVEAWAYS]
+    )
     if any(outcome.size and not finished[leader, outcome.fold].columns for outcome in outcomes if leader):
         result.notes.append(f"Where {result.subject} failed, the methods that follow it kept {size} columns.")
     result.notes.extend(_failures(result) + _remarks(result, outcomes))

@@ -20,7 +20,7 @@ def rank_pairs(table: pd.DataFrame, targets: Sequence[str] = (), **settings: Any
     right = table[list(targets)] if targets else left
     if left.shape[1] < (1 if targets else 2):
         raise InputError(
-            "MIC needs two columns, and fewer are left. If the outcomes were not split, set --delimiter; "
+            "MIC needs two columns, and fewer are left. If the columns were not split, set --delimiter; "
             "to use a column that was left out, add --feature COL."
         )
     scores = mic(left, right if targets else None, **settings)

@@ -1,4 +1,4 @@
-"""A comparison's finished outcomes, kept so that a rerun does only the others.
+"""A comparison's finished tasks, kept so that a rerun does only the others.
 
 The checkpoint is a folder: ``cells.json`` says which data and settings it belongs to, and
 ``cell-M-F.json`` holds method number M on fold F. Under a split that evofs found by itself, the name is
@@ -62,28 +62,26 @@ class TaskStore(CheckpointFolder):
         self._shape = data.n_columns, len(settings["estimators"])
 
     def load(self, key: str, method: int, fold: int, size: int | None) -> TaskResult | None:
-        """The saved outcome, unless it is a peer's that was cut to another size."""
+        """The saved result, unless it is a peer's that was cut to another size."""
         path = self._path(key, method, fold)
         if path is None or not path.exists():
             return None
         content = read_json(path, self.KIND, self.VERSION)
         n_columns, n_models = self._shape
         try:
-            outcome = TaskResult(**content["cell"])
-            whole = (
-                len(outcome.scores) == len(outcome.errors) == n_models and max(outcome.columns) < n_columns
-            )
+            result = TaskResult(**content["cell"])
+            whole = len(result.scores) == len(result.errors) == n_models and max(result.columns) < n_columns
         except (KeyError, TypeError, ValueError):
             whole = False
-        if not whole or (outcome.method, outcome.fold) != (method, fold):
+        if not whole or (result.method, result.fold) != (method, fold):
             raise InputError(f"{path} is damaged. Delete it to redo that part of the comparison.")
-        return outcome if outcome.size == size else None
+        return result if result.size == size else None
 
-    def save(self, key: str, outcome: TaskResult) -> None:
+    def save(self, key: str, result: TaskResult) -> None:
         """A selection that failed is left out, so that a rerun tries it again."""
-        if (path := self._path(key, outcome.method, outcome.fold)) is not None and outcome.columns:
+        if (path := self._path(key, result.method, result.fold)) is not None and result.columns:
             try:
-                write_json(path, self.KIND, self.VERSION, {"cell": asdict(outcome)})
+                write_json(path, self.KIND, self.VERSION, {"cell": asdict(result)})
             except InputError as error:
                 self._fall_behind(error)
 

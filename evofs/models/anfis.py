@@ -27,7 +27,10 @@ _FEWEST_ROWS_TO_LEARN = 20
 _STANDARD_ERRORS = 2
 #: How far past the training range an input still counts, as a share of that range.
 _MARGIN = 0.1
+#: The least width of a membership, as a share of the input's range.
 _NARROWEST = 0.02
+#: The weight of the latest gradient in Adam's running mean, and in its running mean square.
+_MEAN_RATE, _SQUARE_RATE = 0.2, 0.01
 
 
 class ANFISRegressor(RegressorMixin, BaseEstimator):
@@ -192,9 +195,10 @@ class ANFISRegressor(RegressorMixin, BaseEstimator):
                 break
             # Adam's steps have one length however small the error has become.
             gradient = gradients(premises, consequents, *training)
-            mean, square = 0.8 * mean + 0.2 * gradient, 0.99 * square + 0.01 * gradient**2
-            size = np.sqrt(square / (1 - 0.99 ** (epoch + 1))) + 1e-14
-            step = self.learning_rate * mean / (1 - 0.8 ** (epoch + 1)) / size
+            mean = (1 - _MEAN_RATE) * mean + _MEAN_RATE * gradient
+            square = (1 - _SQUARE_RATE) * square + _SQUARE_RATE * gradient**2
+            size = np.sqrt(square / (1 - (1 - _SQUARE_RATE) ** (epoch + 1))) + 1e-14
+            step = self.learning_rate * mean / (1 - (1 - _MEAN_RATE) ** (epoch + 1)) / size
             widths = np.maximum(premises.widths * np.exp(-step[1]), _NARROWEST)
             premises = Premises(premises.centres - first.widths * step[0], widths)
         # The best of many epochs looks a little better than the first by chance alone.

@@ -12,7 +12,13 @@ from evofs.data.dataset import Dataset
 from evofs.data.linear_view import linear_view
 from evofs.models.boosting import FULL, tree_targets
 from evofs.models.kernel_ridge import DENSE_CELLS, KernelRidgeClassifier, KernelRidgeRegressor
-from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor
+from evofs.models.response import (
+    MOST_ROWS,
+    ResponseClassifier,
+    ResponseModel,
+    ResponseRegressor,
+    shuffled_rows,
+)
 
 Family: TypeAlias = Literal["linear", "kernel", "trees"]
 
@@ -23,8 +29,8 @@ MODEL_NAMES: dict[Family, str] = {
     "trees": "boosted trees",
 }
 
-_MOST_ROWS = 30_000
-_PENALTIES = np.logspace(-5, 0, 6)
+#: The ridge's penalties for each row, and the share of its trace that is added to a covariance.
+_PENALTIES, _SHRINKAGE = np.logspace(-5, 0, 6), 1e-4
 
 
 class _Ridge(ResponseModel):
@@ -34,7 +40,7 @@ class _Ridge(ResponseModel):
     """
 
     def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
-        rows = _shuffled(len(targets))
+        rows = shuffled_rows(len(targets))
         X, targets, weights = X[rows], targets[rows], weights[rows]
         self.scaler_ = Scaler.fit(X)
         z, roots = self.scaler_(X), np.sqrt(weights)[:, None]
@@ -75,7 +81,7 @@ class RidgeClassifier(ResponseClassifier, _Ridge):
         # Fitted responses of a wide table have no spread within a class, so it is that of left-out rows.
         spread = np.cov((left_out - targets[rows] @ centres).T, aweights=weights[rows], ddof=0)
         self.axes_ = np.linalg.solve(
-            spread + (1e-4 * spread.trace() + 1e-12) * np.eye(len(spread)), centres.T
+            spread + (_SHRINKAGE * spread.trace() + 1e-12) * np.eye(len(spread)), centres.T
         )
         self.offsets_ = np.log(totals) - np.sum(centres.T * self.axes_, axis=0) / 2
 
@@ -94,7 +100,7 @@ class _Trees(ResponseModel):
     """Boosted trees on bins."""
 
     def _grow(self, X: Table, outputs: Floats, weights: Floats, logistic: bool) -> None:
-        rows = _shuffled(len(weights))
+        rows = shuffled_rows(len(weights))
         bins, outputs = X.T.take(rows, axis=1), outputs.take(rows, axis=1)
         self.forest_ = FULL.fit(bins, outputs, weights[rows].astype(np.float32), logistic)
 
@@ -151,8 +157,4 @@ def model_table(family: Family, data: Dataset, train: Ints) -> Table:
 
 def rows_learnt_from(train: Ints) -> Ints:
     """A default model learns from a sample of many rows, so the others need not be encoded."""
-    return train if len(train) <= _MOST_ROWS else train[np.sort(_shuffled(len(train)))]
-
-
-def _shuffled(n_rows: int) -> Ints:
-    return np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]
+    return train if len(train) <= MOST_ROWS else train[np.sort(shuffled_rows(len(train)))]

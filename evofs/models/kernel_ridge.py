@@ -11,10 +11,10 @@ from scipy.linalg import cho_solve, solve_triangular
 
 from evofs.arrays import Floats, Table
 from evofs.data.columns import Scaler, dense
-from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor
+from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor, shuffled_rows
 
 #: Up to this many rows the kernel is exact. Beyond, it is spanned by landmarks, on a sample of the rows.
-_EXACT_ROWS, _MOST_ROWS, _LANDMARKS = 2500, 30_000, 256
+_EXACT_ROWS, _LANDMARKS = 2500, 256
 #: With more columns than this, the linear part too goes through the landmarks, which are then more.
 _EXPLICIT_COLUMNS = 2000
 _BLOCK_ROWS = 4096
@@ -42,7 +42,7 @@ class _KernelRidge(ResponseModel):
         return PENALTY
 
     def _fit(self, X: Table, targets: Floats, weights: Floats) -> None:
-        order = np.random.default_rng(0).permutation(X.shape[0])[:_MOST_ROWS]
+        order = shuffled_rows(X.shape[0])
         X, targets = (sparse.csr_array(X) if sparse.issparse(X) else X)[order], targets[order]
         weights, penalty = weights[order], self._penalty()
         self.sparse_ = sparse.issparse(X) and X.shape[0] * X.shape[1] > DENSE_CELLS

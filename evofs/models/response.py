@@ -7,7 +7,15 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from evofs import constants
-from evofs.arrays import Floats, Table
+from evofs.arrays import Floats, Ints, Table
+
+#: A default model learns from at most this many rows.
+MOST_ROWS = 30_000
+#: A class's response is divided by its ``rarity_`` to this power. Otherwise a rare class would never be
+#: predicted, and macro-F1 could not tell subsets apart.
+_LIFT = 0.75
+#: The steepest softmax of the responses.
+_MOST_SLOPE = 8
 
 
 class ResponseModel(BaseEstimator):
@@ -34,12 +42,11 @@ class ResponseClassifier(ClassifierMixin, ResponseModel):
         return self
 
     def predict(self, X: Table) -> np.ndarray:
-        # Without a lift a rare class would never be predicted, and macro-F1 could not tell subsets apart.
-        return self.classes_[(self._respond(X) * self.rarity_**-0.75).argmax(axis=1)]
+        return self.classes_[(self._respond(X) * self.rarity_**-_LIFT).argmax(axis=1)]
 
     def predict_proba(self, X: Table) -> Floats:
         """A softmax whose slope matches the fitted indicators' where the classes are equally likely."""
-        return softmax(self._respond(X).astype(float) * min(len(self.classes_), 8), axis=1)
+        return softmax(self._respond(X).astype(float) * min(len(self.classes_), _MOST_SLOPE), axis=1)
 
 
 class ResponseRegressor(RegressorMixin, ResponseModel):
@@ -52,6 +59,11 @@ class ResponseRegressor(RegressorMixin, ResponseModel):
 
     def predict(self, X: Table) -> Floats:
         return self._respond(X).reshape(-1, *self.shape_)
+
+
+def shuffled_rows(n_rows: int) -> Ints:
+    """The rows that a default model learns from, in a random order that is always the same."""
+    return np.random.default_rng(0).permutation(n_rows)[:MOST_ROWS]
 
 
 def _normalized(weights: Any, n_rows: int) -> Floats:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-#: Checkpoints of format version 1 record these classes under their former names.
+#: Checkpoints of format version 1 record these classes under other names.
 _RECORDED_AS = {
     "KernelRidgeClassifier": "BlendClassifier",
     "KernelRidgeRegressor": "BlendRegressor",
@@ -19,12 +19,16 @@ _RECORDED_AS = {
 }
 
 
+#: Cells that are hashed at a time, and the most that a description lists one by one.
+_HASHED_CELLS, _LISTED_CELLS = 1_000_000, 50
+
+
 def digest(*arrays: np.ndarray) -> str:
     """A short fingerprint of numeric arrays' values."""
     state = hashlib.sha256()
     for array in arrays:
         state.update(repr(array.shape).encode())
-        step = max(1_000_000 * len(array) // max(array.size, 1), 1)
+        step = max(_HASHED_CELLS * len(array) // max(array.size, 1), 1)
         for start in range(0, len(array), step):
             state.update(np.ascontiguousarray(array[start : start + step], dtype=float).data)
     return state.hexdigest()[:20]
@@ -43,7 +47,7 @@ def describe(value: Any, depth: int = 12) -> Any:
     if depth == 0:
         return type(value).__name__
     inner = partial(describe, depth=depth - 1)
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size > 50:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size > _LISTED_CELLS:
         return f"array {digest(value)}"
     if isinstance(value, type):
         return value.__qualname__

@@ -12,9 +12,12 @@ from evofs.arrays import Bools, Floats
 #: ``TOPIC.subsets`` holds digests (n, 16) and ``TOPIC.scores`` their scores; ``result`` is JSON in bytes.
 Record: TypeAlias = dict[str, np.ndarray]
 
-_SECONDS_BETWEEN_WRITES = 1.0
+#: The least time between two writes, in seconds and as a multiple of the time that the last one took.
+_SECONDS_BETWEEN_WRITES, _WAIT_FACTOR = 1.0, 20
 #: Slow scores are asked for in parts of about this length, which is the most work that a stop loses.
 _SECONDS_A_PART = 0.5
+#: A part is at most this many times as large as the last, whose time may have been unusually short.
+_PART_GROWTH = 4
 
 
 class ScoreCache:
@@ -61,7 +64,7 @@ class ScoreCache:
             known.update(zip((keys[row] for row in part), scores, strict=True))
             self._unsaved = True
             fitting = len(part) * _SECONDS_A_PART / max(time.monotonic() - start, 1e-6)
-            self._parts[topic] = int(min(fitting, 4 * size))
+            self._parts[topic] = int(min(fitting, _PART_GROWTH * size))
             if time.monotonic() > self._next_write:
                 self.save()
         return np.array([known[key] for key in keys])
@@ -103,7 +106,7 @@ class ScoreCache:
         if record := self.record():
             self._store(record)
         self._unsaved = False
-        self._next_write = start + max(_SECONDS_BETWEEN_WRITES, 20 * (time.monotonic() - start))
+        self._next_write = start + max(_SECONDS_BETWEEN_WRITES, _WAIT_FACTOR * (time.monotonic() - start))
 
 
 def _discard(record: Record) -> None:

@@ -24,7 +24,7 @@ from tests.objectives.wrapping import (
 )
 
 MASKS = masks_of(14, 1, 6)
-FOR_NUMBERS = [name for name, (reads, _) in METRICS.items() if reads == "numbers"]
+FOR_NUMBERS = [name for name, (reads, _) in METRICS.items() if reads == "regression"]
 
 
 @pytest.mark.parametrize("scoring", [name for name in METRICS if name not in FOR_NUMBERS])

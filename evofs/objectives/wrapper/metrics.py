@@ -141,7 +141,7 @@ def _r2(predictions: Floats, metric: Metric) -> Floats:
     return (1 - _mean_errors(predictions, metric) / _mean_errors(means[None], metric)).mean(axis=2)
 
 
-_Reads = Literal["labels", "numbers", "probabilities", "ranks"]
+_Reads = Literal["labels", "regression", "probabilities", "ranks"]
 
 #: What each scorer reads, and its formula.
 METRICS: dict[str, tuple[_Reads, Formula]] = {
@@ -157,10 +157,10 @@ METRICS: dict[str, tuple[_Reads, Formula]] = {
     "average_precision": ("ranks", partial(_area, precision=True)),
     "roc_auc": ("ranks", partial(_area, precision=False)),
     "roc_auc_ovr": ("probabilities", partial(_area, precision=False)),
-    "r2": ("numbers", _r2),
-    "neg_mean_squared_error": ("numbers", partial(_error, squared=True, root=False)),
-    "neg_root_mean_squared_error": ("numbers", partial(_error, squared=True, root=True)),
-    "neg_mean_absolute_error": ("numbers", partial(_error, squared=False, root=False)),
+    "r2": ("regression", _r2),
+    "neg_mean_squared_error": ("regression", partial(_error, squared=True, root=False)),
+    "neg_root_mean_squared_error": ("regression", partial(_error, squared=True, root=True)),
+    "neg_mean_absolute_error": ("regression", partial(_error, squared=False, root=False)),
 }
 
 #: The scorers that are about one of two classes, which ``pos_label`` names, and the methods that they call.
@@ -181,7 +181,7 @@ def find_metric(scoring: Any, estimator: Any, design: Design, labels: np.ndarray
     if name not in METRICS:
         return None
     reads, formula = METRICS[name]
-    if (reads == "numbers") == bool(design.n_classes):
+    if (reads == "regression") == bool(design.n_classes):
         return None
     if name == "r2" and any(np.any(np.ptp(design.target[test], axis=0) == 0) for _, test in design.folds):
         return None

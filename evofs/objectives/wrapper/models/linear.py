@@ -25,10 +25,14 @@ _EPSILON = float(np.finfo(float).eps)
 _MAX_CELLS = 1 << 24
 #: Past this many columns the kernel's system outgrows the cache, and BLAS takes over.
 _MAX_COLUMNS = 500
-#: Past this many columns, all folds' systems together do.
+#: With a penalty, the kernel takes up to this many columns even where the rows are fewer.
+_MAX_PAST_RANK = 100
+#: Past this many columns, all folds' systems together outgrow the cache.
 _MAX_STACKED = 48
 #: A variance under this share of a larger one may be nothing but its rounding.
 _ROUNDING = 1e-20
+#: A penalty under this share of the total variance does not make a wide system safe to solve.
+_LEAST_PENALTY = 1e-9
 
 
 class LinearModel(MomentModel):
@@ -57,7 +61,9 @@ class LinearModel(MomentModel):
         self._penalised = self.solver.shrinkage > 0 or self.solver.ridge.any()
         rank = int(self.n_train.min()) - self.n_centres()
         self._largest = min(
-            max(rank, 100 if self._penalised else 0), _MAX_COLUMNS, int((_MAX_CELLS / n_folds) ** 0.5)
+            max(rank, _MAX_PAST_RANK if self._penalised else 0),
+            _MAX_COLUMNS,
+            int((_MAX_CELLS / n_folds) ** 0.5),
         )
         self._in_lanes = n_folds > 2 and (self.solver.shrinkage > CLEAR or self.solver.ridge.any())
         self._first_class = np.repeat(np.where(self.priors[:, 0] > 0, 0, -np.inf), np.diff(design.bounds))
@@ -136,7 +142,7 @@ class LinearModel(MomentModel):
     def _solve_penalised(self, residuals: Floats, scales: Floats, columns: Ints, fold: int) -> Floats | None:
         trace = np.vdot(residuals, residuals)
         penalty = self.solver.ridge[fold] + self.solver.shrinkage * trace / len(columns)
-        if len(columns) <= self._largest or not penalty > 1e-9 * trace:
+        if len(columns) <= self._largest or not penalty > _LEAST_PENALTY * trace:
             return None
         rhs = self.statistics.rhs[columns, fold] * scales
         return _solve(residuals, 1 - self.solver.shrinkage, penalty, rhs)
