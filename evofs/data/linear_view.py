@@ -14,6 +14,9 @@ from evofs.data.target_codes import TargetCoder, target_scores
 
 #: A column's shape is judged on at most this many rows.
 _SHAPE_ROWS = 2000
+#: A wide table is transformed this many columns at a time, so that the work stays in the processor's cache.
+_BLOCK_COLUMNS = 256
+#: Outliers are looked for, to tell the user, in this many of the selected columns.
 _NOTED_COLUMNS = 100
 
 
@@ -25,19 +28,24 @@ def linear_view(data: Dataset, train: Ints | None = None) -> Dataset:
     """
     check_dense_size(data.compact.shape)
     train = np.arange(data.n_rows) if train is None else train
-    table = dense(data.compact)
-    sample = train[:: -(-len(train) // _SHAPE_ROWS)]
-    low, high = outlier_fences(table[sample])
-    outlying = ~((table.min(axis=0) >= low) & (table.max(axis=0) <= high))  # Also where any is missing.
-    heavy = _has_heavy_tails(table[sample])
-    if len(irregular := np.flatnonzero((outlying | heavy) & ~data.categorical)) or data.categorical.any():
-        table = np.array(table, order="K")
-    if len(irregular):
-        values, targets = table[:, irregular], target_scores(data.take(train, irregular[:0]))
+    given = table = dense(data.compact)
+    sample, targets = train[:: -(-len(train) // _SHAPE_ROWS)], None
+    for start in range(0, data.n_columns, _BLOCK_COLUMNS):
+        block = slice(start, start + _BLOCK_COLUMNS)
+        values = given[:, block]
+        low, high = outlier_fences(some := values[sample])
+        outlying = ~((values.min(axis=0) >= low) & (values.max(axis=0) <= high))  # Also where any is missing.
+        irregular = np.flatnonzero((outlying | _has_heavy_tails(some)) & ~data.categorical[block])
+        if not len(irregular):
+            continue
+        if targets is None:
+            table, targets = np.array(given, order="K"), target_scores(data.take(train, irregular[:0]))
+        values = values[:, irregular]
         values[(values < low[irregular]) | (values > high[irregular])] = np.nan
         _compress_tails(values, sample, train, None if data.n_classes else targets)
-        table[:, irregular] = _fill_missing(values, train, targets)
+        table[:, start + irregular] = _fill_missing(values, train, targets)
     if data.categorical.any():
+        table = np.array(given, order="K") if table is given else table
         code = TargetCoder(data, train)
         for column in np.flatnonzero(data.categorical):
             table[:, column] = code(table[:, column])

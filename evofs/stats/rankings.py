@@ -54,16 +54,17 @@ def forward(
 def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     """Recursive elimination by the weights of a ridge regression, a fifth of the columns a step."""
     n_rows, width = z.shape
-    order, left = np.arange(width), width
+    lines, order, left = np.ascontiguousarray(z.T), np.arange(width), width
     weights: Floats
-    dual = z @ z.T if width > n_rows else None
+    dual = lines.T @ lines if width > n_rows else None
     while dual is not None and left > n_rows:
-        weights = (z.T @ _solve(dual, target, ridge * n_rows))[order[:left]]
+        weights = (lines @ _solve(dual.copy(), target, ridge * n_rows))[order[:left]]
         order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
-        dropped = z[:, order[int(constants.SURVIVING * left) : left]]
-        dual, left = dual - dropped @ dropped.T, int(constants.SURVIVING * left)
-    part = z[:, order[:left]]
-    gram, sides, places = part.T @ part, part.T @ target, np.arange(left)
+        dropped, left = lines[order[int(constants.SURVIVING * left) : left]], int(constants.SURVIVING * left)
+        if left > n_rows:
+            dual -= dropped.T @ dropped
+    part = lines[order[:left]]
+    gram, sides, places = part @ part.T, part @ target, np.arange(left)
     while left > 1:
         live = places[:left]
         weights = _solve(gram.take(live, axis=0).take(live, axis=1), sides[live], ridge * n_rows)
@@ -111,8 +112,8 @@ def interacting(z: Floats, target: Floats) -> Ints:
 
 
 def _solve(gram: Floats, sides: Floats, penalty: float) -> Floats:
-    penalized = gram.astype(float)
-    penalized.flat[:: len(gram) + 1] += penalty
+    """The ridge regression's weights. ``gram`` is overwritten."""
+    gram.flat[:: len(gram) + 1] += penalty
     return cho_solve(
-        cho_factor(penalized.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
+        cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
     )
