@@ -25,8 +25,8 @@ from evofs.kernels.simd import (
     total,
 )
 
-#: Rows that are scored at a time, and summed before the sums pass to float64.
-CHUNK = 512
+#: Rows that are scored at a time. With a power of two, the outputs would compete for the same cache sets.
+CHUNK = 480
 #: A score further than this under the best one adds nothing, and a smaller power would be slow to multiply.
 _FLOOR = -50.0
 
