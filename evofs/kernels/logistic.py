@@ -81,6 +81,7 @@ def fit_and_score(
     training = _standardise(table, used, fold.train, fold, kind)
     tests = _standardise(table, used, fold.test, fold, table.dtype)
     residuals, scratch = aligned_zeros((n_outputs, CHUNK), kind), aligned_zeros((2, CHUNK), kind)
+    indicators, shares = _aligned_copy(fold.indicators), _aligned_copy(fold.shares)
     outcomes = np.empty(len(lines), np.int64)
     for subset in range(len(lines)):
         terms = np.empty(starts[subset + 1] - starts[subset] + 1, np.int64)
@@ -88,12 +89,19 @@ def fit_and_score(
             terms[term] = places[starts[subset] + term] if term + 1 < len(terms) else len(used)
         coefficients = aligned_zeros((n_outputs, _round_up(len(terms), lanes(fold.shares))), kind)
         sums = empty_products(n_outputs, coefficients.shape[1], kind)
-        problem = Problem(
-            training, terms, fold.indicators, fold.shares, coefficients, residuals, scratch, sums
-        )
+        problem = Problem(training, terms, indicators, shares, coefficients, residuals, scratch, sums)
         parameters, outcomes[subset] = _minimise(problem, fold.penalty, tolerance, max_iterations)
         _score(tests, terms, fold, parameters, scores[lines[subset]])
     return outcomes
+
+
+@step
+def _aligned_copy(array: Floats) -> Floats:
+    """``array`` holds whole vectors."""
+    copy = aligned_zeros(array.shape, array.dtype)
+    for i in range(0, array.size, lanes(array)):
+        store(copy, i, load(array, i))
+    return copy
 
 
 @step

@@ -326,9 +326,13 @@ def _float_format(vector: Any) -> tuple[Any, int]:
 
 @_intrinsic
 def exp(_: Any, vector: Any) -> Any:
-    """The exponential of values within ±80, as 2ⁿ times a Taylor series of what is left."""
+    """The exponential of values within ±80, as 2ⁿ times a polynomial of what is left."""
     bits, n_fraction = _float_format(vector)
-    series = [1 / math.factorial(power) for power in range(14 if vector is _DOUBLES else 8)]
+    degree, half = 11 if vector is _DOUBLES else 5, math.log(2) / 2
+    # A fit at Chebyshev nodes needs two terms fewer than Taylor's series. The first two stay exact.
+    nodes = half * np.polynomial.chebyshev.chebpts1(2 * degree)
+    higher = np.polynomial.polynomial.polyfit(nodes, np.expm1(nodes) - nodes, range(2, degree + 1))
+    series = [1.0, 1.0, *higher[2:].tolist()]
 
     def build(builder: Any, x: Any) -> Any:
         whole = _every(

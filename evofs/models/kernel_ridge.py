@@ -1,17 +1,13 @@
 """Kernel ridge regression with a linear and a radial part."""
 
-import ctypes
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
-from numba.extending import get_cython_function_address
 from scipy import sparse
-from scipy.linalg import cho_solve, solve_triangular
+from scipy.linalg import solve_triangular
 
 from evofs.arrays import Floats, Table
 from evofs.data.columns import Scaler, dense
 from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor, shuffled_rows
+from evofs.stats.ridge import solve_ridge
 
 #: Up to this many rows the kernel is exact. Beyond, it is spanned by landmarks, on a sample of the rows.
 _EXACT_ROWS, _LANDMARKS = 2500, 256
@@ -55,7 +51,7 @@ class _KernelRidge(ResponseModel):
         self.landmarks_ = z[: _LANDMARKS if self.explicit_ else _EXACT_ROWS]
         if len(order) <= _EXACT_ROWS:
             kernel = self._kernel(self.landmarks_, upper_only=True)
-            self.weights_ = _ridge(kernel, targets.astype(np.float32), penalty / weights)
+            self.weights_ = solve_ridge(kernel, targets.astype(np.float32), penalty / weights)
         else:
             self.weights_ = self._solve_by_landmarks(z, targets, weights, penalty)
 
@@ -76,7 +72,7 @@ class _KernelRidge(ResponseModel):
                 features *= roots
             gram += features.T @ features
             sums += features.T @ (roots * targets[rows])
-        return basis @ _ridge(basis.T @ gram @ basis, basis.T @ sums, penalty)
+        return basis @ solve_ridge(basis.T @ gram @ basis, basis.T @ sums, penalty)
 
     def _respond(self, X: Table) -> Floats:
         X = sparse.csr_array(X) if sparse.issparse(X) else X
@@ -128,27 +124,6 @@ class KernelRidgeClassifier(ResponseClassifier, _KernelRidge):
 
 class KernelRidgeRegressor(ResponseRegressor, _KernelRidge):
     pass
-
-
-def _ridge(gram: Floats, sides: Floats, penalty: float | Floats) -> Floats:
-    """Solve (gram + penalty) · weights = sides. Only the upper triangle is read, and it is overwritten."""
-    gram = np.ascontiguousarray(gram)
-    gram.flat[:: len(gram) + 1] += penalty
-    size, failure = ctypes.c_int(len(gram)), ctypes.c_int()
-    _cholesky(gram.dtype.name)(
-        b"L", ctypes.byref(size), gram.ctypes, ctypes.byref(size), ctypes.byref(failure)
-    )
-    if failure.value:
-        raise np.linalg.LinAlgError("The kernel is not positive definite.")
-    return cho_solve((gram.T, True), sides, check_finite=False)
-
-
-@cache
-def _cholesky(kind: str) -> Callable[..., None]:
-    """SciPy's LAPACK routine. Through ctypes it releases the GIL, which ``cho_factor`` holds."""
-    name = {"float32": "spotrf", "float64": "dpotrf"}[kind]
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
 
 
 def _sparse_scaler(X: Table) -> Scaler:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from scipy.special import chdtri
 
 from evofs import constants
 from evofs.arrays import Floats, Ints
 from evofs.kernels.forward import select_forward
+from evofs.stats.ridge import solve_ridge
 
 #: Up to this many columns, the matrix of their covariances is stored.
 _GRAM_COLUMNS = 1500
@@ -58,7 +58,7 @@ def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     weights: Floats
     dual = lines.T @ lines if width > n_rows else None
     while dual is not None and left > n_rows:
-        weights = (lines @ _solve(dual.copy(), target, ridge * n_rows))[order[:left]]
+        weights = (lines @ solve_ridge(dual.copy(), target, ridge * n_rows))[order[:left]]
         order[:left] = order[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
         dropped, left = lines[order[int(constants.SURVIVING * left) : left]], int(constants.SURVIVING * left)
         if left > n_rows:
@@ -67,7 +67,7 @@ def elimination(z: Floats, target: Floats, ridge: float) -> Ints:
     gram, sides, places = part @ part.T, part @ target, np.arange(left)
     while left > 1:
         live = places[:left]
-        weights = _solve(gram.take(live, axis=0).take(live, axis=1), sides[live], ridge * n_rows)
+        weights = solve_ridge(gram.take(live, axis=0).take(live, axis=1), sides[live], ridge * n_rows)
         places[:left] = live[np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")]
         left = int(constants.SURVIVING * left)
     order[: len(places)] = order[places]
@@ -109,11 +109,3 @@ def interacting(z: Floats, target: Floats) -> Ints:
     )
     order = np.argsort(-strength, kind="stable")
     return order[strength[order] > chdtri(basis.shape[1], 0.05 / z.shape[1] ** 2)]
-
-
-def _solve(gram: Floats, sides: Floats, penalty: float) -> Floats:
-    """The ridge regression's weights. ``gram`` is overwritten."""
-    gram.flat[:: len(gram) + 1] += penalty
-    return cho_solve(
-        cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False), sides, check_finite=False
-    )

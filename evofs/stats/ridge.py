@@ -1,0 +1,32 @@
+"""Solve the normal equations of ridge regression."""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numba.extending import get_cython_function_address
+from scipy.linalg import cho_solve
+
+from evofs.arrays import Floats
+
+
+def solve_ridge(gram: Floats, sides: Floats, penalty: float | Floats) -> Floats:
+    """Solve (gram + penalty) · weights = sides. Only the upper triangle is read, and it is overwritten."""
+    gram = np.ascontiguousarray(gram)
+    gram.flat[:: len(gram) + 1] += penalty
+    size, failure = ctypes.c_int(len(gram)), ctypes.c_int()
+    _cholesky(gram.dtype.name)(
+        b"L", ctypes.byref(size), gram.ctypes, ctypes.byref(size), ctypes.byref(failure)
+    )
+    if failure.value:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    return cho_solve((gram.T, True), sides, check_finite=False)
+
+
+@cache
+def _cholesky(kind: str) -> Callable[..., None]:
+    """SciPy's LAPACK routine. Through ctypes it releases the GIL, which ``cho_factor`` holds."""
+    name = {"float32": "spotrf", "float64": "dpotrf"}[kind]
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
