@@ -15,7 +15,7 @@ from evofs.data.target_codes import TargetCoder, target_scores
 #: A column's shape is judged on at most this many rows.
 _SHAPE_ROWS = 2000
 #: A wide table is transformed this many columns at a time, so that the work stays in the processor's cache.
-_BLOCK_COLUMNS = 256
+_BLOCK_COLUMNS = 128
 #: Outliers are looked for, to tell the user, in this many of the selected columns.
 _NOTED_COLUMNS = 100
 
