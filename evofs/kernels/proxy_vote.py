@@ -23,6 +23,7 @@ from evofs.kernels.simd import (
     multiply,
     optimize_for_size,
     pack_pairs,
+    signed_maximum,
     store,
     subtract,
     subtract_product,
@@ -44,7 +45,7 @@ class Vote(NamedTuple):
     n_real: int  # Voters beyond this are padding.
     slots: Ints  # (n_voters,)
     amounts: Floats  # (n_voters, n_amounts)
-    queries: Ints  # (n_queries,): positions among the voters
+    queries: Ints  # (n_queries,): ascending positions among the voters
     barred: Ints  # (n_queries, 2): the range of voters that share the query's row or group
     truth: Floats  # (n_queries, n_outputs)
     average: Floats  # (n_outputs,): the prediction without any voter
@@ -79,10 +80,9 @@ def vote_losses(vote: Vote, starts: Ints, columns: Ints, losses: Floats) -> None
                 for pair in range(n_pairs):
                     tile[pair, lane] = points[pair, query]
                 tile[n_pairs, lane] = norms[query] * np.float32(1 + 1e-5) + np.float32(_MARGIN)
+                limits[0, lane], limits[1, lane] = barred[low + lane, 0] - 0.5, barred[low + lane, 1] - 0.5
             _distances(points, norms, tile, unit, squares)
-            for lane in range(count):
-                for voter in range(np.uintp(barred[low + lane, 0]), np.uintp(barred[low + lane, 1])):
-                    squares[voter, lane] = _FAR
+            _bar(barred[low, 0], barred[low + count - 1, 1], limits, squares)
 
             left = right = broadcast(np.float32(_FAR))
             for at in range(0, vote.n_real * _TILE, _TILE):
@@ -164,6 +164,18 @@ def _put(squares: Floats, voter: int, own: tuple, norm: Any, twice: Any, product
     right = subtract_product(add(own[1], broadcast(norm)), twice, from_integers(products[1]))
     store(squares, voter * _TILE, left)
     store(squares, voter * _TILE + WIDTH, right)
+
+
+@step
+def _bar(first: int, last: int, limits: Floats, squares: Floats) -> None:
+    """Move the voters from ``first`` to ``last`` far from each query between whose ``limits`` they lie."""
+    optimize_for_size()
+    for half in range(0, _TILE, WIDTH):
+        low, high = load(limits, half), load(limits, _TILE + half)
+        for voter in range(first, last):
+            place, at = broadcast(np.float32(voter)), voter * _TILE + half
+            inside = multiply(subtract(place, low), subtract(high, place))
+            store(squares, at, signed_maximum(load(squares, at), multiply(inside, broadcast(_FAR))))
 
 
 @step

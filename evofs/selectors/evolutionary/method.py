@@ -21,6 +21,7 @@ from evofs.search.algorithms import make_search, uses_prior
 from evofs.search.packing import pack
 from evofs.search.result import SearchResult
 from evofs.search.run import run_search
+from evofs.search.space import Space
 from evofs.selectors.encoding import Constraints, Encoding
 from evofs.selectors.evolutionary import budget
 from evofs.selectors.evolutionary.extension import extension_of
@@ -29,13 +30,15 @@ from evofs.selectors.evolutionary.inner import rank_and_pick
 from evofs.selectors.evolutionary.linear_orders import LinearRankings
 from evofs.selectors.evolutionary.prior import Prior
 from evofs.selectors.evolutionary.refinement import refined, shortlist
-from evofs.selectors.evolutionary.start import promising_bits, seeded_space
+from evofs.selectors.evolutionary.start import promising_bits, seeded_space, with_bred_seeds
 from evofs.selectors.evolutionary.tree_orders import tree_orders
 from evofs.validation.scorer import FoldScores, Scorer
 from evofs.validation.selection import Selection
 
 #: A search on these objectives alone is after predictive subsets, and may rely on the rankings.
 _PREDICTIVE = {*PROXIES, "wrapper", "size", "cost"}
+#: The population of a search that only prepares, or stands in for, the main one.
+_POPULATION = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +122,10 @@ class _Search:
             return
         full = budget.for_proxy(space, trees)
         if not trees:
-            self._search_by(
-                self._proxy().quick, constants.WARM_UP * (full if for_model else min(full, self.budget))
-            )
+            count = constants.WARM_UP * (full if for_model else min(full, self.budget))
+            self._search_by(self._proxy().quick, count, with_bred_seeds(space))
         if for_model:
-            result = self._search_by(self._proxy(), full)
+            result = self._search_by(self._proxy(), full, self.space)
             self.space = replace(space, seeds=shortlist(result, space.seeds, self.budget))
 
     def evolve(self, usable: Bools, prior: Prior | None) -> Selection:
@@ -153,7 +155,8 @@ class _Search:
             count = int(np.isfinite(result.scores).all(axis=1).sum())
         if not len(result.masks):
             notes = ["The search stopped before it had scored a subset, so the front is the proxy's."]
-            result = self._search_by(self._proxy(), 100 if space.seeds is None else len(space.seeds))
+            n_subsets = _POPULATION if space.seeds is None else len(space.seeds)
+            result = self._search_by(self._proxy(), n_subsets, space)
             names = "proxy", self.price
         elif self.on_trees and self.predictive and self.wrapper is None and not run.is_over():
             result = self._rescored(result)
@@ -219,9 +222,9 @@ class _Search:
 
         return evaluate
 
-    def _search_by(self, loss: Objective, count: int) -> SearchResult:
+    def _search_by(self, loss: Objective, count: int, space: Space) -> SearchResult:
         """Search ``loss`` against size or cost, and put the best subsets of each before the seeds."""
-        search = make_search("spea", self.space, 100, count, self.run.seed)
+        search = make_search("spea", space, _POPULATION, count, self.run.seed)
         evaluate = self._values_of(loss, build_objective(self.price, self.context))
         result = run_search(search, evaluate, count, lambda _: not self.run.is_over())
         if self.space.seeds is not None:

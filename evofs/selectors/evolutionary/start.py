@@ -45,6 +45,13 @@ def seeded_space(encoding: Encoding, prior: Prior | None, on_trees: bool, predic
     )
 
 
+def with_bred_seeds(space: Space) -> Space:
+    """The space without the seeds that are too large to be parents, and are the slowest to score."""
+    if space.seeds is None or space.max_bred_size is None:
+        return space
+    return replace(space, seeds=space.seeds[space.seeds @ space.weights <= space.max_bred_size])
+
+
 def _seeds_by_cost(space: Space, prior: Prior, largest: int) -> Bools:
     """The cheapest bit and the promising ones alone, then each ranking's first bits at several budgets."""
     assert space.costs is not None
