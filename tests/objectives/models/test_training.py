@@ -89,7 +89,7 @@ def test_weights_with_more_columns_than_rows(model):
 
 @pytest.mark.parametrize("scoring", METRICS)
 def test_every_metric_is_weighted(scoring):
-    model = Ridge() if METRICS[scoring][0] == "numbers" else GaussianNB()
+    model = Ridge() if METRICS[scoring][0] == "regression" else GaussianNB()
     X, y = table(2 * is_classifier(model))
     assert_weighted_kernel_matches(make_pipeline(model), X.round(), y, scoring, masks_of(14, 1, 6))
 
