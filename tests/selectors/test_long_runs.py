@@ -15,6 +15,7 @@ from sklearn.model_selection import KFold
 from sklearn.tree import ExtraTreeClassifier
 
 from evofs import EvolutionarySelector, InputError, ValidatedSelector
+from evofs.objectives.proxy.trees import TreeProxy
 from evofs.runtime import stopping
 from evofs.runtime.checkpoint import Checkpoint
 from evofs.runtime.evaluator import RunContext
@@ -102,6 +103,18 @@ def test_a_run_killed_in_the_middle_of_a_write_resumes(monkeypatch, tmp_path, un
     resumed = len(fits)
     classic().fit(X, y)
     assert len(fits) - 2 * resumed > 60  # The whole first search was spared.
+
+
+def test_a_raced_search_that_stopped_while_ranking_resumes(monkeypatch, tmp_path):
+    table = np.random.default_rng(0).normal(size=(1600, 14))
+    classes = (table[:, :6] + table[:, 3:9] * table[:, 8:]).argmax(axis=1)
+    settings = {"objectives": ("trees", "size"), "validation": None, "pick": "knee", "random_state": 0}
+    unbroken = EvolutionarySelector(**settings).fit(table, classes)
+    selector = EvolutionarySelector(checkpoint=tmp_path, **settings)
+    with monkeypatch.context() as patch:
+        patch.setattr(TreeProxy, "best_by_halving", lambda *_: signal.raise_signal(signal.SIGINT) or 0)
+        assert selector.fit(table, classes).interrupted_
+    assert selector.fit(table, classes).history_.equals(unbroken.history_)
 
 
 def test_the_default_search_resumes_without_a_seed(tmp_path):

@@ -108,6 +108,11 @@ class _Search:
             self._restrict_to(self.encoding.only(bits))
             prior = prior.only(bits)
         self.prior, self.space = prior, seeded_space(self.encoding, prior, self.on_trees, self.predictive)
+        self._rivals: list[Bools] = []
+        # Racing now and then costs the search a good parent, which only a slow proxy makes up for.
+        if self.racing and self.space.seeds is not None and self._proxy().is_slow:
+            self._rivals = [self.encoding.decode(self.space.seeds)]
+            self._proxy().race_against(*self._rivals)
         self.evaluators = {name: self._evaluator(name, item) for name, item in self.method.objectives.items()}
         wrapper = self.evaluators.get("wrapper")
         self.wrapper = wrapper if isinstance(wrapper, FoldScores) else None
@@ -132,11 +137,7 @@ class _Search:
         """Run the main search, and rank its front."""
         run, space, evaluators = self.run, self.space, list(self.evaluators.values())
         if space.seeds is not None:  # At least half of the budget is for breeding.
-            seeds = space.seeds[: -(-self.budget // 2)]
-            space = replace(space, seeds=seeds)
-            # Racing now and then costs the search a good parent, which only a slow proxy makes up for.
-            if self.racing and self._proxy().is_slow:
-                self._proxy().race_against(self.encoding.decode(seeds))
+            space = replace(space, seeds=space.seeds[: -(-self.budget // 2)])
         population = self.method.population_size
         if (self.slow or self.on_trees) and space.prior is not None:
             # A small budget buys more as many short generations than as one long one.
@@ -194,7 +195,9 @@ class _Search:
         data, run = self.context.data, self.run
         if objective == "wrapper":
             return self.scorer.on(data, self.context.folds, run)
-        topic = f"{name}-{REVISION if name in PROXIES else 1}-{digest(data.rows, data.columns)}"
+        # A raced value depends on the rivals, and a stop during the ranking leaves other ones.
+        inputs = digest(data.rows, data.columns, *self._rivals)
+        topic = f"{name}-{REVISION if name in PROXIES else 1}-{inputs}"
         if callable(objective):
             # A user's objective counts columns as the user's table does, constants and copies included.
             custom = Custom(objective, replace(self.context, data=self.whole))
