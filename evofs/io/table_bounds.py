@@ -1,4 +1,4 @@
-"""Find the table among a file's rows: below its title and header, above its totals and footnotes."""
+"""Find the table among a file's rows: below its title and header, above its footnotes."""
 
 import re
 from dataclasses import replace
@@ -9,19 +9,12 @@ import pyarrow.compute as pc
 
 from evofs.data.patterns import tidy
 from evofs.errors import InputError
+from evofs.io.comments import names_a_count, with_values_unmarked, without_comments
 from evofs.io.dates import looks_like_date
 from evofs.io.grid import Grid, is_filled
 from evofs.io.header import edge_columns, is_numeric
 from evofs.io.numerals import MISSING, is_number, to_number
 from evofs.io.reading import listing
-
-_SUMMARY = re.compile(
-    r"((?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*|合计|合計|итого)\b.{0,20}"
-    r"|(?:mean|average|avg|median|std|sd|stdev|min|max|count|mittelwert|moyenne)[.:]?",
-    re.IGNORECASE,
-)
-#: Names in which # means "number of". Before any other first name it is NumPy's comment mark.
-_NUMBER_OF, _PLURAL = re.compile(r"# of \S.*", re.IGNORECASE), re.compile(r"# [^\W\d_]+(?:[^\Wsu]s|ren)")
 
 
 def trim(grid: Grid, header: int | None, notes: list[str]) -> Grid:
@@ -34,6 +27,7 @@ def trim(grid: Grid, header: int | None, notes: list[str]) -> Grid:
     plain = rows[~rows.comments] or rows
     counts = np.bincount(plain.widths)
     width = int(max(np.flatnonzero(counts), key=lambda count: (counts[count] * min(count, 2), count)))
+    rows = with_values_unmarked(rows, width)
     sample = plain.sample(5)
     filled = median([*(_filled(sample, row) for row in range(len(sample))), _filled(plain, -1)])
 
@@ -55,9 +49,7 @@ def trim(grid: Grid, header: int | None, notes: list[str]) -> Grid:
             f"The # before the names is read as a comment mark. If it is part of {tidy(first)!r}, "
             f"add --header {rows.lines[0]}."
         )
-    kept = ~rows.comments | (rows.widths == width)
-    kept[0] = True
-    return _align(rows[kept], width)
+    return _align(without_comments(rows, width, notes), width)
 
 
 def _filled(rows: Grid, row: int) -> int:
@@ -67,7 +59,7 @@ def _filled(rows: Grid, row: int) -> int:
 def _is_preamble(rows: Grid, row: int, width: int, filled: float) -> bool:
     """Whether a row above the table is a title or a comment."""
     own_width, first = rows.widths[row], rows.row(row)[0].as_py()
-    if rows.comments[row] and own_width == width and _names_a_count(first, rows.row(row + 1)[0].as_py()):
+    if rows.comments[row] and own_width == width and names_a_count(first, rows.row(row + 1)[0].as_py()):
         return False
     if rows.comments[row] and (own_width != width or first.startswith(("# ", "#\xa0"))):
         return True
@@ -84,10 +76,6 @@ def _is_preamble(rows: Grid, row: int, width: int, filled: float) -> bool:
         return True
     captioned = cells[0].endswith(":") or (own_width < width - 1 and " " in cells[0])
     return captioned and not is_number(cells[0])
-
-
-def _names_a_count(name: str, below: str) -> bool:
-    return bool(_NUMBER_OF.fullmatch(name) or (_PLURAL.fullmatch(name) and below.strip().isdigit()))
 
 
 def _is_commented_header(rows: Grid, row: int, width: int) -> bool:
@@ -183,21 +171,3 @@ def _describes(rows: Grid, body_start: int) -> bool:
     return questions > 1 or (
         over_numbers > 0 and over_numbers + over_labels >= min(filled, 2) and len(first) > 1
     )
-
-
-def without_summaries(rows: Grid, notes: list[str]) -> Grid:
-    """Leave out the last rows if they are captioned as totals, means or the like."""
-    while len(rows) > 2:
-        cells = [cell if cell[-1:].isdigit() else tidy(cell) for cell in rows.row(-1).to_pylist()]
-        captions = [p for p, cell in enumerate(cells) if not cell[-1:].isdigit() and cell not in MISSING]
-        if not captions or not all(match := [_SUMMARY.fullmatch(cells[p]) for p in captions]):
-            break
-        caption = cells[captions[0]]
-        above = [cell.strip() for cell in rows[:-1].sample(100).columns(captions[:1]).to_pylist()]
-        # "average" may be one of a column's labels.
-        rare_label = len(set(above)) <= len(above) / 2 and not is_number(above[0]) and all(cells)
-        if caption in above or (rare_label and not (match[0] and match[0][1])):
-            break
-        notes.append(f"Skipped {rows.place(-1)}: {caption!r} sums up the other rows.")
-        rows = rows[:-1]
-    return rows

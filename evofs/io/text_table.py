@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from evofs.arrays import Bools, Floats, Ints
+from evofs.arrays import Ints
 from evofs.data.limits import check_shape
 from evofs.data.patterns import find_columns, tidy
 from evofs.errors import InputError
@@ -20,47 +19,57 @@ from evofs.io.header import SAMPLED_ROWS, edge_columns, has_header, numbered, un
 from evofs.io.numerals import MISSING, decimal_mark, is_number
 from evofs.io.plain_numbers import Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
+from evofs.io.summaries import ColumnText, count_captioned, count_summaries
 
 #: The most cells that are examined for the decimal mark, and the majority that settles it.
 _DECIMAL_SAMPLE, _DECIMAL_MAJORITY = 5000, 25
-#: The most columns that are tested for a row of sums, and the share by which a rounded sum may be off.
-_SUMMED_COLUMNS, _SUM_TOLERANCE = 200, 1e-4
 
 
 class TableRows(NamedTuple):
-    """The rows of data, their names, whether those are the file's own, its decimal mark, and the notes."""
+    """The rows, their names, whether those are the file's own, its decimal mark, and the notes.
+
+    The last ``captioned`` rows are captioned as totals or the like, and may or may not be data.
+    """
 
     rows: Grid
     header: list[str]
     headed: bool
     decimal: str | None
     notes: list[str]
+    captioned: int
 
     @classmethod
     def of(cls, rows: Grid, layout: Layout) -> "TableRows":
         notes: list[str] = []
         rows, header, headed = _header_and_body(rows, layout, notes)
-        return cls(rows, header, headed, layout.decimal or _sampled_mark(rows), notes)
+        captioned = count_captioned(rows)
+        decimal = layout.decimal or _sampled_mark(rows[: len(rows) - captioned])
+        return cls(rows, header, headed, decimal, notes, captioned)
+
+    @property
+    def body(self) -> Grid:
+        return self.rows[: len(self.rows) - self.captioned]
 
     @property
     def mark(self) -> str | None:
         """The decimal mark of cells that are not in quotes."""
         return self.decimal or ("." if self.rows.delimiter == "," else None)
 
-    def without_sums(self) -> "TableRows":
-        """For a table that ``ends_in_sums``."""
-        note = f"Skipped {self.rows.place(-1)}: it holds the sums of the other rows."
-        return self._replace(rows=self.rows[:-1], notes=[*self.notes, note])
+    def without_summaries(self, numbers: Numbers, text: ColumnText) -> "TableRows":
+        """Only the rows of data, given the numbers and text of the file's whole ``body``."""
+        count, notes = count_summaries(self.rows, self.captioned, numbers, text, self.mark)
+        return self._replace(rows=self.rows[: len(self.rows) - count], notes=self.notes + notes, captioned=0)
 
 
 def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
     """The table, and for its rows and columns their lines (from 1) and positions (from 0) in the file."""
     table = TableRows.of(rows, layout)
-    numbers = parse_numbers(table.rows, table.mark)
-    if ends_in_sums(numbers.values, numbers.plain):
-        table = table.without_sums()
-        numbers = parse_numbers(table.rows, table.mark)
+    body = table.body
+    numbers = parse_numbers(body, table.mark)
+    table = table.without_summaries(numbers, lambda p: body.columns([p]))
     rows = table.rows
+    if len(rows) != len(body):
+        numbers = parse_numbers(rows, table.mark)
     reading, positions = typed_table(table, numbers, lambda p: rows.columns([p]), rows.place, layout)
     reading.original = lambda wanted: pd.DataFrame(rows.text(positions[wanted]), dtype=object)
     return reading, rows.lines, positions
@@ -69,7 +78,7 @@ def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
 def typed_table(
     table: TableRows,
     numbers: Numbers,
-    text: Callable[[int], pa.Array | pa.ChunkedArray],
+    text: ColumnText,
     place: Callable[[int], str],
     layout: Layout,
 ) -> tuple[Reading, Ints]:
@@ -117,7 +126,7 @@ def _header_and_body(rows: Grid, layout: Layout, notes: list[str]) -> tuple[Grid
         )
     if not rows:
         raise InputError("There is a header but no row of data.")
-    return table_bounds.without_summaries(rows, notes), header, headed
+    return rows, header, headed
 
 
 def _annotations(rows: Grid, notes: list[str]) -> list[int]:
@@ -139,17 +148,3 @@ def _sampled_mark(rows: Grid) -> str | None:
     # In a fixed random order, so that an early majority does not come from one corner of the table.
     order = np.random.default_rng(0).permutation(len(cells))
     return decimal_mark((cells[index].as_py().strip() for index in order), _DECIMAL_MAJORITY)
-
-
-def ends_in_sums(values: Floats, plain: Bools) -> bool:
-    """Whether the last row, though it has no caption, is the sum of the others."""
-    above, last = values[:-1, :_SUMMED_COLUMNS], values[-1, :_SUMMED_COLUMNS]
-    with np.errstate(all="ignore"):
-        sums = above.sum(axis=0)
-        sums[np.isnan(sums)] = np.nansum(above[:, np.isnan(sums)], axis=0)
-        agree = np.abs(last / sums - 1) <= _SUM_TOLERANCE
-    if agree.sum() < 2:
-        return False
-    # Counts of 0 and 1 add up by chance.
-    informative = plain[:_SUMMED_COLUMNS] & np.isfinite(last) & ((above != 0).sum(axis=0) > 3) & (sums != 0)
-    return bool(agree[informative].sum() >= 2 and agree[informative].mean() > 0.6)

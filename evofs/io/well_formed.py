@@ -4,6 +4,7 @@ This is only for speed. A sample of the lines gives the header, the decimal mark
 A file with irregular rows is left to ``text_table.read_grid``, which gives the same table for any file.
 """
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,17 +16,19 @@ from pyarrow import csv
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.limits import check_shape
 from evofs.errors import InputError
+from evofs.io.comments import SPACED
 from evofs.io.grid import TEXT, cell_bytes
-from evofs.io.numerals import EXACT_INTEGERS, is_number
+from evofs.io.numerals import EXACT_INTEGERS, MISSING, is_number
 from evofs.io.plain_numbers import PLAIN_MISSING, Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
 from evofs.io.splitting import is_simply_quoted, split_text
-from evofs.io.text_table import TableRows, ends_in_sums, typed_table
+from evofs.io.summaries import UNCAPTIONED_ROWS
+from evofs.io.text_table import TableRows, typed_table
 
 #: Arrow's cost for each column pays off with about this many lines, and more lines than columns.
 _MIN_LINES = 400
 #: The lines that are sampled from each end of the file, and from between the ends.
-_END_LINES, _MIDDLE_LINES = 12, 24
+_END_LINES, _MIDDLE_LINES = 16, 24
 #: Text is scanned in blocks that fit in the processor's cache.
 _BLOCK_BYTES = 1 << 18
 #: Arrow pays for each column of each block, so its blocks hold about this many lines, up to a size.
@@ -80,10 +83,10 @@ def read_well_formed(text: bytes, delimiter: str, width: int, layout: Layout) ->
         return None
     try:
         sample, rows = _find_rows(lines, delimiter, width, layout)
-        expected = parse_numbers(sample.rows, sample.mark)
+        expected = parse_numbers(sample.body, sample.mark)
         body = lines.joined(rows)
-        # The last row is left out here, as it may turn out to hold sums.
-        fractional = (np.abs(expected.values[:-1] - np.rint(expected.values[:-1])) > 0).any(axis=0)
+        # The last rows are left out here, as they may turn out to be summaries.
+        fractional = (np.abs(np.modf(expected.values[:-UNCAPTIONED_ROWS])[0]) > 0).any(axis=0)
         types = dict.fromkeys(np.flatnonzero(fractional), pa.float64())
         table = _parse(body, len(rows), sample, types | dict.fromkeys(np.flatnonzero(~expected.plain), TEXT))
         values = _values(table, expected.plain, sample.mark)
@@ -91,8 +94,11 @@ def read_well_formed(text: bytes, delimiter: str, width: int, layout: Layout) ->
             largest = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
             _require(not (largest[whole] >= EXACT_INTEGERS).any())
             _require(not _has_codes(body, table, delimiter))
-        if ends_in_sums(values, expected.plain):
-            sample, rows, table, values = sample.without_sums(), rows[:-1], table[:-1], values[:-1]
+        before = len(sample.body)
+        sample = sample.without_summaries(expected._replace(values=values), table.column)
+        if extra := before - len(sample.rows):
+            _require(extra > 0)
+            rows, table, values = rows[:-extra], table[:-extra], values[:-extra]
             plain, expected = expected.plain, parse_numbers(sample.rows, sample.mark)
             _require(np.array_equal(plain, expected.plain))
         numbers = Numbers(values, expected.plain, _integers(table, expected))
@@ -119,7 +125,7 @@ def _require(condition: object) -> None:
 
 
 def _find_rows(lines: _Lines, delimiter: str, width: int, layout: Layout) -> tuple[TableRows, Ints]:
-    """The table in a sample of the lines, and all the lines that hold its rows."""
+    """The table in a sample of the lines, and all the lines that hold its body."""
     filled = lines.filled(delimiter, width)
     _require(len(filled) > 2 * _END_LINES + _MIDDLE_LINES)
     middle = filled[_END_LINES:-_END_LINES]
@@ -127,15 +133,34 @@ def _find_rows(lines: _Lines, delimiter: str, width: int, layout: Layout) -> tup
     grid = split_text(bytes(lines.joined(sampled)), delimiter)
     _require(len(grid) == len(sampled))  # A lone carriage return ends a line too.
     sample = TableRows.of(replace(grid, lines=sampled + 1), layout)
-    found = sample.rows.lines - 1
+    found = sample.body.lines - 1
+    _require(len(found) > UNCAPTIONED_ROWS)
     rows = filled[filled.searchsorted(found[0]) : filled.searchsorted(found[-1], "right")]
-    _require(found[0] < middle[0] and found[-1] > middle[-1] and sample.rows.width >= width)
+    _require(found[0] < middle[0] and found[-UNCAPTIONED_ROWS] > middle[-1] and sample.rows.width >= width)
     _require(np.array_equal(found, np.intersect1d(sampled, rows, assume_unique=True)))
+    _require(_has_plain_comments(lines, filled, rows, delimiter))
     if any(map(is_number, sample.header[:: max(width // _END_LINES, 1)])) and found[0] > filled[0]:
         # Arrow would take a repeated header of years or wavelengths for a row.
         header = bytes(lines.joined(filled[filled < found[0]][-1:])).rstrip(b"\r\n")
         _require(lines.text.find(header, lines.edges[found[0]]) < 0)
     return sample, rows
+
+
+def _has_plain_comments(lines: _Lines, filled: Ints, rows: Ints, delimiter: str) -> bool:
+    """Whether a sample shows what each line that begins with # is, which may else take the whole column."""
+    is_marked = np.frombuffer(lines.text, np.uint8)[lines.edges[:-1]] == ord("#")
+    spaced = re.compile(SPACED.encode())
+    if is_marked[rows].all():  # As in a column of colours.
+        starts = lines.edges[rows].tolist()
+        return is_marked[min(filled[0] + 1, rows[0]) :].sum() == len(rows) and not any(
+            spaced.match(lines.text, s) for s in starts
+        )
+    missing = tuple((cell + delimiter).encode() for cell in MISSING)
+    return all(
+        lines.text.startswith(missing, lines.edges[line])
+        or (not rows[0] <= line <= rows[-1] and spaced.match(lines.text, lines.edges[line]))
+        for line in filled[1:][is_marked[filled[1:]]].tolist()
+    )
 
 
 def _parse(

@@ -95,6 +95,12 @@ SAVED = {
     "totals": CSV + "1252.625,9286,Total,\n",
     "totals and means": CSV + "1252.625,9286,Sum,\n178.9,1160.75,Average,\n",
     "totals without a caption": CSV + "1253.125,9286,,\n",
+    "totals and means without captions": CSV + "1253.125,9286,,\n179.0,1161,,\n",
+    "means and totals without captions": CSV + "179.0,1161,,\n1253.125,9286,,\n",
+    "a comment from a spreadsheet": lines(HEADER, *ROWS[:3], "# second batch,,,", "#third,,,", *ROWS[3:]),
+    "a comment with commas": lines(HEADER, *ROWS[:3], "# removed rows 3, 4, 5, and 6", *ROWS[3:]),
+    "a row commented out": lines(HEADER, *ROWS[:3], "#9.5,1,Oslo,car", *ROWS[3:]),
+    "joined files from NumPy": lines("# " + HEADER, *ROWS[:4], "# " + HEADER, *ROWS[4:]),
 }
 
 
