@@ -32,6 +32,7 @@ def select(method: str, out: Path | None, force: bool, as_json: bool, **settings
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)
     with starting():
         from evofs.io.run_folder import Run
+        from evofs.stats.giveaways import giveaway_notes
 
         data, roles = inputs.read(settings["folds"], settings["keep"])
         selector = build_selector(method, data.task, roles, **settings)
@@ -40,8 +41,9 @@ def select(method: str, out: Path | None, force: bool, as_json: bool, **settings
 
     run = Run.of(selector, roles, inputs.source, method, command_line())
     in_headline = None if as_json else headline_giveaway(run.summary)
+    said = giveaway_notes([in_headline] if in_headline else [])
     for text in selector.notes_:
-        if not text.startswith(f"Column {in_headline!r} gives the target away"):
+        if text not in said:
             note(f"Warning: {text}")
 
     def show() -> None:

@@ -7,6 +7,10 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 2_000_000
 #: Cells of a dense table: 2 GB as 64-bit floats. A fit needs several times that.
 MAX_CELLS = 250_000_000
+#: A sparse table of more cells (160 MB as floats) is not made dense.
+DENSE_CELLS = 20_000_000
+#: A float holds every whole number below this.
+EXACT_INTEGERS = 2**53
 #: Of a text file, unpacked. They leave room for 50 bytes a column and 32 a cell.
 MAX_LINE_BYTES, MAX_TEXT_BYTES = 100_000_000, 8_000_000_000
 #: The memory of the searches that run together, and the most that one needs for its samples of the table.

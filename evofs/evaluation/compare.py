@@ -27,12 +27,9 @@ from evofs.runtime.threads import check_jobs
 from evofs.selectors.base import draw_seed, kept_columns, own_splits
 from evofs.selectors.encoding import Constraints
 from evofs.selectors.evolutionary.selector import EvolutionarySelector
-from evofs.stats.giveaways import giveaways
+from evofs.stats.giveaways import giveaway_notes, giveaways
 from evofs.validation.intervals import Precision
 from evofs.validation.outer_cv import OuterCV
-
-#: The most columns that get a note of their own for giving the target away.
-_MOST_GIVEAWAYS = 5
 
 
 def compare(
@@ -176,9 +173,7 @@ def compare_checked(
     outcomes = [outcome for _, outcome in sorted(finished.items())]
     result = _assemble(plan, outer, list(methods), outcomes, leader or 1)
     result.notes.extend(outer.notes)
-    result.notes.extend(
-        f"Column {name!r} gives the target away." for name in giveaways(data)[:_MOST_GIVEAWAYS]
-    )
+    result.notes.extend(giveaway_notes(giveaways(data)))
     if any(outcome.size and not finished[leader, outcome.fold].columns for outcome in outcomes if leader):
         result.notes.append(f"Where {result.subject} failed, the methods that follow it kept {size} columns.")
     result.notes.extend(_failures(result) + _remarks(result, outcomes))

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from evofs.data.limits import EXACT_INTEGERS
 from evofs.data.patterns import find_names, tidy
 from evofs.io.dates import date_readings, has_short_year, looks_like_date
-from evofs.io.numerals import ERROR_CELLS, EXACT_INTEGERS, MISSING, decimal_mark, to_number
+from evofs.io.numerals import ERROR_CELLS, MISSING, decimal_mark, to_number
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.spreadsheet import unguarded
 

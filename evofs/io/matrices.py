@@ -4,10 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from evofs.data.limits import check_shape
-
-#: A sparse file with more cells than this (160 MB as floats) keeps sparse columns.
-DENSE_CELLS = 20_000_000
+from evofs.data.limits import DENSE_CELLS, check_shape
 
 
 def matrix_frame(matrix: np.ndarray | sparse.sparray, names: list[str]) -> pd.DataFrame:

@@ -15,8 +15,6 @@ MISSING = frozenset(
     | {"NULL", "null", "None", "none", "\\N", ".", "-", "--", "–", "—"}
     | ERROR_CELLS
 )
-#: A float holds every whole number below this.
-EXACT_INTEGERS = 2**53
 #: A longer cell is no number, and an integer with more digits might not fit in a float.
 _LONGEST, _MOST_DIGITS = 400, 300
 _CURRENCY = r"(?:[$€£¥₹] ?)?"

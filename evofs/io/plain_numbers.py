@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evofs.arrays import Bools, Floats
+from evofs.data.limits import EXACT_INTEGERS
 from evofs.io.grid import TEXT, Grid, cell_bytes
-from evofs.io.numerals import ERROR_CELLS, EXACT_INTEGERS, MISSING
+from evofs.io.numerals import ERROR_CELLS, MISSING
 
 _BATCH_CELLS = 60_000
 #: "None" may be a label and an error cell gets a note, which takes a closer look at their columns.

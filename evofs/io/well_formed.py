@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from evofs.arrays import Bools, Floats, Ints
-from evofs.data.limits import check_shape
+from evofs.data.limits import EXACT_INTEGERS, check_shape
 from evofs.errors import InputError
 from evofs.io.comments import SPACED
 from evofs.io.grid import TEXT, cell_bytes
-from evofs.io.numerals import EXACT_INTEGERS, MISSING, is_number
+from evofs.io.numerals import MISSING, is_number
 from evofs.io.plain_numbers import PLAIN_MISSING, Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
 from evofs.io.splitting import is_simply_quoted, split_text

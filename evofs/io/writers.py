@@ -13,9 +13,8 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
 
-from evofs.data.limits import check_dense_size
+from evofs.data.limits import EXACT_INTEGERS, check_dense_size
 from evofs.errors import EvofsWarning, InputError
-from evofs.io.numerals import EXACT_INTEGERS
 from evofs.io.spreadsheet import as_text, is_formula
 from evofs.io.streams import table_suffix
 from evofs.runtime.storage import atomic

@@ -145,17 +145,6 @@ def load_doubles(_: Any, array: Any, start: Any) -> Any:
 
 
 @_intrinsic
-def store_doubles(_: Any, array: Any, start: Any, vector: Any) -> Any:
-    """Write a float64 vector from ``array.flat[start]`` on, rounded to the array's floats."""
-    kind = ir.VectorType(_VECTOR_OF[array.dtype].llvm.element, DOUBLES)
-
-    def build(builder: Any, address: Any, start: Any, vector: Any) -> None:
-        builder.store(builder.fptrunc(vector, kind), address(DOUBLES, start), align=4)
-
-    return _on_array(types.void(array, types.intp, _DOUBLES), build)
-
-
-@_intrinsic
 def bits_at(_: Any, array: Any, index: Any) -> Any:
     """``array.view(np.int32).flat[index]`` of a float32 array."""
 

@@ -9,9 +9,10 @@ from evofs.arrays import Floats, Ints, Table
 from evofs.data.binning import bin_columns
 from evofs.data.columns import Scaler, dense
 from evofs.data.dataset import Dataset
+from evofs.data.limits import DENSE_CELLS
 from evofs.data.linear_view import linear_view
 from evofs.models.boosting import FULL, tree_targets
-from evofs.models.kernel_ridge import DENSE_CELLS, KernelRidgeClassifier, KernelRidgeRegressor
+from evofs.models.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from evofs.models.response import (
     MOST_ROWS,
     ResponseClassifier,

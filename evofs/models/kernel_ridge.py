@@ -6,6 +6,7 @@ from scipy.linalg import solve_triangular
 
 from evofs.arrays import Floats, Table
 from evofs.data.columns import Scaler, dense
+from evofs.data.limits import DENSE_CELLS
 from evofs.models.response import ResponseClassifier, ResponseModel, ResponseRegressor, shuffled_rows
 from evofs.stats.ridge import solve_ridge
 
@@ -22,8 +23,6 @@ _LEAST_EXPONENT = -15
 _JITTER = 1e-3
 #: The most by which a rare class multiplies the penalty.
 _MOST_SMOOTHING = 30
-#: A sparse table of more cells is not made dense.
-DENSE_CELLS = 20_000_000
 PENALTY, LINEAR_WEIGHT = 0.5, 1.5
 
 

@@ -68,7 +68,7 @@ class Selector(TransformMixin, BaseEstimator):
         self.select_on(data)
         self._origin = self._origin.named(X, y, groups, time, sample_weight)
         self.notes_ += adapter_notes(estimator, data.take(columns=np.flatnonzero(self.support_)))
-        self.warn_of_notes()
+        self._warn_of_notes()
         return self
 
     @property
@@ -105,7 +105,7 @@ class Selector(TransformMixin, BaseEstimator):
         run.save(folder)
         return write_report(folder / "run.json")
 
-    def warn_of_notes(self) -> None:
+    def _warn_of_notes(self) -> None:
         """What ``fit`` does after ``select_on``."""
         for note in self.notes_:
             warnings.warn(note, EvofsWarning, stacklevel=3)

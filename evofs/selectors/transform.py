@@ -12,11 +12,9 @@ from sklearn.utils.validation import validate_data
 
 from evofs.arrays import Ints, Table
 from evofs.data.columns import has_text_names
+from evofs.data.limits import EXACT_INTEGERS
 from evofs.errors import InputError
 from evofs.models.input_adapter import for_columns, fresh_copy
-
-#: Floats hold every whole number below this.
-_EXACT_INTEGERS = 2**53
 
 
 class TransformMixin(SelectorMixin):
@@ -126,7 +124,7 @@ def _as_array(chosen: Table, fitted_type: np.dtype) -> Table | None:
     if (common := _common_type([fitted_type, *kinds])) is None:
         return None
     to_floats = common.kind == "f" and any(is_integer)
-    if to_floats and (np.abs(frame.loc[:, is_integer].to_numpy(float)) >= _EXACT_INTEGERS).any():
+    if to_floats and (np.abs(frame.loc[:, is_integer].to_numpy(float)) >= EXACT_INTEGERS).any():
         return None
     if len(frame) and all(isinstance(kind, np.dtype) for kind in kinds):
         return frame.to_numpy(common, copy=True)

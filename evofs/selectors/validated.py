@@ -23,7 +23,7 @@ from evofs.runtime.progress import progress
 from evofs.runtime.stopping import Clock, on_interrupt
 from evofs.selectors.base import Selector, draw_seed, fit_selector, own_splits
 from evofs.selectors.feature_table import PendingTable, Pick
-from evofs.stats.giveaways import giveaways
+from evofs.stats.giveaways import giveaway_notes, giveaways
 from evofs.validation.explanation import MOST_EXPLAINED, Importances, explain_fold, questions_about
 from evofs.validation.fold_summary import FoldSummary
 from evofs.validation.intervals import Precision
@@ -92,10 +92,7 @@ class Validated(Selector):
                     self._answer(outer, selection, results, choice, clock, checkpoint, workers)
 
         self.giveaways_ = giveaways(data)
-        self.notes_ += outer.notes + [
-            f"Column {name!r} gives the target away. If it is not known before the target is, leave it out."
-            for name in self.giveaways_[:5]
-        ]
+        self.notes_ += outer.notes + giveaway_notes(self.giveaways_)
         self.notes_ += selection.notes + ([checkpoint.failure] if checkpoint.failure else [])
         self.stopped_early_, self.interrupted_ = clock.stopped, clock.interrupted
         if clock.stopped:

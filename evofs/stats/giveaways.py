@@ -18,6 +18,8 @@ _RELATED = 0.1
 _MOST_ROWS, _MOST_COLUMNS = 2000, 50
 #: The most probability that any column of the table sorts the classes by chance.
 _CHANCE = 1e-3
+#: The most columns that get a note.
+_MOST_NOTES = 5
 
 
 def giveaways(data: Dataset) -> list[str]:
@@ -40,6 +42,14 @@ def giveaways(data: Dataset) -> list[str]:
                 if gives:
                     found.add(column)
     return data.names[sorted(found)].tolist()
+
+
+def giveaway_notes(names: list[str]) -> list[str]:
+    """A note for each of the first few of these columns."""
+    return [
+        f"Column {name!r} gives the target away. If it is not known before the target is, leave it out."
+        for name in names[:_MOST_NOTES]
+    ]
 
 
 def _follows(values: Floats, target: Floats) -> bool:

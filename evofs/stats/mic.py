@@ -10,7 +10,7 @@ from scipy import sparse
 
 from evofs.arrays import Bools, Floats, Table
 from evofs.data.columns import dense
-from evofs.data.limits import check_dense_size
+from evofs.data.limits import EXACT_INTEGERS, check_dense_size
 from evofs.data.target import NUMBERS
 from evofs.errors import InputError
 from evofs.runtime.progress import Report, progress
@@ -163,7 +163,7 @@ def _encode(table: Table) -> tuple[Floats, Bools]:
     if all(_is_plain(kind) for kind in kinds):
         values = np.asarray(table, dtype=float)
         # Floats would tie neighbouring integers past 2**53, such as timestamps in nanoseconds.
-        if all(kind.kind == "f" for kind in kinds) or not (np.abs(values) > 2**53).any():
+        if all(kind.kind == "f" for kind in kinds) or not (np.abs(values) > EXACT_INTEGERS).any():
             return values, np.zeros(table.shape[1], bool)
     columns, classes = zip(
         *(_encode_column(column) for _, column in pd.DataFrame(table).items()), strict=True

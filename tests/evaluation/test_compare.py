@@ -103,7 +103,7 @@ def test_a_model_that_encodes_for_itself_gets_the_users_columns():
     model = make_pipeline(encoder, LogisticRegression())
     result = compare(frame, y, selectors="f-test", estimators={"own": model}, max_features=2)
     assert (result.scores == 1).all()
-    assert "Column 'word' gives the target away." in result.notes
+    assert any(note.startswith("Column 'word' gives the target away.") for note in result.notes)
 
 
 def test_failures_are_reported_and_the_rest_is_kept():

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from evofs.data.limits import MAX_COLUMNS, check_shape
+from evofs.data.limits import EXACT_INTEGERS, MAX_COLUMNS, check_shape
 from evofs.data.patterns import find_names, tidy
 from evofs.errors import InputError
 from evofs.io.column_types import interpret, with_columns
@@ -23,7 +23,6 @@ from evofs.io.dates import declared_dates
 from evofs.io.grid import Grid
 from evofs.io.header import unique_names
 from evofs.io.matrices import matrix_frame
-from evofs.io.numerals import EXACT_INTEGERS
 from evofs.io.plain_numbers import parse_numbers
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.text_file import each_line, read_utf8

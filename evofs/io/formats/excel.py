@@ -14,11 +14,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from evofs.data.limits import check_dense_size
+from evofs.data.limits import EXACT_INTEGERS, check_dense_size
 from evofs.data.patterns import match_names, tidy
 from evofs.errors import InputError, unknown
 from evofs.io.grid import Grid
-from evofs.io.numerals import EXACT_INTEGERS, decimal_mark
+from evofs.io.numerals import decimal_mark
 from evofs.io.reading import Layout, Reading, listing
 from evofs.io.sheet_size import check_sheets
 from evofs.io.text_table import read_grid
