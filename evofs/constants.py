@@ -103,7 +103,7 @@ MODEL_TRUST = 0.04
 #: "one_se" gives up one standard error, but within these shares of the score: on many rows an error is too
 #: small to be worth more columns, and on few it is several points.
 LEAST_PICK_TOLERANCE, PICK_TOLERANCE = 0.0075, 0.01
-#: A size that the search did not breed must lead by this many standard errors to be picked.
+#: A size beyond the search's front must lead by this many standard errors to be picked.
 CLEAR_ERRORS = 3
 #: So must all columns, and also by this share of their score.
 CLEAR_LOSS = 0.03

@@ -22,7 +22,6 @@ class Selection:
     """A front over the whole table's columns, and the columns that the selection could have used.
 
     ``extension`` holds ever larger subsets, which carry on from the front's largest by a ranking.
-    Those of the front above ``max_bred_size`` come from one too.
     ``scorer`` has the model family that these rows chose.
     """
 
@@ -33,7 +32,6 @@ class Selection:
     n_evaluations: int = 0
     notes: list[str] = field(default_factory=list)
     extension: ParetoFront | None = None
-    max_bred_size: float = np.inf
 
     def at(self, step: float, by_cost: bool = False) -> Bools:
         """The subset that stands for a size, or a budget, on the curve."""
@@ -101,5 +99,6 @@ def select_and_score(
     scores[: len(steps)][steps < measure.min()] = np.nan
     masks[ALL_COLUMNS] = selection.usable
     chance = scorer.chance(data, fold)
-    largest = measure.max() if by_cost else min(measure.max(), selection.max_bred_size)
-    return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest, scorer.family)
+    return FoldResult(
+        masks, scores, chance, evaluator.first_error, scorer.model, measure.max(), scorer.family
+    )

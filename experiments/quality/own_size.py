@@ -17,21 +17,23 @@ GENETIC_TABLES = ("sonar", "lsvt", "colon")
 
 @experiment
 @click.option("--peers", "with_peers", is_flag=True, help="Also RFECV, Boruta and a genetic search: slow.")
-def main(data: Path, out: Path, quick: bool, with_peers: bool) -> None:
-    tables = ("sonar",) if quick else TUNED
+@click.option("--seed", "seeds", multiple=True, default=[1, 2, 3], help="Of the folds. May be repeated.")
+def main(data: Path, out: Path, quick: bool, with_peers: bool, seeds: tuple[int, ...]) -> None:
+    tables, seeds = (("sonar",), seeds[:1]) if quick else (TUNED, seeds)
     slow = [
         ("RFECV", peers.rfecv, RFECV_TABLES),
         ("Boruta", peers.boruta, BORUTA_TABLES),
         ("genetic", partial(peers.genetic, out), GENETIC_TABLES),
     ]
     jobs = [
-        (name, cached_judge(out), method, table, 1)
+        (name, cached_judge(out), method, table, seed)
         for name, method, some in slow
         for table in some
+        for seed in seeds
         if with_peers and not quick
     ]
-    jobs += [("evofs", judge, ours.default_pick, table, 1) for table in tables]
-    jobs += [("all", cached_judge(out), peers.all_columns, table, 1) for table in tables]
+    jobs += [("evofs", judge, ours.default_pick, table, seed) for table in tables for seed in seeds]
+    jobs += [("all", cached_judge(out), peers.all_columns, table, seed) for table in tables for seed in seeds]
     rows = run(jobs, data, quick)
 
     scores, kept = (rows.pivot_table(value, "table", "method").round(1) for value in ("score", "kept"))
@@ -40,6 +42,9 @@ def main(data: Path, out: Path, quick: bool, with_peers: bool) -> None:
     )
     table.loc["median", ["loss", "percent_kept"]] = table[["loss", "percent_kept"]].median()
     publish(table.reset_index(), out, "own_size")
+    scores = rows.pivot_table("score", ["seed", "table"], "method")
+    by_seed = (scores["all"] - scores["evofs"]).groupby("seed")
+    publish(by_seed.agg(["median", "max"]).reset_index(), out, "own_size_loss_by_seed")
 
 
 if __name__ == "__main__":

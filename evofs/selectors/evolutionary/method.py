@@ -165,9 +165,7 @@ class _Search:
         extension = None
         if prior is not None and self.predictive and front.merit is not None:
             extension = extension_of(front, self.all_bits, prior, self.whole)
-        return Selection(
-            front, usable, self.scorer, history, count, notes, extension, space.max_bred_size or np.inf
-        )
+        return Selection(front, usable, self.scorer, history, count, notes, extension)
 
     def _restrict_to(self, encoding: Encoding) -> None:
         method, run, data = self.method, self.run, self.whole.take(columns=encoding.columns)
