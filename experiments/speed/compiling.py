@@ -4,7 +4,7 @@
 
 A fresh process with an empty cache uses each family in turn, on a small generated table. The first also
 pays for numba's own start, and a kernel that two families share counts for the earlier. No run needs them
-all, but together they have a budget of 30 s. ``--quick`` compiles only the smallest family.
+all. ``--quick`` compiles only the first family.
 """
 
 import os
@@ -22,6 +22,7 @@ import numpy as np
 import pandas as pd
 from numba.core import event
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
@@ -29,7 +30,6 @@ from evofs import EvolutionarySelector, SubsetProblem, mic
 from evofs.objectives.filters import FILTERS
 from experiments.harness import experiment, publish
 
-BUDGET = 30
 X = np.random.default_rng(0).normal(size=(60, 40))
 CLASSES = np.arange(60) % 3
 
@@ -77,11 +77,13 @@ def metrics() -> None:
 
 
 FAMILIES: dict[str, Callable[[], Any]] = {
+    "the tree proxy": partial(score, ["trees"]),
+    "the rest of the default fit": partial(EvolutionarySelector(random_state=0).fit, X, X[:, 0] > 0),
     "filter criteria": partial(score, list(FILTERS)),
-    "proxy": partial(score, ["proxy"]),
-    "search": search,
+    "the rest of the search": search,
     "GaussianNB": partial(score, ["wrapper"], estimator=GaussianNB()),
     "linear models": partial(score, ["wrapper"], estimator=LinearDiscriminantAnalysis()),
+    "logistic regression": partial(score, ["wrapper"], estimator=LogisticRegression()),
     "nearest neighbours": neighbours,
     "other scorers": metrics,
     "MIC": partial(mic, X[:, 0], X[:, 1]),
@@ -104,7 +106,7 @@ def main(data: Path, out: Path, quick: bool) -> None:
         clone, environment = Path(__file__).parents[2], os.environ | {"NUMBA_CACHE_DIR": cache}
         lines = subprocess.check_output([sys.executable, "-c", code], cwd=clone, env=environment, text=True)
     table = pd.read_csv(StringIO(lines), names=["family", "cpu_seconds", "seconds"])
-    table.loc[len(table)] = [f"all (budget {BUDGET} s)", table["cpu_seconds"].sum(), table["seconds"].sum()]
+    table.loc[len(table)] = ["all", table["cpu_seconds"].sum(), table["seconds"].sum()]
     publish(table, out, "compiling")
 
 

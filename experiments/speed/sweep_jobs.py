@@ -130,7 +130,7 @@ class Bench:
         by_ridge = partial(RFECV(Ridge(), step=max(X.shape[1] // 100, 1)).fit, X, number)
         for validation in (5, None):
             ours = evofs.EvolutionarySelector(validation=validation, random_state=0)
-            name = f"EvolutionarySelector for a number, {validation=}"
+            name = f"EvolutionarySelector in regression, {validation=}"
             yield Job(name, partial(ours.fit, X, number), "RFECV(Ridge()), no held-out score", by_ridge)
         forward = SequentialFeatureSelector(lda, n_features_to_select=2, scoring="f1_macro")
         yield Job(
