@@ -49,7 +49,7 @@ class Curve:
     metric, model
         The names of the score and of the model that was scored.
     largest_searched : number or None
-        Larger ``steps`` than this were on no search's front, but filled up from a ranking.
+        Larger ``steps`` than this come from a ranking, and are picked only if they lead clearly.
     error_factor
         The standard error of a mean over these folds, which share rows, over that of independent ones.
     pick : (score, se) or None

@@ -8,7 +8,7 @@ from evofs import constants
 from evofs.arrays import Floats, Ints, Table
 from evofs.data.columns import average_ranks
 from evofs.data.dataset import Dataset
-from evofs.data.folds import make_folds
+from evofs.data.folds import quick_folds
 from evofs.errors import InputError
 from evofs.models.families import Family, default_model, is_large_and_sparse, model_table
 from evofs.models.input_adapter import last_step
@@ -65,7 +65,7 @@ def trial_losses(data: Dataset, seed: int) -> dict[Family, float]:
     data = data.sample(_MOST_ROWS, seed).take(columns=np.flatnonzero(data.candidates))
     data = data.take(columns=np.arange(0, data.n_columns, -(-data.n_rows * data.n_columns // _MOST_CELLS)))
     try:
-        folds = make_folds(3, data, seed)[::-1]  # In time order, the last fold has the most to learn from.
+        folds = quick_folds(3, data, seed)[::-1]  # In time order, the last fold has the most to learn from.
     except InputError:
         return {}
     folds = folds[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), enough)]

@@ -9,7 +9,7 @@ from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
 from evofs.data.binning import bin_columns
 from evofs.data.dataset import Dataset
-from evofs.data.folds import make_folds
+from evofs.data.folds import quick_folds
 from evofs.models.boosting import FULL, QUICK, Forest, tree_targets
 from evofs.objectives.context import Context
 from evofs.runtime.threads import spread
@@ -45,9 +45,9 @@ class TreeProxy:
         #: Whether several classes or targets make a subset dearer than one target ever does.
         self.is_slow = targets.size > constants.TREE_ROWS
         weights = np.ones(data.n_rows) if data.weights is None else data.weights / data.weights.mean()
-        folds = make_folds(constants.TREE_FOLDS, data, seed)
+        folds = quick_folds(constants.TREE_FOLDS, data, seed)
         if full and data.n_rows < constants.TREE_ROWS / 3:  # Few rows are noisy, and quick to fit twice.
-            folds += make_folds(constants.TREE_FOLDS, data, seed + 1)
+            folds += quick_folds(constants.TREE_FOLDS, data, seed + 1)
         rng, weights, self._folds = np.random.default_rng(seed), weights.astype(np.float32), []
         for train, test in folds:
             train = rng.permutation(train)

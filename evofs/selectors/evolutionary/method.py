@@ -9,7 +9,7 @@ import numpy as np
 from evofs import constants
 from evofs.arrays import Bools, Floats
 from evofs.data.dataset import Dataset
-from evofs.data.folds import inner_folds
+from evofs.data.folds import inner_folds, quick_folds
 from evofs.front.pareto import ParetoFront
 from evofs.objectives.context import Context, Objective
 from evofs.objectives.proxy.loss import REVISION
@@ -165,15 +165,18 @@ class _Search:
         extension = None
         if prior is not None and self.predictive and front.merit is not None:
             extension = extension_of(front, self.all_bits, prior, self.whole)
-        return Selection(front, usable, self.scorer, history, count, notes, extension)
+        # A seed of most of the columns is hardly a selection, and so must lead as clearly as all do.
+        trusted = max(space.max_bred_size or np.inf, self.whole.n_columns / 2)
+        return Selection(front, usable, self.scorer, history, count, notes, extension, trusted)
 
     def _restrict_to(self, encoding: Encoding) -> None:
         method, run, data = self.method, self.run, self.whole.take(columns=encoding.columns)
         self.encoding = encoding
         self._built_proxy: Any = None
+        by_proxy = self.on_proxy and "wrapper" not in method.objectives and isinstance(method.cv, int)
         self.context = Context(
             data,
-            inner_folds(method.cv, data, run.seed),
+            (quick_folds if by_proxy else inner_folds)(method.cv, data, run.seed),
             costs=encoding.costs,
             beside_size="size" in method.objectives or "cost" in method.objectives,
             n_jobs=run.n_jobs,
