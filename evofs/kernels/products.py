@@ -6,15 +6,20 @@ Inlining spares the callers an atomic count of references for each array.
 from typing import Any
 
 import numpy as np
-from llvmlite import binding
 
 from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.jit import step
-from evofs.kernels.simd import WIDTH, add_adjacent, add_product, broadcast_as, lanes, load, store
-
-#: Whether the sums of six lines fit in the registers, and not just those of three. No result depends on it.
-_HAS_WIDE_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
+from evofs.kernels.simd import (
+    HAS_WIDE_REGISTERS,
+    WIDTH,
+    add_adjacent,
+    add_product,
+    broadcast_as,
+    lanes,
+    load,
+    store,
+)
 
 
 @step(forceinline=True)
@@ -35,7 +40,7 @@ def multiply_tiles(
     (first, by_line, by_tile), stride, last, line = layout, table.shape[1], len(out) - 1, 0
     cells = factors.flat
     while line <= last:
-        is_tall = _HAS_WIDE_REGISTERS and line + 3 <= last
+        is_tall = HAS_WIDE_REGISTERS and line + 3 <= last
         a = b = c = d = e = f = broadcast_as(table, 0.0), broadcast_as(table, 0.0)
         for i in range(len(chosen)):
             at, weight = start + stride * chosen[np.uintp(i)], first + by_tile * i
@@ -74,7 +79,7 @@ def dot_products(vectors: Floats, table: Floats, chosen: Ints, start: int, lengt
     last, stride, width, line = len(vectors) - 1, vectors.shape[1], 2 * out.shape[1] // WIDTH, 0
     zero, by_line = broadcast_as(table, 0.0), width // 2 * lanes(table)
     while line <= last:
-        is_tall = _HAS_WIDE_REGISTERS and line + 3 <= last
+        is_tall = HAS_WIDE_REGISTERS and line + 3 <= last
         for pair in range(width // 2):
             a = b = c = d = e = f = zero, zero
             if 2 * pair < len(chosen):

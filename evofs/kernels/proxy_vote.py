@@ -11,6 +11,7 @@ from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_empty, aligned_zeros
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.simd import (
+    HAS_WIDE_REGISTERS,
     WIDTH,
     add,
     add_pair_products,
@@ -29,8 +30,8 @@ from evofs.kernels.simd import (
     subtract_product,
 )
 
-#: The queries of a tile are two vectors, and their distances to four voters are summed in registers together.
-_TILE, _VOTERS_AT_ONCE = 2 * WIDTH, 4
+#: A tile is two vectors of queries. Their distances to a few voters are summed in registers together.
+_TILE, _VOTERS_AT_ONCE = 2 * WIDTH, 4 if HAS_WIDE_REGISTERS else 2
 _FAR = 1e30
 #: The length to which the longest row is scaled, so that its coordinates fit in int16.
 _LONGEST = 32_000.0
@@ -144,12 +145,14 @@ def _distances(points: Floats, norms: Floats, tile: Floats, unit: Any, squares: 
             queries = load(tile, pair * _TILE), load(tile, pair * _TILE + WIDTH)
             a = _add_products(a, queries, points[pair, v])
             b = _add_products(b, queries, points[pair, v + np.uintp(1)])
-            c = _add_products(c, queries, points[pair, v + np.uintp(2)])
-            d = _add_products(d, queries, points[pair, v + np.uintp(3)])
+            if HAS_WIDE_REGISTERS:
+                c = _add_products(c, queries, points[pair, v + np.uintp(2)])
+                d = _add_products(d, queries, points[pair, v + np.uintp(3)])
         _put(squares, voter, own, norms[v], twice, a)
         _put(squares, voter + 1, own, norms[v + np.uintp(1)], twice, b)
-        _put(squares, voter + 2, own, norms[v + np.uintp(2)], twice, c)
-        _put(squares, voter + 3, own, norms[v + np.uintp(3)], twice, d)
+        if HAS_WIDE_REGISTERS:
+            _put(squares, voter + 2, own, norms[v + np.uintp(2)], twice, c)
+            _put(squares, voter + 3, own, norms[v + np.uintp(3)], twice, d)
 
 
 @step(forceinline=True)

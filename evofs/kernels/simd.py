@@ -14,7 +14,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import extending, types
 from numba.core import cgutils
 
@@ -23,6 +23,9 @@ _intrinsic: Any = extending.intrinsic
 
 #: The number of lanes in a vector of float32, of float64 and of int32.
 WIDTH, DOUBLES, INTS = 16, 8, 8
+_IS_FOR_HOST = not getattr(numba.config, "CPU_NAME", None)
+#: Whether a vector is one register, so that twice as many sums fit. No result depends on it.
+HAS_WIDE_REGISTERS = _IS_FOR_HOST and bool(binding.get_host_cpu_features().get("avx512f"))
 #: For each bit that :func:`either_at_most` gives, its lane among the 2 × WIDTH.
 LANE_OF_BIT = np.arange(2 * WIDTH).reshape(4, -1).T.flatten()
 
@@ -59,6 +62,15 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 def _shuffle(builder: Any, lanes: Any, first: Any, second: Any = None) -> Any:
     """Emit the vector of these ``lanes`` of one vector, or of two end to end."""
     return builder.shuffle_vector(first, second or first, ir.VectorType(_I32, len(lanes))(list(lanes)))
+
+
+def _permute(builder: Any, vector: Any, lanes: Any) -> Any:
+    """Emit the ``lanes`` of a vector, modulo its length. For one register, that is one instruction."""
+    lanes, result = builder.and_(lanes, _every(lanes.type, vector.type.count - 1)), vector
+    for lane in map(_I32, range(vector.type.count)):
+        value = builder.extract_element(vector, builder.extract_element(lanes, lane))
+        result = builder.insert_element(result, value, lane)
+    return result
 
 
 def _splat(builder: Any, value: Any, count: int) -> Any:
@@ -195,11 +207,19 @@ def look_up_lanes(_: Any, places: Any, start: Any, table: Any) -> Any:
 
     def build(builder: Any, address: Any, start: Any, table: Any) -> Any:
         octets = builder.load(address(WIDTH, start), align=1, typ=ir.VectorType(ir.IntType(8), WIDTH))
-        chosen, result = builder.and_(builder.zext(octets, _BITS), _every(_BITS, WIDTH - 1)), table
-        for lane in map(_I32, range(WIDTH)):  # LLVM makes one permutation of these.
-            value = builder.extract_element(table, builder.extract_element(chosen, lane))
-            result = builder.insert_element(result, value, lane)
-        return result
+        chosen = builder.zext(octets, _BITS)
+        if HAS_WIDE_REGISTERS:
+            return _permute(builder, table, chosen)
+        halves = range(INTS), range(INTS, WIDTH)
+        parts = [_shuffle(builder, half, chosen) for half in halves]
+        low, high = (
+            _shuffle(
+                builder, range(WIDTH), *(_permute(builder, _shuffle(builder, half, table), p) for p in parts)
+            )
+            for half in halves
+        )
+        is_high = builder.icmp_unsigned("!=", builder.and_(chosen, _every(_BITS, INTS)), _BITS(None))
+        return builder.select(is_high, high, low)
 
     return _on_array(_FLOATS(places, types.intp, _FLOATS), build)
 

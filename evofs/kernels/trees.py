@@ -147,7 +147,7 @@ def _derivatives(
 def _differentiate(
     truth: Floats, margins: Floats, weights: Floats, logistic: bool, first: Floats, second: Floats
 ) -> None:
-    one = np.float32(1)
+    one, limit = np.float32(1), np.float32(0.4)
     if not logistic:
         for i in range(len(truth)):
             first[i], second[i] = weights[i] * (margins[i] - truth[i]), weights[i]
@@ -155,7 +155,7 @@ def _differentiate(
     for i in range(len(truth)):
         # exp(x) = exp(x / 32) ** 32, by a series that the compiler can vectorise.
         x = margins[i] * np.float32(-1 / 32)
-        x = np.float32(0.4) if x > 0.4 else np.float32(-0.4) if x < -0.4 else x
+        x = limit if x > limit else -limit if x < -limit else x
         power = one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
         for _ in range(5):
             power *= power
