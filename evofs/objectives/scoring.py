@@ -1,6 +1,7 @@
 """The model and the score that stand in when the user names none."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ _BINARY_SCORES = {name: f"{name}_macro" for name in ("f1", "precision", "recall"
     "neg_negative_likelihood_ratio": "balanced_accuracy",
 }
 #: The functions of these scores, which must be told the positive one of two text labels.
-_BRIER_SCORES = {"neg_brier_score": "brier_score_loss", "d2_brier_score": "d2_brier_score"}
+_BRIER_SCORES = {"neg_brier_score": metrics.brier_score_loss, "d2_brier_score": metrics.d2_brier_score}
+_RANKING_METHODS = "decision_function", "predict_proba"
 
 
 def default_scoring(data: Dataset, *estimators: Any) -> str:
@@ -106,14 +108,19 @@ def _for_classes(name: str, data: Dataset) -> Any:
         raise InputError(
             f"The scoring {name!r} is for two classes, not {len(labels)}. Use {_BINARY_SCORES[name]!r}."
         )
+    if name == "average_precision" and len(labels) > 2 and 1 not in labels:
+        return _named_scorer(name, _mean_average_precision, response_method=_RANKING_METHODS)
     if len(labels) > 2 or 1 in labels:
         return name
     # scikit-learn scores the class 1. Without such a label, the rarer class takes its place.
     positive = labels[np.argmin(counts)]
     if name in _OF_ONE_CLASS:
-        response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"
+        response = _RANKING_METHODS if name == "average_precision" else "predict"
         return _named_scorer(
-            f"{name} of {positive!r}", f"{name}_score", response_method=response, pos_label=positive
+            f"{name} of {positive!r}",
+            getattr(metrics, f"{name}_score"),
+            response_method=response,
+            pos_label=positive,
         )
     if name in _BRIER_SCORES and is_text:  # Either class gives the same score.
         settings = {"response_method": "predict_proba", "greater_is_better": not name.startswith("neg_")}
@@ -121,8 +128,13 @@ def _for_classes(name: str, data: Dataset) -> Any:
     return name
 
 
-def _named_scorer(name: str, function: str, **settings: Any) -> Any:
-    scorer = metrics.make_scorer(getattr(metrics, function), **settings)
+def _mean_average_precision(y: np.ndarray, scores: np.ndarray, sample_weight: Any = None) -> float:
+    """Without ``pos_label``, which scikit-learn 1.8 looks for even among three classes or more."""
+    return float(metrics.average_precision_score(y, scores, sample_weight=sample_weight))
+
+
+def _named_scorer(name: str, function: Callable[..., float], **settings: Any) -> Any:
+    scorer = metrics.make_scorer(function, **settings)
     scorer.__name__ = name
     return scorer
 
