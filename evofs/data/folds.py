@@ -45,7 +45,7 @@ def check_splits(cv: Any, n_rows: int, name: str = "cv") -> Any:
     return splits
 
 
-def make_folds(cv: Any, data: Dataset, seed: int | None, many_groups: int = _MANY_GROUPS) -> Folds:
+def make_folds(cv: Any, data: Dataset, seed: int | None, stratify_groups: bool = True) -> Folds:
     """Folds of ``data`` by a checked ``cv``. Splits that were given are cut down to the rows of ``data``.
 
     A number gives folds that are stratified for classes, keep each group on one side, and are shuffled
@@ -59,7 +59,7 @@ def make_folds(cv: Any, data: Dataset, seed: int | None, many_groups: int = _MAN
     elif isinstance(cv, int) and data.time is not None and np.ptp(data.time) > 0:
         folds = _forward(cv, data.time, data.groups, seed)
     elif isinstance(cv, int):
-        folds = _split(_splitter(cv, data, seed, many_groups), data)
+        folds = _split(_splitter(cv, data, seed, stratify_groups), data)
     else:
         # A splitter such as TimeSeriesSplit takes the rows to be in order.
         order = (
@@ -86,7 +86,7 @@ def quick_folds(n_folds: int, data: Dataset, seed: int) -> Folds:
     if data.groups is not None and data.n_classes:
         classes = np.unique(data.groups * data.n_classes + data.target) % data.n_classes
         n_holding = np.unique(classes, return_counts=True)[1].min()
-    return make_folds(n_folds, data, seed, _MANY_GROUPS if n_holding < _ENOUGH_GROUPS else 0)
+    return make_folds(n_folds, data, seed, stratify_groups=n_holding < _ENOUGH_GROUPS)
 
 
 def inner_folds(cv: Any, data: Dataset, seed: int | None) -> Folds:
@@ -171,14 +171,14 @@ def _forward(n_folds: int, time: Ints, groups: Ints | None, seed: int | None) ->
     return apart
 
 
-def _splitter(n_folds: int, data: Dataset, seed: int | None, many_groups: int) -> Any:
+def _splitter(n_folds: int, data: Dataset, seed: int | None, stratify_groups: bool) -> Any:
     shuffling = {"shuffle": seed is not None, "random_state": seed}
     n_groups = 0 if data.groups is None else len(np.unique(data.groups))
     # A regression score needs two test rows, and stratifying needs one class with a row for each fold.
     most = int(np.bincount(data.target).max()) if data.n_classes else data.n_rows // 2
     n_folds = min(n_folds, max(most, 2))
     if n_groups > 1:
-        stratify = data.n_classes and most > 1 and n_folds < n_groups <= many_groups
+        stratify = stratify_groups and data.n_classes and most > 1 and n_folds < n_groups <= _MANY_GROUPS
         return (StratifiedGroupKFold if stratify else GroupKFold)(min(n_folds, n_groups), **shuffling)
     return (StratifiedKFold if data.n_classes and most > 1 else KFold)(n_folds, **shuffling)
 

@@ -11,6 +11,7 @@ from evofs.arrays import Floats, Ints
 from evofs.kernels.alignment import aligned_zeros
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.simd import (
+    ROUNDING,
     WIDTH,
     add,
     add_pair_products,
@@ -90,7 +91,7 @@ def quantize(width: int, points: Points) -> None:
     """Scale gathered points to the range of int16, and round them. Their distances then come out halved."""
     coordinates, lengths, tolerance = points
     scale, written = broadcast(min(_LONGEST / np.sqrt(_largest(lengths)), _LARGEST)), 0
-    whole = broadcast(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
+    whole = broadcast(ROUNDING)
     for start in range(0, len(lengths), WIDTH):
         squares = errors = broadcast(0.0)
         for i in range(0, width, 2):

@@ -12,6 +12,7 @@ from evofs.kernels.alignment import aligned_empty, aligned_zeros
 from evofs.kernels.jit import kernel, step
 from evofs.kernels.simd import (
     HAS_WIDE_REGISTERS,
+    ROUNDING,
     WIDTH,
     add,
     add_pair_products,
@@ -118,7 +119,7 @@ def _quantize(table: Floats, chosen: Ints, points: Floats, norms: Floats) -> Any
     for voter in range(n_voters):
         longest = max(longest, norms[voter])
     scale, unit = broadcast(_LONGEST / np.sqrt(longest)), np.float32(longest / _LONGEST**2)
-    whole = broadcast(1.5 * 2**23)  # Adding this leaves the nearest integer in a float's last bits.
+    whole = broadcast(ROUNDING)
     for start in range(0, n_voters, WIDTH):
         squares = broadcast(0.0)
         for i in range(0, len(chosen), 2):

@@ -26,6 +26,8 @@ WIDTH, DOUBLES, INTS = 16, 8, 8
 _IS_FOR_HOST = not getattr(numba.config, "CPU_NAME", None)
 #: Whether a vector is one register, so that twice as many sums fit. No result depends on it.
 HAS_WIDE_REGISTERS = _IS_FOR_HOST and bool(binding.get_host_cpu_features().get("avx512f"))
+#: Adding this to a float32 leaves the nearest integer in its last bits, for :func:`pack_pairs`.
+ROUNDING = 1.5 * 2**23
 #: For each bit that :func:`either_at_most` gives, its lane among the 2 × WIDTH.
 LANE_OF_BIT = np.arange(2 * WIDTH).reshape(4, -1).T.flatten()
 

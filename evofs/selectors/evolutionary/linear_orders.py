@@ -70,10 +70,13 @@ class LinearRankings:
     def _correlations(self) -> rankings.Correlations:
         return rankings.Correlations.of(self._z)
 
+    @cached_property
+    def _sides(self) -> Floats:
+        return self._z.T @ self._target / len(self._z)
+
     def _forward(self, ridge: float, steps: int) -> Ints:
         given = np.flatnonzero(self._bits == KEPT)[: constants.MAX_SEED_SIZE].tolist()
-        sides = self._z.T @ self._target / len(self._z)
-        return rankings.forward(self._correlations, sides, ridge, steps, given)[0]
+        return rankings.forward(self._correlations, self._sides, ridge, steps, given)[0]
 
 
 def _screen(data: Dataset, encoding: Encoding) -> Ints:
