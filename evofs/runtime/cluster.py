@@ -1,5 +1,6 @@
-"""What evofs adds to joblib's Dask backend: one copy of the table, a way to stop, and clear errors."""
+"""What evofs adds to joblib's processes and Dask workers: one copy of the table, a stop, clear errors."""
 
+import signal
 import threading
 import time
 import uuid
@@ -52,6 +53,14 @@ def dask_client() -> Any:
     backend = get_active_backend()[0]
     client = getattr(backend, "client", None)
     return None if client is None or backend.effective_n_jobs(-1) == 1 else client
+
+
+def worker_pool(n_jobs: int | None, **settings: Any) -> joblib.Parallel:
+    """joblib's workers, which leave Ctrl-C to this process. A terminal sends it to each of them too."""
+    if "initializer" not in getattr(get_active_backend()[0], "backend_kwargs", ()):
+        settings |= {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    # Memory maps are read-only, so kernels would be compiled afresh for them, and they pile up on disk.
+    return joblib.Parallel(n_jobs, max_nbytes=None, **settings)
 
 
 def worker_count(n_jobs: int | None) -> int:

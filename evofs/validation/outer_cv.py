@@ -17,7 +17,15 @@ from evofs.data.dataset import Dataset
 from evofs.data.folds import check_forward, check_groups_apart, check_held_out, fold_notes, make_folds
 from evofs.data.limits import searches_that_fit
 from evofs.data.scorable import scorable_folds
-from evofs.runtime.cluster import StopSignal, cluster_errors, dask_client, fetched, shared, worker_count
+from evofs.runtime.cluster import (
+    StopSignal,
+    cluster_errors,
+    dask_client,
+    fetched,
+    shared,
+    worker_count,
+    worker_pool,
+)
 from evofs.runtime.evaluator import RunContext
 from evofs.runtime.fingerprints import digest
 from evofs.runtime.progress import Report
@@ -163,8 +171,7 @@ class OuterCV:
         jobs = (
             partial(perform, i, replace(task, cache=task.cache.detached())) for i, task in enumerate(tasks)
         )
-        # Memory maps are read-only, and kernels would be compiled afresh for them.
-        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        parallel = worker_pool(n_jobs, return_as="generator_unordered", batch_size=1)
         return parallel(joblib.delayed(job)(data) for job in jobs)
 
 

@@ -2,12 +2,14 @@
 
 import errno
 import json
+import multiprocessing
 import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from sklearn.feature_selection import SelectFromModel, SelectKBest
@@ -74,6 +76,24 @@ def test_ctrl_c_between_fits_waits_for_a_result(monkeypatch, n_jobs):
     selector = EvolutionarySelector(max_evaluations=10**5, n_jobs=n_jobs, random_state=0).fit(X, y)
     assert selector.interrupted_
     assert chosen(selector.front_.pick(max_features=3)) == {3, 11, 20}
+
+
+class Pressed(Centroids):
+    """Gets Ctrl-C in every fit on a worker."""
+
+    def before_fit(self):
+        if multiprocessing.parent_process():
+            signal.raise_signal(signal.SIGINT)
+
+
+def test_workers_leave_ctrl_c_to_the_main_process(unbroken):
+    assert_same(classic(Pressed(), n_jobs=2).fit(X, y), unbroken)
+
+
+def test_workers_keep_the_initializer_that_the_user_set(tmp_path):
+    with joblib.parallel_config("loky", initializer=(tmp_path / "started").touch):
+        classic(n_jobs=2).fit(X, y)
+    assert (tmp_path / "started").exists()
 
 
 KILLED_WHILE_WRITING = """

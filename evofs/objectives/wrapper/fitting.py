@@ -30,7 +30,7 @@ from evofs.models.input_adapter import (
 )
 from evofs.models.response import ResponseModel
 from evofs.objectives.context import Context
-from evofs.runtime.cluster import dask_client, fetched, shared
+from evofs.runtime.cluster import dask_client, fetched, shared, worker_pool
 from evofs.runtime.fit_warnings import Caught, collect_warnings, warn_once
 from evofs.runtime.stopping import abortable
 from evofs.runtime.threads import serial_blas
@@ -112,9 +112,7 @@ class Fitter:
         self._shared_table = shared(context.data.source)
         # An estimator keeps its own threads only when nobody has said how to use the cores.
         serial = remote or context.n_jobs is not None or joblib.effective_n_jobs(None) > 1
-        # Memory maps would pile up on disk, one for each subset, until the batch ends.
-        parallel = joblib.Parallel(-1 if remote else context.n_jobs, max_nbytes=None)
-        return parallel(self._jobs(masks, respond, serial, remote))
+        return worker_pool(-1 if remote else context.n_jobs)(self._jobs(masks, respond, serial, remote))
 
     def _jobs(self, masks: Bools, respond: Any, serial: bool, remote: bool) -> Iterator[Any]:
         """One job a fit. joblib draws them as workers come free, so a stop is noticed between fits."""
