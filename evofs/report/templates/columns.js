@@ -2,7 +2,7 @@
 const columns = data.columns;
 const FIRST_ROWS = 20;
 const largest = columns.importance.reduce((most, value) => Math.max(most, value ?? 0), 0);
-// Enough decimals for two digits of the largest importance.
+// Enough decimals for three digits of the largest importance.
 const decimals = Math.min(Math.max(Math.ceil(-Math.log10(largest || 1)) + 2, largest < 10 ? 3 : 0), 8);
 let rowsWanted = FIRST_ROWS;
 
@@ -23,19 +23,19 @@ function importanceOf(at) {
 
 function substitutesOf(at) {
   if (!columns.substitutes[at].length) return [];
-  const list = Object.assign(document.createElement("ul"), { className: "names" });
-  for (const textContent of columns.substitutes[at]) list.append(Object.assign(document.createElement("li"), { textContent }));
+  const list = element("ul", { className: "names" });
+  for (const textContent of columns.substitutes[at]) list.append(element("li", { textContent }));
   return [list];
 }
 
 function answerRow(at) {
-  const row = document.createElement("tr");
+  const row = element("tr");
   const isSelected = at < columns.importance.length;
   const frequency = columns.frequency[at];
-  row.append(Object.assign(document.createElement("th"), { scope: "row", textContent: (at + 1).toLocaleString("en") }));
+  row.append(element("th", { scope: "row", textContent: withCommas(at + 1) }));
   cell(row, "", span("name", columns.name[at]), ...(isSelected ? [span("star", "\u00a0★")] : []));
   cell(row, "Importance", ...importanceOf(at));
-  cell(row, "Folds that pick it", ...(frequency === null ? [] : [`${Math.round(100 * frequency)}%`]));
+  cell(row, "Folds that pick it", ...(frequency === null ? [] : [percent(frequency)]));
   const last = isSelected ? cell(row, "Substitutes", ...substitutesOf(at)) : cell(row, "", columns.reasons[columns.reason[at]]);
   last.className = "why";
   return row;
@@ -49,7 +49,7 @@ function listColumns() {
   const rows = found.slice(0, rowsWanted).map(answerRow);
   byId("answers").replaceChildren(...rows);
   byId("more").hidden = rows.length === found.length;
-  byId("count").textContent = found.length ? `${rows.length.toLocaleString("en")} of ${found.length.toLocaleString("en")}` : "No column matches.";
+  byId("count").textContent = found.length ? `${withCommas(rows.length)} of ${withCommas(found.length)}` : "No column matches.";
 }
 
 byId("find").addEventListener("input", () => {

@@ -2,6 +2,8 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const baselineStyle = () => ({ color: colour("soft"), dash: "dash", width: 1.5 });
+const withCommas = (number) => number.toLocaleString("en");
 
 // Plotly reads a subset of HTML in its labels, so users' text goes through this first.
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -10,10 +12,6 @@ function axis(title, more) {
   const text = asText(title).replace(/ (\(lower is better\)|on the inner folds)$/, "<br>$1");
   // Fixed ranges let a finger scroll the page over a chart.
   return { title: { text, standoff: 8, font: { size: 13 } }, gridcolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true, ...more };
-}
-
-function sizeAxis(ticks, title = "Features") {
-  return axis(title, { type: "log", tickvals: ticks, ticktext: ticks.map((size) => size.toLocaleString("en")) });
 }
 
 function draw(id, traces, layout) {
@@ -25,6 +23,8 @@ function draw(id, traces, layout) {
     margin: { l: 10, r: 10, t: 10, b: 10 },
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
     hoverlabel: { bgcolor: colour("card"), bordercolor: colour("soft"), font },
+    hovermode: "closest",
+    showlegend: true,
     dragmode: false,
   };
   return Plotly.react(id, traces, { ...shared, ...layout }, { displayModeBar: false, responsive: true });

@@ -2,9 +2,9 @@
 let held = 0;
 let shown = 0;
 
-function span(className, textContent) {
-  return Object.assign(document.createElement("span"), { className, textContent });
-}
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const span = (className, textContent) => element("span", { className, textContent });
+const percent = (share) => `${Math.round(100 * share)}%`;
 
 // A subset comes as one bit for each of data.names.
 function columnsOf(place) {
@@ -18,9 +18,9 @@ function show(place) {
   const withShares = place === 0 && data.frequency[0] !== null;
   const items = document.createDocumentFragment();
   for (const column of columnsOf(place)) {
-    const item = items.appendChild(document.createElement("li"));
+    const item = items.appendChild(element("li"));
     item.append(span("name", data.names[column]));
-    if (withShares) item.append(span("share", `${Math.round(100 * data.frequency[column])}%`));
+    if (withShares) item.append(span("share", percent(data.frequency[column])));
   }
   byId("shares-heading").hidden = !withShares;
   byId("features").replaceChildren(items);
@@ -47,9 +47,9 @@ function marks(places, x, y) {
   return [...mark(0, star, { name: "Recommended" }), ...mark(held, ring, { showlegend: false })];
 }
 
-function clickable(places, x, y, more) {
+function clickable(places, x, y, marker) {
   const text = places.map((place) => asText(data.choices[place].title));
-  return { x, y, text, customdata: places, hovertemplate: "%{text}<br>%{y:.3f}<extra></extra>", showlegend: false, ...more };
+  return { x, y, text, customdata: places, hovertemplate: "%{text}<br>%{y:.3f}<extra></extra>", mode: "markers", marker, showlegend: false };
 }
 
 function drawCurve(curve) {
@@ -59,32 +59,28 @@ function drawCurve(curve) {
     const edge = (sign) => ({ ...quiet, x: curve.x, y: curve.score.map((score, at) => score + sign * curve.se[at]), line: { width: 0 } });
     traces.push(edge(-1), { ...edge(1), fill: "tonexty", fillcolor: colour("band") });
   }
-  const style = { mode: "lines+markers", line: { color: colour("blue"), width: 2.5 }, marker: { size: 8, color: colour("blue") } };
+  traces.push({ ...quiet, x: curve.x, y: curve.score, line: { color: colour("blue"), width: 2.5 } });
   // The recommended subset is drawn at the headline's score, which may lie off the curve.
-  traces.push({ ...style, ...quiet, x: curve.x, y: curve.score });
   let [places, x, y] = [curve.choice, curve.x, curve.score.map((score, at) => (curve.choice[at] === 0 ? curve.pick.score : score))];
   if (!places.includes(0) && curve.pick.score !== null) [places, x, y] = [[...places, 0], [...x, curve.pick.x], [...y, curve.pick.score]];
-  traces.push(clickable(places, x, y, { ...style, mode: "markers" }));
+  traces.push(clickable(places, x, y, { size: 8, color: colour("blue") }));
   // Costs that include 0, or that differ little, have no ticks and a linear axis.
   const top = Math.max(...x) || 1;
   const range = curve.ticks ? [Math.min(...x) / 1.2, top * 1.2] : [-0.05 * top, 1.05 * top];
   if (curve.baseline !== null) {
-    const name = `All ${curve.n_features.toLocaleString("en")} columns`;
-    const line = { color: colour("soft"), dash: "dash", width: 1.5 };
-    traces.unshift({ ...quiet, x: range, y: [curve.baseline, curve.baseline], line, name, showlegend: true });
+    const name = `All ${withCommas(curve.n_features)} columns`;
+    traces.unshift({ ...quiet, x: range, y: [curve.baseline, curve.baseline], line: baselineStyle(), name, showlegend: true });
   }
-  const xaxis = curve.ticks
-    ? { ...sizeAxis(curve.ticks, curve.by_cost ? "Cost" : "Features"), range: range.map(Math.log10) }
-    : axis("Cost", { range });
-  const layout = { xaxis, yaxis: axis(curve.label), hovermode: "closest", hoverdistance: 60, showlegend: true };
+  const scale = curve.ticks ? { type: "log", tickvals: curve.ticks, ticktext: curve.ticks.map(withCommas), range: range.map(Math.log10) } : { range };
+  const layout = { xaxis: axis(curve.by_cost ? "Cost" : "Features", scale), yaxis: axis(curve.label), hoverdistance: 60 };
   return draw("curve", [...traces, ...marks(places, x, y)], layout);
 }
 
 function drawObjectives({ choice, x, y, size, labels }) {
   const colorbar = { title: { text: "Features", side: "right", font: { size: 13 } }, thickness: 10, outlinewidth: 0 };
   const marker = { size: 9, color: size, colorscale: "Viridis", colorbar, line: { color: colour("soft"), width: 0.5 } };
-  const layout = { xaxis: axis(labels[0]), yaxis: axis(labels[1]), hovermode: "closest", showlegend: true };
-  return draw("objectives", [clickable(choice, x, y, { mode: "markers", marker }), ...marks(choice, x, y)], layout);
+  const layout = { xaxis: axis(labels[0]), yaxis: axis(labels[1]) };
+  return draw("objectives", [clickable(choice, x, y, marker), ...marks(choice, x, y)], layout);
 }
 
 function drawAll() {
