@@ -30,7 +30,11 @@ jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Cores to 
 ignore = click.option(
     "--ignore", multiple=True, metavar="COL", help="Leave a column out; repeat, or use * in a name."
 )
-scoring = click.option("--scoring", metavar="NAME", help="A scikit-learn scorer.  [default: f1_macro or r2]")
+scoring = click.option(
+    "--scoring",
+    metavar="NAME",
+    help="A scikit-learn scorer.  [default: f1_macro; roc_auc for a rare class of two; r2 for regression]",
+)
 max_loss = click.option(
     "--max-loss",
     type=float,

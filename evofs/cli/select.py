@@ -12,7 +12,6 @@ from evofs.cli.results import Results, command_line
 from evofs.cli.startup import starting
 from evofs.evaluation.methods import METHODS
 from evofs.report.notes import note
-from evofs.report.words import headline_giveaway
 
 
 @click.command()
@@ -32,7 +31,6 @@ def select(method: str, out: Path | None, force: bool, as_json: bool, **settings
     inputs, results = Inputs.pop(settings), Results(out, force, as_json)
     with starting():
         from evofs.io.run_folder import Run
-        from evofs.stats.giveaways import giveaway_notes
 
         data, roles = inputs.read(settings["folds"], settings["keep"])
         selector = build_selector(method, data.task, roles, **settings)
@@ -40,11 +38,8 @@ def select(method: str, out: Path | None, force: bool, as_json: bool, **settings
     selector.select_on(data)
 
     run = Run.of(selector, roles, inputs.source, method, command_line())
-    in_headline = None if as_json else headline_giveaway(run.summary)
-    said = giveaway_notes([in_headline] if in_headline else [])
     for text in selector.notes_:
-        if text not in said:
-            note(f"Warning: {text}")
+        note(f"Warning: {text}")
 
     def show() -> None:
         from evofs.report.terminal import show_run

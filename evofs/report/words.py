@@ -47,15 +47,9 @@ def answer(summary: dict[str, Any]) -> str:
     against = (
         "all columns could not be scored" if baseline is None else f"against {baseline:.3f} with all columns"
     )
-    leak = headline_giveaway(summary)
+    leak = next((name for name in summary["giveaways"] if name in summary["selected"]), None)
     warning = f" Column {leak!r} alone gives the target away, so check that it is no leak." if leak else ""
     return f"{keep}: {score}, {against}.{warning}"
-
-
-def headline_giveaway(summary: dict[str, Any]) -> str | None:
-    """The selected column that ``answer`` names as giving the target away."""
-    leaks = [name for name in summary["giveaways"] if name in summary["selected"]]
-    return leaks[0] if leaks and summary["heldout_score"] is not None else None
 
 
 def headline_score(summary: dict[str, Any]) -> str:

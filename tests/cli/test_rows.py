@@ -40,7 +40,7 @@ def test_time_and_weight_are_used_and_are_no_features(evofs, tmp_path):
 
 def test_the_headline_has_the_interval_the_picks_one_figure_and_a_giveaway(evofs):
     result = evofs("select", HARD / "leak_of_the_log.csv", *QUICK)
-    assert result.output.count("'billed'") == 1
+    assert result.stdout.count("'billed'") == result.stderr.count("Warning: Column 'billed'") == 1
     lines = result.stdout.splitlines()
     headline, pick = (next(line for line in lines if mark in line) for mark in ("Keep ", "← pick"))
     assert f"{pick.split()[1]} (95% interval" in headline
