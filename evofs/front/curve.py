@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import nnls
 
 from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
@@ -23,6 +24,18 @@ def ladder(largest: int) -> Ints:
 def standard_error(scores: Floats) -> Floats:
     """The standard error of the mean over the first axis; 0 for a single fold."""
     return np.std(scores, axis=0, ddof=min(len(scores) - 1, 1)) / np.sqrt(len(scores))
+
+
+def learning_curve(steps: np.ndarray, scores: Floats) -> Floats:
+    """The least-squares fit of a - b/k² - c/k - d/√k - e ln k to the scores, with no weight negative.
+
+    The powers are the diminishing returns of further columns, and the logarithm is their overfitting.
+    """
+    k = steps / min(steps[steps > 0], default=1)
+    k = k.clip(0.5)  # A budget may be 0.
+    terms = -np.column_stack([k**-2, 1 / k, k**-0.5, np.log(k)])
+    terms -= terms.mean(axis=0)
+    return scores.mean() + terms @ nnls(terms, scores - scores.mean())[0]
 
 
 def check_max_loss(max_loss: Any, rule: Any) -> None:
@@ -48,8 +61,6 @@ class Curve:
         The scores with all ``n_features`` columns; NaN where they were not or could not be had.
     metric, model
         The names of the score and of the model that was scored.
-    largest_searched : number or None
-        Larger ``steps`` than this come from a ranking, and are picked only if they lead clearly.
     error_factor
         The standard error of a mean over these folds, which share rows, over that of independent ones.
     pick : (score, se) or None
@@ -64,7 +75,6 @@ class Curve:
     n_features: int
     metric: str
     model: str
-    largest_searched: float | None = None
     error_factor: float = 1.0
     pick: Sequence[float] | None = None
     budgets: Floats | None = None
@@ -113,28 +123,32 @@ class Curve:
         return f"No subset is within {100 * max_loss:g}% of the held-out score of all columns{best}"
 
     def choose(self, rule: str) -> int:
-        """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses."""
-        best = self._best()
+        """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses.
+
+        A noisy curve comes near its top by chance long before it does in truth, so ``"one_se"`` reads a
+        smoothed one. That leaves out the points that are clearly worse, and so keeps a sharp knee.
+        """
+        best = int(self.scores.mean(axis=0).argmax())
         if rule == "best":
             return best
-        # All columns are the curve's last point. If they lead and no size comes near, the best size stands.
-        leader = self.baseline if self.baseline.mean() > self.scores[:, best].mean() else self.scores[:, best]
-        losses = leader[:, None] - self.scores
-        least, most = abs(leader.mean()) * np.array(
-            [constants.LEAST_PICK_TOLERANCE, constants.PICK_TOLERANCE]
-        )
-        near = losses.mean(axis=0) <= standard_error(losses).clip(least, most)
-        return int(np.argmax(near | (np.arange(len(near)) == best)))
+        scores, steps = self._with_all_columns()
+        means = scores.mean(axis=0)
+        least, most = abs(means.max()) * np.array([constants.LEAST_PICK_TOLERANCE, constants.PICK_TOLERANCE])
+        losses = scores[:, [means.argmax()]] - scores
+        contending = losses.mean(axis=0) <= (constants.CLEAR_ERRORS * standard_error(losses)).clip(most)
+        first = int(contending.argmax())
+        trend = np.full(len(means), -np.inf)
+        trend[first:] = learning_curve(steps[first:], means[first:])
+        trend[~contending] = -np.inf
+        errors = standard_error(scores[:, [trend.argmax()]] - scores)
+        return min(int(np.argmax(trend >= trend.max() - errors.clip(least, most))), best)
 
-    def _best(self) -> int:
-        """The best size. One that a search found no use for must lead clearly, as some lead by chance."""
-        means = self.scores.mean(axis=0)
-        n_searched = (
-            len(means) if self.largest_searched is None else np.sum(self.steps <= self.largest_searched)
-        )
-        best, own = int(means.argmax()), int(means[: max(n_searched, 1)].argmax())
-        leads = self.scores[:, best] - self.scores[:, own]
-        return best if leads.mean() > constants.CLEAR_ERRORS * standard_error(leads) else own
+    def _with_all_columns(self) -> tuple[Floats, Floats]:
+        """The scores and the steps, which end with all columns if those were scored."""
+        if np.isnan(self.baseline).any():
+            return self.scores, self.steps
+        whole = self.steps[-1] * self.n_features / self.sizes[-1]
+        return np.column_stack([self.scores, self.baseline]), np.append(self.steps, whole)
 
     def holds_up(self) -> bool:
         """Whether the best size is not clearly worse than all columns."""

@@ -1,5 +1,6 @@
 """A front as the plain data that run folders and checkpoints hold."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -49,4 +50,6 @@ def _curve(stored: dict[str, Any] | None) -> Curve | None:
     arrays["sizes"] = np.array(stored["sizes"], int)
     if stored.get("budgets") is not None:
         arrays["budgets"] = np.array(stored["budgets"], float)
-    return Curve(**(stored | arrays))
+    return Curve(
+        **{field.name: stored[field.name] for field in fields(Curve) if field.name in stored} | arrays
+    )

@@ -22,7 +22,6 @@ class Selection:
     """A front over the whole table's columns, and the columns that the selection could have used.
 
     ``extension`` holds ever larger subsets, which carry on from the front's largest by a ranking.
-    Those, and the front's above ``largest_trusted``, are picked only if they lead clearly.
     ``scorer`` has the model family that these rows chose.
     """
 
@@ -33,7 +32,6 @@ class Selection:
     n_evaluations: int = 0
     notes: list[str] = field(default_factory=list)
     extension: ParetoFront | None = None
-    largest_trusted: float = np.inf
 
     def at(self, step: float, by_cost: bool = False) -> Bools:
         """The subset that stands for a size, or a budget, on the curve."""
@@ -65,7 +63,6 @@ class FoldResult:
     chance: float
     error: BaseException | None
     model: str
-    largest_searched: float
     family: Family | None = None
 
 
@@ -97,11 +94,7 @@ def select_and_score(
     scores = evaluator.scores(masks[firsts])[inverse, 0]
     if evaluator.cut_short:
         return None
-    measure = front.measure(by_cost)
-    scores[: len(steps)][steps < measure.min()] = np.nan
+    scores[: len(steps)][steps < front.measure(by_cost).min()] = np.nan
     masks[ALL_COLUMNS] = selection.usable
     chance = scorer.chance(data, fold)
-    largest = measure.max()
-    if not by_cost:
-        largest = min(largest, steps[steps <= selection.largest_trusted].max(initial=steps[0]))
-    return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, largest, scorer.family)
+    return FoldResult(masks, scores, chance, evaluator.first_error, scorer.model, scorer.family)

@@ -115,11 +115,7 @@ def select_size(
     if rule.by_cost:
         sizes = np.array([selection.at(budget, by_cost=True).sum() for budget in limits[steps]], int)
     model = " or ".join(name for name, _ in Counter(fold.model for fold in folds).most_common())
-    usual = np.median([fold.largest_searched for fold in folds])
-    searched = limits[limits >= usual].min(initial=limits[-1]).item()
-    curve = Curve(
-        sizes, scores[:, steps], scores[:, ALL_COLUMNS], masks.shape[2], scorer.metric, model, searched
-    )
+    curve = Curve(sizes, scores[:, steps], scores[:, ALL_COLUMNS], masks.shape[2], scorer.metric, model)
     curve = replace(curve, budgets=limits[steps] if rule.by_cost else None)
 
     def choose(curve: Curve) -> int:
@@ -201,7 +197,6 @@ def _extended(selection: Selection, curve: Curve, recommended: Bools) -> ParetoF
     means = curve.scores.mean(axis=0)
     steps, first = curve.steps, more.measure(curve.by_cost).min()
     records = steps[(means == np.maximum.accumulate(means)) & (steps >= first)]
-    records = records[records <= steps[curve.choose("best")]]
     rows = np.isin(np.arange(len(more)), [more.index_at(step, curve.by_cost) for step in records])
     rows |= (more.masks == recommended).all(axis=1)
     return replace(

@@ -108,6 +108,8 @@ class _Search:
             self._restrict_to(self.encoding.only(bits))
             prior = prior.only(bits)
         self.prior, self.space = prior, seeded_space(self.encoding, prior, self.on_trees, self.predictive)
+        if self.method.rule is None:  # The extension gives the held-out curve a subset of each larger size.
+            self.space = with_bred_seeds(self.space)
         self._rivals: list[Bools] = []
         # Racing now and then costs the search a good parent, which only a slow proxy makes up for.
         if self.racing and self.space.seeds is not None and self._proxy().is_slow:
@@ -165,9 +167,7 @@ class _Search:
         extension = None
         if prior is not None and self.predictive and front.merit is not None:
             extension = extension_of(front, self.all_bits, prior, self.whole)
-        # A seed of most of the columns is hardly a selection, and so must lead as clearly as all do.
-        trusted = max(space.max_bred_size or np.inf, self.whole.n_columns / 2)
-        return Selection(front, usable, self.scorer, history, count, notes, extension, trusted)
+        return Selection(front, usable, self.scorer, history, count, notes, extension)
 
     def _restrict_to(self, encoding: Encoding) -> None:
         method, run, data = self.method, self.run, self.whole.take(columns=encoding.columns)
