@@ -100,16 +100,18 @@ MODEL_TRUST = 0.04
 
 # The choice of size
 
-#: "one_se" gives up one standard error, but within these shares of the score: on many rows an error is too
-#: small to be worth more columns, and on few it is several points.
-LEAST_PICK_TOLERANCE, PICK_TOLERANCE = 0.0075, 0.01
-#: A size beyond the search's front must lead by this many standard errors to be picked.
+#: "one_se" gives up this share of the smoothed score. A standard error would be too small on many rows to be
+#: worth more columns, and several points on few.
+PICK_TOLERANCE = 0.0075
+#: A size is clearly worse than another by this many standard errors.
 CLEAR_ERRORS = 3
-#: So must all columns, and also by this share of their score.
+#: To be kept, all columns must also lead by this share of their score.
 CLEAR_LOSS = 0.03
 
-# The table of features. These are squared correlations.
+# The table of features
 
-#: From the first, a selected column covers another, which may stand for it in a fold's subset. From the
-#: second, the other is tried as its substitute. From the third, it is one even if no fold could try it.
+#: A substitute may lose this share of the score, or a standard error.
+SUBSTITUTE_LOSS = 0.01
+#: Squared correlations. From the first, a selected column covers another, which may stand for it in a fold's
+#: subset. From the second, the other is tried as its substitute. From the third, it is one even untried.
 COVERING_SIMILARITY, SUBSTITUTE_SIMILARITY, NEAR_COPY = 0.5, 0.8, 0.98

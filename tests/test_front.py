@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evofs import InputError, ParetoFront
-from evofs.front.curve import Curve, ladder
+from evofs.front.curve import Curve, ladder, learning_curve
 
 MASKS = np.tri(5, 8, dtype=bool)
 LOSSES = np.array([0.9, 0.3, 0.25, 0.22, 0.21])
@@ -47,6 +47,41 @@ def test_one_se_uses_paired_differences():
     assert front(curve=curve(folds)).pick("one_se").sum() == 3
     assert front(curve=curve(folds)).pick("best").sum() == 4
     assert front(curve=curve(folds)).pick("best", max_features=2).sum() == 2
+
+
+def noisy_curves(truth, noise, count=200):
+    rng, sizes = np.random.default_rng(0), ladder(400)
+    for _ in range(count):
+        scores = truth(sizes) + rng.normal(0, noise, (5, len(sizes)))
+        yield Curve(sizes[:-1], scores[:, :-1], scores[:, -1], 400, "accuracy", "model")
+
+
+def test_one_se_does_not_follow_the_size_that_scores_best_by_chance():
+    curves = list(noisy_curves(lambda size: 0.5 + 0.1 * size.clip(max=4), noise=0.01))
+    picks, bests = np.array([[c.sizes[c.choose(rule)] for rule in ("one_se", "best")] for c in curves]).T
+    assert np.all((picks >= 4) & (picks <= bests))
+    assert np.mean(picks == 4) > 0.75
+    assert picks.mean() < 6 < bests.mean()
+
+
+def test_one_se_follows_small_gains_that_noise_hides_at_each_step():
+    curves = noisy_curves(lambda size: 0.9 - 0.8 / size, noise=0.02)
+    picks = [curve.sizes[curve.choose("one_se")] for curve in curves]
+    assert 50 <= np.median(picks) <= 120  # The true curve comes within the tolerance at about 90.
+
+
+def test_one_se_skips_a_size_that_is_clearly_worse():
+    scores = np.array([0.88, 0.7, 0.9, 0.9, 0.9]) + np.outer([-0.02, 0, 0.02], [1, 0, 0, 0, 0])
+    assert curve(scores, baseline=0.9).choose("one_se") in (2, 3, 4)
+
+
+def test_the_learning_curve_fits_its_own_form_and_has_diminishing_returns():
+    sizes = ladder(300)
+    exact = 0.9 - 0.3 / sizes - 0.1 / np.sqrt(sizes) - 0.01 * np.log(sizes)
+    np.testing.assert_allclose(learning_curve(sizes, exact), exact, atol=1e-8)
+    slopes = np.diff(learning_curve(sizes, np.abs(np.log(sizes) - 2))) / np.diff(np.log(sizes))
+    assert np.all(np.diff(slopes) < 1e-9)
+    assert np.isfinite(learning_curve(np.array([0, 0.5, 20]), np.array([0.5, 0.6, 0.7]))).all()
 
 
 def test_a_curve_fails_to_hold_up_only_when_clearly_below_all_columns():

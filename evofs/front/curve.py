@@ -133,15 +133,11 @@ class Curve:
             return best
         scores, steps = self._with_all_columns()
         means = scores.mean(axis=0)
-        least, most = abs(means.max()) * np.array([constants.LEAST_PICK_TOLERANCE, constants.PICK_TOLERANCE])
+        tolerance = constants.PICK_TOLERANCE * abs(means.max())
         losses = scores[:, [means.argmax()]] - scores
-        contending = losses.mean(axis=0) <= (constants.CLEAR_ERRORS * standard_error(losses)).clip(most)
-        first = int(contending.argmax())
-        trend = np.full(len(means), -np.inf)
-        trend[first:] = learning_curve(steps[first:], means[first:])
-        trend[~contending] = -np.inf
-        errors = standard_error(scores[:, [trend.argmax()]] - scores)
-        return min(int(np.argmax(trend >= trend.max() - errors.clip(least, most))), best)
+        near = losses.mean(axis=0) <= (constants.CLEAR_ERRORS * standard_error(losses)).clip(tolerance)
+        trend = learning_curve(steps[near], means[near])
+        return min(int(np.flatnonzero(near)[np.argmax(trend >= trend.max() - tolerance)]), best)
 
     def _with_all_columns(self) -> tuple[Floats, Floats]:
         """The scores and the steps, which end with all columns if those were scored."""

@@ -108,6 +108,6 @@ class Importances:
                 found.substitutes[question.column] = [
                     int(other)
                     for other, swap in tried
-                    if swap.mean() <= max(standard_error(swap), constants.PICK_TOLERANCE * abs(score))
+                    if swap.mean() <= max(standard_error(swap), constants.SUBSTITUTE_LOSS * abs(score))
                 ]
         return found
