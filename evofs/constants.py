@@ -73,6 +73,10 @@ FORWARD_STEPS, FORWARD_CANDIDATES = 12, 30
 RACING_ERRORS = 2
 #: The best subsets at each size that are rescored on fresh folds.
 FINALISTS = 3
+#: Among them, the column with the highest prior is worth this much log likelihood, or this share of the loss.
+PRIOR_STRENGTH, MOST_PRIOR_DISCOUNT = 10, 0.1
+#: It counts in full if its test alone is significant, at a level that lets this many useless columns pass.
+FALSE_COLUMNS = 0.25
 
 # The search
 

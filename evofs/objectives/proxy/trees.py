@@ -66,6 +66,12 @@ class TreeProxy:
         self._null_loss = max(
             sum(self._fold_losses(fold, np.zeros(1, int)).sum() for fold in constant), 1e-12
         )
+        #: The log likelihood that a change of 1 in ln(loss) stands for. Heavy tails leave little.
+        self.information = (
+            self._null_loss * constants.TREE_FOLDS / max(len(folds), constants.TREE_FOLDS)
+            if self._logistic
+            else targets.size / max(float(np.mean(targets**4)) - 1, 2)
+        )
         self._known: dict[bytes, list[Floats]] = {}
         self._rivals: dict[int, Floats] = {}
 

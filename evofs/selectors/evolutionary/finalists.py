@@ -3,7 +3,7 @@
 import numpy as np
 
 from evofs import constants
-from evofs.arrays import Bools
+from evofs.arrays import Bools, Floats
 from evofs.front.curve import ladder
 from evofs.search.result import SearchResult
 from evofs.selectors.encoding import Encoding
@@ -27,3 +27,13 @@ def finalists(result: SearchResult, objective: int, encoding: Encoding, prior: P
         chosen.append(result.masks)
     genomes = np.unique(np.vstack(chosen), axis=0)
     return genomes[encoding.space.holds(genomes)]
+
+
+def prior_discount(genomes: Bools, prior: Prior, information: float) -> Floats:
+    """A factor on each genome's loss, lower the more bits it has that rank high and matter alone.
+
+    The loss times ``information`` is about minus a log likelihood, and this is the prior beside it. So on
+    few rows a subset must do clearly better to displace those bits, and on many rows the factor is near 1.
+    """
+    rate = min(constants.PRIOR_STRENGTH / information, constants.MOST_PRIOR_DISCOUNT)
+    return np.exp(-rate * (genomes @ (prior.evidence * prior.weights / prior.weights.max())))

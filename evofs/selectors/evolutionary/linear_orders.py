@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtri
 
 from evofs import constants
 from evofs.arrays import Floats, Ints
@@ -51,6 +52,19 @@ class LinearRankings:
             *(self._forward(self._ridge + more, self._steps) for more in constants.FORWARD_RIDGES),
         ]
         return [self._bits[order] for order in orders]
+
+    def additive(self) -> Ints:
+        """By forward selection under a moderate ridge. It finds weak effects that trees overlook."""
+        steps = min(self._steps, constants.MAX_BRED_SIZE_TREES)
+        return self._bits[self._forward(self._ridge + constants.FORWARD_RIDGES[1], steps)]
+
+    def evidence(self) -> Floats:
+        """For each bit, from 0 to 1: how far a column of it, taken alone, is from being related by chance."""
+        n_bits, degrees = len(self._encoding.weights), max(self._data.n_classes - 1, 1)
+        statistics = self._data.n_rows * self._alone**2 / chdtri(degrees, constants.FALSE_COLUMNS / n_bits)
+        evidence, free = np.zeros(n_bits), self._bits >= 0
+        np.maximum.at(evidence, self._bits[free], statistics[free].clip(max=1) ** 2)
+        return evidence
 
     def by_price(self, costs: Floats) -> Ints:
         """By relevance for each unit of cost."""

@@ -25,7 +25,7 @@ from evofs.search.space import Space
 from evofs.selectors.encoding import Constraints, Encoding
 from evofs.selectors.evolutionary import budget
 from evofs.selectors.evolutionary.extension import extension_of
-from evofs.selectors.evolutionary.finalists import finalists
+from evofs.selectors.evolutionary.finalists import finalists, prior_discount
 from evofs.selectors.evolutionary.inner import rank_and_pick
 from evofs.selectors.evolutionary.linear_orders import LinearRankings
 from evofs.selectors.evolutionary.prior import Prior
@@ -96,11 +96,12 @@ class _Search:
         pairs = linear.pairs()
         if self.on_trees:
             orders = tree_orders(self._proxy(), data, encoding, pairs, self.scorer.estimator, self.run)
+            orders.append(linear.additive())
         else:
             orders = linear.orders()
         if encoding.costs is not None:
             orders.append(linear.by_price(encoding.costs))
-        return Prior.of(orders, pairs, len(encoding.weights))
+        return Prior.of(orders, pairs, linear.evidence())
 
     def shortlist(self, prior: Prior | None) -> None:
         if prior is not None and self.predictive and len(self.encoding.weights) > constants.SHORTLIST:
@@ -244,7 +245,10 @@ class _Search:
         if self.racing:
             full.race_against(self.encoding.decode(genomes))
         objectives = (full if name in PROXIES else evaluator for name, evaluator in self.evaluators.items())
-        return replace(result, genomes=pack(genomes), scores=self._values_of(*objectives)(genomes))
+        scores = self._values_of(*objectives)(genomes)
+        if self.prior is not None:
+            scores[:, is_proxy] *= prior_discount(genomes, self.prior, full.information)[:, None]
+        return replace(result, genomes=pack(genomes), scores=scores)
 
     def _front(self, result: SearchResult, names: tuple[str, ...]) -> ParetoFront:
         """The ranked front over the whole table's columns."""

@@ -14,16 +14,20 @@ from evofs.selectors.encoding import Encoding
 class Prior:
     """``places`` (n_rankings, n_bits) holds each bit's place in each ranking, from 0.
 
-    ``pairs`` is such a row for the columns that interact, with infinity for all others.
+    ``pairs`` is such a row for the columns that interact, with infinity for all others. ``evidence`` is
+    from 0 for a bit that alone tells nothing of the target, to 1 for one that clearly does.
     """
 
     places: Floats
     pairs: Floats
+    evidence: Floats
 
     @classmethod
-    def of(cls, orders: list[Ints], pairs: Ints, n_bits: int) -> "Prior":
+    def of(cls, orders: list[Ints], pairs: Ints, evidence: Floats) -> "Prior":
         """From orders of bits, best first, in which a bit may recur or be absent."""
-        return cls(np.minimum([_places(order, n_bits) for order in orders], n_bits), _places(pairs, n_bits))
+        n_bits = len(evidence)
+        places = np.minimum([_places(order, n_bits) for order in orders], n_bits)
+        return cls(places, _places(pairs, n_bits), evidence)
 
     @property
     def weights(self) -> Floats:
@@ -32,7 +36,7 @@ class Prior:
         return np.sum(1 / (self.places + offset), axis=0) + 2 / (self.pairs + offset)
 
     def only(self, bits: Ints) -> "Prior":
-        return Prior(self.places[:, bits], self.pairs[bits])
+        return Prior(self.places[:, bits], self.pairs[bits], self.evidence[bits])
 
     def prefixes(self, encoding: Encoding, largest: int) -> Bools:
         """The first bits of the rankings' blend and of each one, at the ladder's sizes up to ``largest``."""
