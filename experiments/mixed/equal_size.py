@@ -19,7 +19,11 @@ PEERS = {
     "SHAP": peers.shap_elimination,
     "CatBoost": peers.catboost,
 }
-PARTS = {"twelve": protocol.TUNED + protocol.SET_ASIDE, "others": tuple(protocol.OTHERS)}
+PARTS = {
+    "twelve": protocol.TUNED + protocol.SET_ASIDE,
+    "others": tuple(protocol.OTHERS),
+    "unseen": tuple(protocol.UNSEEN),
+}
 
 
 def ours(fold: Fold) -> peers.Subsets:
@@ -32,7 +36,7 @@ def ours(fold: Fold) -> peers.Subsets:
 
 
 @experiment
-@click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, default=list(PARTS))
+@click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, default=["twelve", "others"])
 @click.option("--seed", default=1, help="Of the folds.")
 def main(data: Path, out: Path, quick: bool, parts: tuple[str, ...], seed: int) -> None:
     others, cached = {"gain": peers.gain} if quick else PEERS, cache(out).cache(judge, ignore=["data"])

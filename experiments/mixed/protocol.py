@@ -11,6 +11,8 @@ from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 
+from experiments.mixed.r_tables import SOURCES
+
 SIZES = (3, 5, 10, 20)
 MOST_ROWS = 12_000
 
@@ -21,14 +23,19 @@ TUNED = (
 )
 #: These were set aside until it was fixed.
 SET_ASIDE = ("diabetes_readmission", "nsl_kdd", "support_death", "vehicle_fraud")
-#: So were these, which are not in ``mixed/``: each one's file and target.
+#: Four more, which are not in ``mixed/``: each one's file and target.
 OTHERS = {
     "blogfeedback": ("tables/blogfeedback.parquet", "target"),
     "communities_crime": ("tables/communities_crime.parquet", "target"),
     "credit_g": ("files/weka_credit-g.arff", "class"),
     "dota2": ("tables/dota2.parquet", "target"),
 }
-REGRESSION = ("ames", "appliances_energy", "lending_rate", "blogfeedback", "communities_crime")
+#: No tuning saw these, which ``r_tables.py`` writes.
+UNSEEN = {name: (f"packages/{name}.parquet", "target") for name in SOURCES}
+REGRESSION = (
+    *("ames", "appliances_energy", "lending_rate", "blogfeedback", "communities_crime"),
+    *("check_times", "deliveries", "doctor_visits", "hotel_rates", "wages"),
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ Method = Callable[[Fold], dict[int | str, np.ndarray]]
 
 def load(data: Path, name: str, most_rows: int | None = MOST_ROWS) -> tuple[pd.DataFrame, np.ndarray]:
     """A table without its ``time`` column, with text as ``category``."""
-    file, target = OTHERS.get(name, (f"mixed/{name}.parquet", "target"))
+    file, target = (OTHERS | UNSEEN).get(name, (f"mixed/{name}.parquet", "target"))
     if file.endswith(".parquet"):
         frame = pd.read_parquet(data / file).drop(columns="time", errors="ignore")
     else:
