@@ -17,7 +17,7 @@ from evofs.data.subjects import named_subjects, subject_by_likeness, subject_cod
 from evofs.data.time_order import date_columns, find_time
 from evofs.errors import InputError
 
-SUBJECT, TIME = "says whose row it is", "the rows' time stamps"
+SUBJECT, TIME = "names the subject", "the rows' time stamps"
 _FORWARD = "Every fold tests on rows later than it trains on"
 
 

@@ -16,6 +16,8 @@ _FOLLOWS = 0.9999
 _RELATED = 0.1
 #: The most rows, and the most columns of each kind, that are tested.
 _MOST_ROWS, _MOST_COLUMNS = 2000, 50
+#: Fewer rows than this show nothing.
+_FEWEST_ROWS = 10
 #: The most probability that any column of the table sorts the classes by chance.
 _CHANCE = 1e-3
 #: The most columns that get a note.
@@ -23,10 +25,10 @@ _MOST_NOTES = 5
 
 
 def giveaways(data: Dataset) -> list[str]:
-    """The names of the candidates that fix the class, or that rise or fall strictly with a numeric target."""
+    """The names of the candidates whose values or gaps fix the class, or that follow a numeric target."""
     sample = replace(data.sample(_MOST_ROWS, seed=0).without_rare_labels(), weights=None)
     ranked = () if data.n_classes else average_ranks(sample.target).T
-    found = set()
+    found = set(_missing_for_one_class(sample))
     for single in [replace(sample, target=ranks[:, None]) for ranks in ranked] or [sample]:
         strength = np.maximum.reduceat(table_relevance(single), single.starts[:-1])
         strongest = np.argsort(-strength, kind="stable")[: min(np.sum(strength > _RELATED), _MOST_COLUMNS)]
@@ -52,8 +54,21 @@ def giveaway_notes(names: list[str]) -> list[str]:
     ]
 
 
+def _missing_for_one_class(data: Dataset) -> Ints:
+    """The candidates that are filled in for all rows of one class and no other, or the reverse."""
+    if not data.n_classes or data.is_sparse:
+        return np.zeros(0, int)
+    missing = np.isnan(data.compact)
+    gives = np.zeros(data.n_columns, bool)
+    if len(gappy := np.flatnonzero(missing.any(axis=0) & data.candidates)):
+        for label in np.flatnonzero(np.bincount(data.target) >= _FEWEST_ROWS):
+            agreeing = np.count_nonzero(missing[:, gappy] == (data.target == label)[:, None], axis=0)
+            gives[gappy] |= (agreeing == 0) | (agreeing == data.n_rows)
+    return np.flatnonzero(gives)
+
+
 def _follows(values: Floats, target: Floats) -> bool:
-    if len(values) < 10 or not (np.ptp(values) and np.ptp(target)):
+    if len(values) < _FEWEST_ROWS or not (np.ptp(values) and np.ptp(target)):
         return False
     return bool(abs(np.corrcoef(average_ranks(values), average_ranks(target))[0, 1]) > _FOLLOWS)
 

@@ -85,6 +85,13 @@ def test_a_column_that_gives_the_target_away_is_named():
     assert giveaways(Dataset.build(X, y)) == []
 
 
+def test_a_column_that_is_filled_in_for_one_class_alone_is_named():
+    X, y = small()
+    reason = pd.Series(np.where(X["x5"] > 0, "price", "moved")).where(y == 1)
+    gaps = X.assign(reason=reason, refund=X["x4"].where(y == 0), late=X["x6"].where(X["x5"] > 0))
+    assert giveaways(Dataset.build(gaps, y)) == ["reason", "refund"]
+
+
 def test_folds_without_positives_do_not_count_as_zero():
     X, y = hard("positives_at_three_sites")
     sites = X.pop("site")
