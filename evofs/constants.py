@@ -109,7 +109,9 @@ MODEL_TRUST = 0.04
 PICK_TOLERANCE = 0.0075
 #: A size is clearly worse than another by this many standard errors.
 CLEAR_ERRORS = 3
-#: To be kept, all columns must also lead by this share of their score.
+#: The first size that is not clearly worse is a knee if it gains this many times as much as all after it.
+SHARP_KNEE = 6
+#: All columns are kept if they lead clearly, and by this share of their score.
 CLEAR_LOSS = 0.03
 
 # The table of features

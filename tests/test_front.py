@@ -60,7 +60,7 @@ def test_one_se_does_not_follow_the_size_that_scores_best_by_chance():
     curves = list(noisy_curves(lambda size: 0.5 + 0.1 * size.clip(max=4), noise=0.01))
     picks, bests = np.array([[c.sizes[c.choose(rule)] for rule in ("one_se", "best")] for c in curves]).T
     assert np.all((picks >= 4) & (picks <= bests))
-    assert np.mean(picks == 4) > 0.75
+    assert np.mean(picks == 4) > 0.9
     assert picks.mean() < 6 < bests.mean()
 
 

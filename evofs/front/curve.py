@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from evofs import constants
 from evofs.arrays import Bools, Floats, Ints
@@ -31,6 +30,8 @@ def learning_curve(steps: np.ndarray, scores: Floats) -> Floats:
 
     The powers are the diminishing returns of further columns, and the logarithm is their overfitting.
     """
+    from scipy.optimize import nnls  # Opening a saved run does not wait for SciPy.
+
     k = steps / min(steps[steps > 0], default=1)
     k = k.clip(0.5)  # A budget may be 0.
     terms = -np.column_stack([k**-2, 1 / k, k**-0.5, np.log(k)])
@@ -126,7 +127,7 @@ class Curve:
         """The position in ``sizes`` that ``"best"`` or ``"one_se"`` chooses.
 
         A noisy curve comes near its top by chance long before it does in truth, so ``"one_se"`` reads a
-        smoothed one. That leaves out the points that are clearly worse, and so keeps a sharp knee.
+        smoothed one, without the points that are clearly worse. It stops at a sharp knee.
         """
         best = int(self.scores.mean(axis=0).argmax())
         if rule == "best":
@@ -135,9 +136,13 @@ class Curve:
         means = scores.mean(axis=0)
         tolerance = constants.PICK_TOLERANCE * abs(means.max())
         losses = scores[:, [means.argmax()]] - scores
-        near = losses.mean(axis=0) <= (constants.CLEAR_ERRORS * standard_error(losses)).clip(tolerance)
-        trend = learning_curve(steps[near], means[near])
-        return min(int(np.flatnonzero(near)[np.argmax(trend >= trend.max() - tolerance)]), best)
+        near = np.flatnonzero(
+            losses.mean(axis=0) <= (constants.CLEAR_ERRORS * standard_error(losses)).clip(tolerance)
+        )
+        trend, first = learning_curve(steps[near], means[near]), near[0]
+        rest = trend.max() - min(trend[0], means[first])
+        is_knee = first > 0 and means[first] - means[first - 1] > constants.SHARP_KNEE * rest
+        return min(int(first if is_knee else near[np.argmax(trend >= trend.max() - tolerance)]), best)
 
     def _with_all_columns(self) -> tuple[Floats, Floats]:
         """The scores and the steps, which end with all columns if those were scored."""

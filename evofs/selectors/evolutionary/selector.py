@@ -58,7 +58,7 @@ class EvolutionarySelector(Validated):
         The outer folds. A number keeps copies and subjects together, and goes forward in time, where the
         rows call for it; a splitter is used as it is. ``None`` runs one search and gives no held-out score.
     pick : {"one_se", "best", "knee"} or int, default="one_se"
-        The smallest or, with ``costs``, the cheapest subset within a standard error of the best; the best;
+        The smallest or, with ``costs``, the cheapest subset that is about as good as the best; the best;
         the knee of the objectives; or the best of at most so many columns. Without validation, the first
         two use the inner folds.
     max_loss : float, default=None
