@@ -9,6 +9,7 @@ from evofs.cli.inputs import TableFile, table_file
 from evofs.cli.options import max_cost, max_loss, min_features
 from evofs.cli.startup import starting
 from evofs.report.notes import note
+from evofs.report.words import counted
 
 
 @click.command()
@@ -52,5 +53,5 @@ def apply(run: Path, out: Path, force: bool, **options: Any) -> None:
     write_table(table, out, ";" if reading.delimiter == ";" and table_suffix(out) == ".csv" else None)
     for text in reading.notes:
         note(text)
-    others = table.shape[1] - len(features)
-    note(f"Wrote {out}: {len(table):,} rows, {len(features):,} chosen columns and {others:,} others.")
+    chosen, others = counted(len(features), "chosen column"), counted(table.shape[1] - len(features), "other")
+    note(f"Wrote {out}: {counted(len(table), 'row')}, {chosen} and {others}.")
