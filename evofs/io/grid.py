@@ -72,6 +72,9 @@ class Grid:
     def tidied(self, row: int) -> list[str]:
         return list(map(tidy, self.row(row).to_pylist()))
 
+    def column(self, position: int) -> pa.Array:
+        return self.cells.take(self.starts + position)
+
     def columns(self, positions: Sequence[int] | Ints) -> pa.Array:
         """The cells at these positions in every row, column after column."""
         return self.cells.take(np.add.outer(positions, self.starts).ravel())

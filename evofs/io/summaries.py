@@ -21,9 +21,9 @@ from evofs.io.plain_numbers import Numbers
 ColumnText = Callable[[int], pa.Array | pa.ChunkedArray]
 
 #: Alone in their cell, these mark a summary whatever its numbers: the rows may have been filtered since.
-_TOTAL = r"(?:grand |sub)?totals?|totale|totaal|sum|summe|gesamt(?:summe|ergebnis)?|合计|合計|итого"
+TOTAL = r"(?:grand |sub)?totals?|totale|totaal|sum|summe|gesamt(?:summe|ergebnis)?|合计|合計|итого"
 _CAPTION = re.compile(
-    rf"(?:(?P<total>{_TOTAL})|(?P<sum>(?:{_TOTAL}|suma|somme|gesamt\w*)\b.{{0,20}})"
+    rf"(?:(?P<total>{TOTAL})|(?P<sum>(?:{TOTAL}|suma|somme|gesamt\w*)\b.{{0,20}})"
     r"|(?P<mean>mean|average|avg|mittelwert|moyenne)|(?P<median>median)|(?P<count>count)"
     r"|(?P<min>min|minimum)|(?P<max>max|maximum)|(?P<std>sd|std|st(?:d|andard)?\.? ?dev(?:iation)?))[.:]?",
     re.IGNORECASE,
@@ -43,9 +43,9 @@ UNCAPTIONED_ROWS = 5
 #: The first rows, in which most labels show at once.
 _TOP_ROWS = 10
 #: The most columns that are searched for sums, and that are compared with a suspected summary.
-_SUMMED_COLUMNS, _COMPARED_COLUMNS = 200, 12
+SUMMED_COLUMNS, COMPARED_COLUMNS = 200, 12
 #: The share by which a number may be off, and the share of a summary's numbers that must be right.
-_TOLERANCE, _MAJORITY = 1e-4, 0.6
+TOLERANCE, MAJORITY = 1e-4, 0.6
 
 
 def count_captioned(rows: Grid) -> int:
@@ -53,7 +53,7 @@ def count_captioned(rows: Grid) -> int:
     seen: list[str] = []
     while (rest := len(rows) - len(seen) - 1) >= 2:
         top = rows[: min(rest, _TOP_ROWS)]
-        if not (found := _caption(rows, rest, partial(_column, top))):
+        if not (found := _caption(rows, rest, top.column)):
             break
         if found[1][0] in seen:  # It is the last label of a sorted table.
             return seen.index(found[1][0])
@@ -73,7 +73,7 @@ def count_summaries(
     captions = {row: found for row in range(-captioned, 0) if (found := _caption(rows, row, text))}
     if not (starts := {start for start, _ in sums} | set(captions)):
         return 0, []
-    values, steps = _compared(rows[min(starts) :], captioned, numbers, text, mark or ".")
+    values, steps = _compared(rows[min(starts) :], captioned, numbers, text, mark)
     # A word in place of a row's number is as sure a sign as "Total".
     numbered = numbers.plain[0] and not np.isnan(numbers.values[0, 0])
     sure = {row for row, (p, match) in captions.items() if match["total"] or (numbered and p == 0)}
@@ -111,8 +111,9 @@ def count_summaries(
     return len(best[1]), notes
 
 
-def _column(rows: Grid, position: int) -> pa.Array:
-    return rows.columns([position])
+def floats(cells: Any, mark: str | None) -> Floats:
+    """The numbers in an array of text, however they are written, and NaN for the other cells."""
+    return np.asarray(np.vectorize(lambda cell: to_number(tidy(cell), mark or "."), [float])(cells))
 
 
 def _caption(rows: Grid, row: int, above: ColumnText) -> tuple[int, re.Match[str]] | None:
@@ -130,37 +131,36 @@ def _caption(rows: Grid, row: int, above: ColumnText) -> tuple[int, re.Match[str
 
 def _sums(numbers: Numbers) -> Iterator[tuple[int, int]]:
     """Each ``start`` and ``row``, from the end, such that the row holds the sums of ``values[:start]``."""
-    values = numbers.values[:, :_SUMMED_COLUMNS]
+    values = numbers.values[:, :SUMMED_COLUMNS]
     body, end = values[:-UNCAPTIONED_ROWS], values[-UNCAPTIONED_ROWS:]
     with np.errstate(all="ignore"):
         sums = body.sum(axis=0)
         sums[np.isnan(sums)] = np.nansum(body[:, np.isnan(sums)], axis=0)
         sums = np.nancumsum(np.vstack([sums, end[:-1]]), axis=0)
-        agree = np.abs(end / sums[:, None] - 1) <= _TOLERANCE
+        agree = np.abs(end / sums[:, None] - 1) <= TOLERANCE
     for start, row in (np.argwhere(agree.sum(axis=2) >= 2) - len(end)).tolist():
         # Counts of 0 and 1 add up by chance.
-        telling = numbers.plain[:_SUMMED_COLUMNS] & np.isfinite(end[row]) & (sums[start] != 0)
+        telling = numbers.plain[:SUMMED_COLUMNS] & np.isfinite(end[row]) & (sums[start] != 0)
         right = agree[start, row, telling & ((values[:start] != 0).sum(axis=0) > 3)]
-        if start <= row and right.sum() >= 2 and right.mean() > _MAJORITY:
+        if start <= row and right.sum() >= 2 and right.mean() > MAJORITY:
             yield start, row
 
 
 def _compared(
-    end: Grid, captioned: int, numbers: Numbers, text: ColumnText, mark: str
+    end: Grid, captioned: int, numbers: Numbers, text: ColumnText, mark: str | None
 ) -> tuple[Floats, Floats]:
     """Some columns in which the ``end`` has numbers: all their values, and the end's rounding steps."""
-    cells = end.text(np.arange(min(end.width, _SUMMED_COLUMNS)))
+    cells = end.text(np.arange(min(end.width, SUMMED_COLUMNS)))
     numeric = (p for p, column in enumerate(cells.T) if any(is_number(tidy(cell)) for cell in column))
-    positions = list(islice(numeric, _COMPARED_COLUMNS))
-    floats = np.vectorize(lambda cell: to_number(tidy(cell), mark), [float])
+    positions = list(islice(numeric, COMPARED_COLUMNS))
     values = np.empty((len(numbers.values) + captioned, len(positions)), order="F")
     for column, p in zip(values.T, positions, strict=True):
-        column[: len(numbers.values)] = numbers.values[:, p] if numbers.plain[p] else floats(text(p))
-    values[-len(end) :] = shown = floats(cells[:, positions])
+        column[: len(numbers.values)] = numbers.values[:, p] if numbers.plain[p] else floats(text(p), mark)
+    values[-len(end) :] = shown = floats(cells[:, positions], mark)
     # A cell's step is what a change of its last digit makes.
     change = partial(_LAST_DIGIT.sub, lambda digit: str(int(digit[0]) ^ 1), count=1)
     with np.errstate(invalid="ignore"):
-        return values, np.abs(floats(np.vectorize(change, [object])(cells[:, positions])) - shown)
+        return values, np.abs(floats(np.vectorize(change, [object])(cells[:, positions]), mark) - shown)
 
 
 def _fit(above: Floats, row: Floats, steps: Floats, statistic: str) -> tuple[bool, bool]:
@@ -170,9 +170,9 @@ def _fit(above: Floats, row: Floats, steps: Floats, statistic: str) -> tuple[boo
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         expected = [function(above, axis=0) for function in _STATISTICS[statistic]]
         own, others = (
-            np.any([np.abs(cells - e) <= slack + _TOLERANCE * np.abs(e) for e in expected], 0).sum(axis=-1)
+            np.any([np.abs(cells - e) <= slack + TOLERANCE * np.abs(e) for e in expected], 0).sum(axis=-1)
             for cells in (row, above)
         )
     share = own / max(np.isfinite(row).sum(), 1)
-    matches = bool(share == 1 if statistic in ("min", "max") else share > _MAJORITY)
+    matches = bool(share == 1 if statistic in ("min", "max") else share > MAJORITY)
     return matches, matches and bool(own > others.max())

@@ -18,8 +18,9 @@ from evofs.io.grid import Grid
 from evofs.io.header import SAMPLED_ROWS, edge_columns, has_header, numbered, unique_names
 from evofs.io.numerals import MISSING, decimal_mark, is_number
 from evofs.io.plain_numbers import Numbers, parse_numbers
-from evofs.io.reading import Layout, Reading
-from evofs.io.summaries import ColumnText, count_captioned, count_summaries
+from evofs.io.reading import Layout, Reading, listing
+from evofs.io.subtotals import find_subtotals
+from evofs.io.summaries import UNCAPTIONED_ROWS, ColumnText, count_captioned, count_summaries
 
 #: The most cells that are examined for the decimal mark, and the majority that settles it.
 _DECIMAL_SAMPLE, _DECIMAL_MAJORITY = 5000, 25
@@ -55,6 +56,19 @@ class TableRows(NamedTuple):
         """The decimal mark of cells that are not in quotes."""
         return self.decimal or ("." if self.rows.delimiter == "," else None)
 
+    def without_subtotals(self) -> "TableRows":
+        """The rows without the subtotals between them, and without the totals of those at the end."""
+        rows = self.rows
+        found, is_proven = find_subtotals(parse_numbers(rows, self.mark), rows.column, self.mark)
+        # Totals that only close the table are left to ``without_summaries``.
+        if not is_proven or (
+            found[-1] - found[0] < len(found) and found[0] >= len(self.body) - UNCAPTIONED_ROWS
+        ):
+            return self
+        note = f"Skipped {rows.unit} {listing(rows.lines[found].tolist())}: subtotals of the rows above."
+        rows = rows[np.delete(np.arange(len(rows)), found)]
+        return self._replace(rows=rows, notes=[*self.notes, note], captioned=count_captioned(rows))
+
     def without_summaries(self, numbers: Numbers, text: ColumnText) -> "TableRows":
         """Only the rows of data, given the numbers and text of the file's whole ``body``."""
         count, notes = count_summaries(self.rows, self.captioned, numbers, text, self.mark)
@@ -64,13 +78,15 @@ class TableRows(NamedTuple):
 def read_grid(rows: Grid, layout: Layout) -> tuple[Reading, Ints, Ints]:
     """The table, and for its rows and columns their lines (from 1) and positions (from 0) in the file."""
     table = TableRows.of(rows, layout)
-    body = table.body
-    numbers = parse_numbers(body, table.mark)
-    table = table.without_summaries(numbers, lambda p: body.columns([p]))
+    numbers = parse_numbers(table.body, table.mark)
+    if find_subtotals(numbers, table.body.column, table.mark)[0]:
+        table = table.without_subtotals()
+        numbers = parse_numbers(table.body, table.mark)
+    table = table.without_summaries(numbers, table.body.column)
     rows = table.rows
-    if len(rows) != len(body):
+    if len(rows) != len(numbers.values):
         numbers = parse_numbers(rows, table.mark)
-    reading, positions = typed_table(table, numbers, lambda p: rows.columns([p]), rows.place, layout)
+    reading, positions = typed_table(table, numbers, rows.column, rows.place, layout)
     reading.original = lambda wanted: pd.DataFrame(rows.text(positions[wanted]), dtype=object)
     return reading, rows.lines, positions
 

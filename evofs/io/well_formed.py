@@ -22,6 +22,7 @@ from evofs.io.numerals import MISSING, is_number
 from evofs.io.plain_numbers import PLAIN_MISSING, Numbers, parse_numbers
 from evofs.io.reading import Layout, Reading
 from evofs.io.splitting import is_simply_quoted, split_text
+from evofs.io.subtotals import find_subtotals
 from evofs.io.summaries import UNCAPTIONED_ROWS
 from evofs.io.text_table import TableRows, typed_table
 
@@ -95,7 +96,9 @@ def read_well_formed(text: bytes, delimiter: str, width: int, layout: Layout) ->
             _require(not (largest[whole] >= EXACT_INTEGERS).any())
             _require(not _has_codes(body, table, delimiter))
         before = len(sample.body)
-        sample = sample.without_summaries(expected._replace(values=values), table.column)
+        numbers = expected._replace(values=values)
+        _require(not find_subtotals(numbers, table.column, sample.mark)[0])
+        sample = sample.without_summaries(numbers, table.column)
         if extra := before - len(sample.rows):
             _require(extra > 0)
             rows, table, values = rows[:-extra], table[:-extra], values[:-extra]

@@ -100,6 +100,49 @@ def test_a_caption_that_recurs_is_a_label(at):
     assert (len(reading.frame), reading.notes) == (N + 2, [])
 
 
+def with_subtotals(caption, size, first="labels", numbers=NUMBERS, shown=lambda table: table, nested=False):
+    """A subtotal after every ``size`` rows and, if ``nested``, a total after every three of those."""
+    table, parts = numbers.set_axis(FIRSTS[first]), []
+    for end in range(size, N + 1, size):
+        parts += [block := table.iloc[end - size : end], block.sum().to_frame(caption.format(end)).T]
+        if nested and end % (3 * size) == 0:
+            parts.append(table.iloc[end - 3 * size : end].sum().to_frame("Total").T)
+    return shown(pd.concat(parts)).to_csv(index_label="first", float_format="%.10g").encode()
+
+
+@pytest.mark.parametrize("first", ["labels", "names", "numbers"])
+@pytest.mark.parametrize("caption", ["Subtotal", "Total zone {}", "Zone {} Total", "Sub-total:"])
+@pytest.mark.parametrize(("size", "nested"), [(2, False), (50, True), (225, False)])
+def test_subtotals_are_skipped(first, caption, size, nested):
+    content = with_subtotals(caption, size, first, nested=nested)
+    for end in ("", summary("Grand Total", "sum")):
+        reading = read(content + end.encode())
+        assert_frame_equal(reading.frame, read(text(first)).frame)
+        assert reading.notes[0].startswith(f"Skipped line {size + 2}, {2 * size + 3}")
+
+
+@pytest.mark.parametrize("style", ["{:.1f}", "${:,.2f}"])
+def test_subtotals_of_one_rounded_column_with_missing_values(style):
+    numbers = (NUMBERS[["a"]] / 3).mask(NUMBERS["b"] < 9)
+    shown = lambda table: table.map(style.format, na_action="ignore")  # noqa: E731
+    reading = read(with_subtotals("{} Total", 30, numbers=numbers, shown=shown))
+    assert_frame_equal(reading.frame, read(text(numbers=shown(numbers))).frame)
+
+
+def test_a_real_row_among_subtotals_stays():
+    content = with_subtotals("Subtotal", 50, "names").replace(b"P70,", b"Total Recall,")
+    assert_frame_equal(read(content).frame, read(text("names").replace(b"P70,", b"Total Recall,")).frame)
+
+
+@pytest.mark.parametrize("numbers", [NUMBERS, NUMBERS[["a"]].round(1) - 5, NUMBERS.round().astype(int) % 2])
+def test_labels_that_sound_like_subtotals_stay(numbers):
+    random = np.random.default_rng(0)
+    for count in [1, 2, 3, 5, 12] * 8:
+        rows = numbers.iloc[random.permutation(N)[:30]].assign(surgery="partial")
+        rows.iloc[random.permutation(14)[:count], -1] = "total knee"
+        assert len(read(rows.to_csv(index=False).encode()).frame) == 30
+
+
 @pytest.mark.parametrize("at", [0, 5, 201, N - 1])
 @pytest.mark.parametrize(
     ("first", "comment"),
