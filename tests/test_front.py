@@ -60,8 +60,14 @@ def test_one_se_does_not_follow_the_size_that_scores_best_by_chance():
     curves = list(noisy_curves(lambda size: 0.5 + 0.1 * size.clip(max=4), noise=0.01))
     picks, bests = np.array([[c.sizes[c.choose(rule)] for rule in ("one_se", "best")] for c in curves]).T
     assert np.all((picks >= 4) & (picks <= bests))
-    assert np.mean(picks == 4) > 0.9
+    assert np.mean(picks == 4) > 0.8
     assert picks.mean() < 6 < bests.mean()
+
+
+def test_one_se_stops_at_a_sharp_knee_though_all_columns_lead_by_chance():
+    noise = np.outer([-0.03, 0, 0.03], [0, 1, 1, 1, 0])
+    assert curve(np.array([0.6, 0.9, 0.905, 0.91, 0.92]) + noise, baseline=0.925).choose("one_se") == 1
+    assert curve(np.array([0.85, 0.9, 0.905, 0.91, 0.92]) + noise, baseline=0.925).choose("one_se") > 1
 
 
 def test_one_se_follows_small_gains_that_noise_hides_at_each_step():

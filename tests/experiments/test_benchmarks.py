@@ -15,6 +15,7 @@ from click.testing import CliRunner
         "budgets.max_loss",
         "quality.equal_size",
         "quality.noise",
+        "papers.speakers",
         "mixed.equal_size",
         "mixed.own_size",
         "speed.filter_search",
