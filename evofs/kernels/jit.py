@@ -131,7 +131,8 @@ class _CompilationNotice(event.Listener):
     def on_start(self, compilation: Any) -> None:
         if not self.logged and (compilation.data["dispatcher"].__module__ or "").startswith("evofs."):
             self.logged = True
-            logging.getLogger("evofs").info("Compiling the kernels for this machine; later runs skip this.")
+            notice = "Compiling the kernels that this run needs. They are cached for later runs."
+            logging.getLogger("evofs").info(notice)
 
     def on_end(self, compilation: Any) -> None:
         pass
