@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numba.extending import get_cython_function_address
@@ -13,6 +13,11 @@ from evofs.arrays import Floats
 
 def solve_ridge(gram: Floats, sides: Floats, penalty: float | Floats) -> Floats:
     """Solve (gram + penalty) · weights = sides. Only the upper triangle is read, and it is overwritten."""
+    return ridge_solver(gram, penalty)(sides)
+
+
+def ridge_solver(gram: Floats, penalty: float | Floats) -> Callable[[Floats], Floats]:
+    """:func:`solve_ridge` as a function of the sides, which factorises only once."""
     gram = np.ascontiguousarray(gram)
     gram.flat[:: len(gram) + 1] += penalty
     size, failure = ctypes.c_int(len(gram)), ctypes.c_int()
@@ -21,7 +26,7 @@ def solve_ridge(gram: Floats, sides: Floats, penalty: float | Floats) -> Floats:
     )
     if failure.value:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
-    return cho_solve((gram.T, True), sides, check_finite=False)
+    return partial(cho_solve, (gram.T, True), check_finite=False)
 
 
 @cache

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
@@ -19,6 +18,7 @@ from evofs.kernels.linear import CLEAR, Solver, Statistics, fit_and_predict
 from evofs.kernels.metrics import softmax
 from evofs.objectives.wrapper.models.base import Design, Response, is_within
 from evofs.objectives.wrapper.models.moments import MomentModel, Moments
+from evofs.stats.ridge import ridge_solver
 
 _EPSILON = float(np.finfo(float).eps)
 #: The most covariances that are cached, or held for one subset: 128 MB.
@@ -169,16 +169,14 @@ def _directions(residuals: Floats) -> tuple[Floats, Floats]:
 def _solve(residuals: Floats, share: float, penalty: float, rhs: Floats) -> Floats:
     """Solve (share · R Rᵀ + penalty · I) weights = rhs, through the smaller of R Rᵀ and Rᵀ R."""
     wide = residuals.shape[0] > residuals.shape[1]
-    gram = share * (residuals.T @ residuals if wide else residuals @ residuals.T)
-    gram[np.diag_indices_from(gram)] += penalty
-    factor = linalg.cho_factor(gram, overwrite_a=True)
+    solve = ridge_solver(share * (residuals.T @ residuals if wide else residuals @ residuals.T), penalty)
     if not wide:
-        return linalg.cho_solve(factor, rhs)
+        return solve(rhs)
     weights = np.zeros_like(rhs)
     # Woodbury's identity subtracts nearly equal terms when the penalty is small; refining repairs that.
     for _ in range(3):
         left = rhs - share * residuals @ (residuals.T @ weights) - penalty * weights
-        weights += (left - share * residuals @ linalg.cho_solve(factor, residuals.T @ left)) / penalty
+        weights += (left - share * residuals @ solve(residuals.T @ left)) / penalty
     return weights
 
 
