@@ -17,6 +17,7 @@ from evofs.kernels.simd import (
     DOUBLES,
     WIDTH,
     add_product,
+    borrow,
     broadcast_as,
     broadcast_double,
     lanes,
@@ -119,7 +120,7 @@ def find_direction(gradient: Floats, history: History, n_moves: int, direction: 
 
     The recursion runs on dot products, so that no pass over a vector waits for another.
     """
-    vectors, pair, products, weights, lines, sums = history
+    vectors, pair, products, weights, lines, sums = borrow(history)
     size, change = len(gradient), MEMORY + (n_moves - 1) % MEMORY
     for i in range(0, size, lanes(vectors)):
         store(vectors, _GRADIENT * size + i, load(gradient, i))
@@ -133,8 +134,7 @@ def find_direction(gradient: Floats, history: History, n_moves: int, direction: 
             store(products, change * _ROW + i, load_doubles(sums, i))
             store(products, _GRADIENT * _ROW + i, load_doubles(sums, _ROW + i))
         _weigh_vectors(products, n_moves, weights)
-    for i in range(0, size, 2 * lanes(vectors)):
-        multiply_tiles(weights, (0, 0, 1), vectors, lines, i, direction, i)
+    multiply_tiles(weights, (0, 0, 1), vectors, lines, 0, size, direction)
 
 
 @step(forceinline=True)

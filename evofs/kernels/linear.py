@@ -294,8 +294,7 @@ def _predict(
     )
     for start in range(statistics.bounds[fold], stop, _CHUNK):
         length = min(_CHUNK, stop - start)
-        for row in range(0, length, TILE):
-            multiply_tiles(weights, layout, table, columns, start + row, sums, row)
+        multiply_tiles(weights, layout, table, columns, start, length, sums)
         for output in range(len(sums)):
             constant, at = (
                 statistics.intercepts[fold, output],

@@ -23,10 +23,9 @@ from evofs.kernels.lbfgs import (
     remember,
     start_search,
 )
-from evofs.kernels.log_loss import CHUNK, Problem, log_loss
+from evofs.kernels.log_loss import CHUNK, LOG2_E, N_SCRATCH, Problem, log_loss
 from evofs.kernels.products import empty_products, multiply_tiles
 from evofs.kernels.simd import (
-    DOUBLES,
     WIDTH,
     broadcast_as,
     lanes,
@@ -45,13 +44,13 @@ _MAX_TRIALS, _LEAST_FALL = 50, 64 * _EPSILON
 
 
 class Fold(NamedTuple):
-    """One training set and its tests. The types of ``indicators`` and ``shares`` set the precision."""
+    """One training set and its tests. The types of ``labels`` and ``shares`` set the precision."""
 
     train: Ints
     test: Ints
     first_test: int  # Its position among all folds' tests.
     classes: Ints  # The codes of the classes that it trains on.
-    indicators: Floats  # (len(classes) - 1, n_rows), as in ``Problem``
+    labels: Floats  # (n_rows,), as in ``Problem``
     shares: Floats  # (n_rows,), as in ``Problem``
     means: Floats  # (n_columns,): the model sees (x - mean) * factor
     factors: Floats  # (n_columns,)
@@ -77,11 +76,12 @@ def fit_and_score(
     """
     optimize_for_size()
     used, starts, places, lines = batch
-    n_outputs, kind = len(fold.indicators), fold.shares.dtype
+    n_outputs, kind = len(fold.classes) - 1, fold.shares.dtype
     training = _standardise(table, used, fold.train, fold, kind)
     tests = _standardise(table, used, fold.test, fold, table.dtype)
-    residuals, scratch = aligned_zeros((n_outputs, CHUNK), kind), aligned_zeros((2, CHUNK), kind)
-    indicators, shares = _aligned_copy(fold.indicators), _aligned_copy(fold.shares)
+    rows = len(fold.train), _aligned_copy(fold.labels), _aligned_copy(fold.shares)
+    chunk = aligned_zeros((n_outputs, CHUNK), kind), aligned_zeros((n_outputs, CHUNK), kind)
+    scratch = aligned_zeros((N_SCRATCH, CHUNK), kind)
     outcomes = np.empty(len(lines), np.int64)
     for subset in range(len(lines)):
         terms = np.empty(starts[subset + 1] - starts[subset] + 1, np.int64)
@@ -89,7 +89,7 @@ def fit_and_score(
             terms[term] = places[starts[subset] + term] if term + 1 < len(terms) else len(used)
         coefficients = aligned_zeros((n_outputs, _round_up(len(terms), lanes(fold.shares))), kind)
         sums = empty_products(n_outputs, coefficients.shape[1], kind)
-        problem = Problem(training, terms, indicators, shares, coefficients, residuals, scratch, sums)
+        problem = Problem(training, terms, *rows, coefficients, *chunk, scratch, sums)
         parameters, outcomes[subset] = _minimise(problem, fold.penalty, tolerance, max_iterations)
         _score(tests, terms, fold, parameters, scores[lines[subset]])
     return outcomes
@@ -131,12 +131,16 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
     """The parameters at which scikit-learn stops, line after line, and why it stops."""
     optimize_for_size()
     (n_outputs, width), kind, n_moves = problem.coefficients.shape, problem.shares.dtype, np.int64(0)
-    size = _round_up((n_outputs + (n_outputs > 1)) * width, TILE)
+    n_lines = n_outputs + (n_outputs > 1)
+    size = _round_up(n_lines * width, TILE)
     history = new_history(size, kind)
-    vectors = aligned_zeros((5, size), kind)
+    vectors = aligned_zeros((6, size), kind)
     here, gradient, direction = vectors[0], vectors[1], vectors[2]
-    there, next_gradient = vectors[3], vectors[4]
-    loss = _penalised_loss(problem, penalty, here, gradient)
+    there, next_gradient, penalties = vectors[3], vectors[4], vectors[5]
+    for line in range(n_lines):
+        for term in range(len(problem.terms) - 1):  # The intercept has none.
+            penalties[np.uintp(line * width + term)] = penalty
+    loss = _penalised_loss(problem, penalties, here, gradient)
     for iteration in range(max_iterations):
         if _is_flat(gradient, tolerance):
             return here, CONVERGED
@@ -146,7 +150,7 @@ def _minimise(problem: Problem, penalty: float, tolerance: float, max_iterations
         search = start_search(origin, length)
         for _ in range(_MAX_TRIALS):
             add_multiple(here, length, direction, there)
-            loss = _penalised_loss(problem, penalty, there, next_gradient)
+            loss = _penalised_loss(problem, penalties, there, next_gradient)
             trial = Point(length, loss, dot(next_gradient, direction))
             if not (origin.slope < 0 and np.isfinite(trial.loss + trial.slope)):
                 return here, FAILED
@@ -173,20 +177,18 @@ def _is_flat(gradient: Floats, tolerance: float) -> bool:
 
 
 @step
-def _penalised_loss(problem: Problem, penalty: float, parameters: Floats, gradient: Floats) -> float:
+def _penalised_loss(problem: Problem, penalties: Floats, parameters: Floats, gradient: Floats) -> float:
     """scikit-learn's objective. Its gradient is written to ``gradient``."""
     optimize_for_size()
-    (n_outputs, width), intercept = problem.coefficients.shape, len(problem.terms) - 1
+    n_outputs, width = problem.coefficients.shape
     first = width if n_outputs > 1 else 0  # Where the second class's line starts.
     for output in range(n_outputs):
         for i in range(0, width, lanes(gradient)):
             own = load(parameters, first + output * width + i)
             own = subtract(own, load(parameters, i)) if first else own
-            store(problem.coefficients, output * width + i, own)
+            store(problem.coefficients, output * width + i, multiply(own, broadcast_as(gradient, LOG2_E)))
     for i in range(0, len(gradient), lanes(gradient)):
-        store(gradient, i, multiply(load(parameters, i), broadcast_as(gradient, penalty)))
-    for line in range(n_outputs + (n_outputs > 1)):
-        gradient[line * width + intercept] = 0.0
+        store(gradient, i, multiply(load(parameters, i), load(penalties, i)))
     loss = dot(gradient, parameters) / 2 + log_loss(problem, gradient, first)
     # The lines of the parameters add up to 0 from the start, and so do those of the gradient.
     for i in range(0, first, lanes(gradient)):
@@ -203,9 +205,7 @@ def _score(tests: Floats, terms: Ints, fold: Fold, parameters: Floats, scores: F
     optimize_for_size()
     lowest, layout = int(len(fold.classes) == 2), (0, _round_up(len(terms), lanes(fold.shares)), 1)
     sums = aligned_zeros((len(fold.classes), tests.shape[1]), np.float64)
-    fitted = sums[lowest:]
-    for row in range(0, len(fold.test), 2 * DOUBLES):
-        multiply_tiles(parameters, layout, tests, terms, row, fitted, row)
+    multiply_tiles(parameters, layout, tests, terms, 0, len(fold.test), sums[lowest:])
     for index in range(len(fold.classes)):
         code = np.uintp(fold.classes[index])
         for row in range(len(fold.test)):

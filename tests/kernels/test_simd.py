@@ -8,13 +8,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evofs.kernels.alignment import aligned_empty, aligned_zeros
+from evofs.kernels.elementary import exp2, log2
 from evofs.kernels.simd import (
     LANE_OF_BIT,
     WIDTH,
+    borrow,
     either_at_most,
-    exp,
     load,
-    log,
     minimum_with_transpose,
     store,
     total,
@@ -43,14 +43,24 @@ def test_each_bit_of_a_comparison_stands_for_its_lane():
 def test_exponentials_logarithms_and_sums_are_numpys(kind):
     @numba.njit
     def apply(x, positive, out):
-        store(out, 0, exp(load(x, 0)))
-        store(out, len(x), log(load(positive, 0)))
+        store(out, 0, exp2(load(x, 0)))
+        store(out, len(x), log2(load(positive, 0)))
         return total(load(x, 0))
 
     out = np.empty((2, 64 // kind().itemsize), kind)
-    for x in np.random.default_rng(0).uniform(-8, 8, (50, out.shape[1])).astype(kind):
-        assert apply(x, np.exp(x), out) == pytest.approx(x.sum(dtype=float), abs=1e-13)
-        np.testing.assert_allclose(out, [np.exp(x), np.log(np.exp(x))], rtol=5 * np.finfo(kind).eps)
+    for x in np.random.default_rng(0).uniform(-110, 110, (50, out.shape[1])).astype(kind):
+        assert apply(x, np.exp2(x), out) == pytest.approx(x.sum(dtype=float), abs=1e-12)
+        np.testing.assert_allclose(out, [np.exp2(x), np.log2(np.exp2(x))], rtol=5 * np.finfo(kind).eps)
+
+
+def test_a_borrowed_array_is_the_same_memory():
+    @numba.njit
+    def fill(arguments):
+        value, (one, other) = borrow(arguments)
+        one[1:], other[:, 0] = value, value
+
+    fill((3.0, arrays := (np.zeros(3), np.zeros((2, 2), np.float32))))
+    assert [array.tolist() for array in arrays] == [[0, 3, 3], [[3, 0], [3, 0]]]
 
 
 def test_a_block_takes_the_minimum_with_the_transpose_of_another():

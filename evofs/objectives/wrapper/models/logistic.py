@@ -7,9 +7,9 @@ import numpy as np
 
 from evofs.arrays import Bools, Floats, Ints
 from evofs.kernels.filters import list_columns
+from evofs.kernels.lbfgs import TILE
 from evofs.kernels.logistic import CONVERGED, FAILED, OUT_OF_ITERATIONS, Batch, Fold, fit_and_score
 from evofs.kernels.metrics import best_classes, softmax
-from evofs.kernels.simd import WIDTH
 from evofs.objectives.wrapper.models.base import Design, Model, Response, fit_scaler, is_within
 
 #: float32 follows the solver's steps on columns with at most this mean square, down to this ``tol``.
@@ -36,9 +36,7 @@ class Logistic(Model):
             _fold(design, index, float(_inverse_strength(estimator))) for index in range(len(design.folds))
         ]
         self._single = [
-            fold._replace(
-                indicators=fold.indicators.astype(np.float32), shares=fold.shares.astype(np.float32)
-            )
+            fold._replace(labels=fold.labels.astype(np.float32), shares=fold.shares.astype(np.float32))
             for fold in self._double
         ]
         is_standard = design.scaled | (np.einsum("ij,ij->i", table, table) <= _STANDARD * table.shape[1])
@@ -90,15 +88,12 @@ def _inverse_strength(estimator: Any) -> Any:
 
 def _fold(design: Design, index: int, inverse_penalty: float) -> Fold:
     train, test = (np.array(rows) for rows in design.folds[index])
-    labels, weights = design.target[train], design.weights_of(train)
-    classes, n_columns = np.flatnonzero(np.bincount(labels)), design.values.shape[1]
-    n_rows = len(train) + -len(train) % WIDTH
-    indicators, shares = np.zeros((len(classes) - 1, n_rows)), np.zeros(n_rows)
-    indicators[:, : len(train)], shares[: len(train)] = labels == classes[1:, None], weights / weights.sum()
+    classes, places = np.unique(design.target[train], return_inverse=True)
+    weights, n_columns = design.weights_of(train), design.values.shape[1]
+    padding = np.zeros(-len(train) % TILE)
+    labels, shares = np.append(places - 1.0, padding), np.append(weights / weights.sum(), padding)
     means, scales = (
         fit_scaler(design.values[train]) if design.scaled else (np.zeros(n_columns), np.ones(n_columns))
     )
     penalty = 1 / (inverse_penalty * float(weights.sum()))
-    return Fold(
-        train, test, int(design.bounds[index]), classes, indicators, shares, means, 1 / scales, penalty
-    )
+    return Fold(train, test, int(design.bounds[index]), classes, labels, shares, means, 1 / scales, penalty)
