@@ -57,7 +57,10 @@ def dask_client() -> Any:
 
 def worker_pool(n_jobs: int | None, **settings: Any) -> joblib.Parallel:
     """joblib's workers, which leave Ctrl-C to this process. A terminal sends it to each of them too."""
-    if "initializer" not in getattr(get_active_backend()[0], "backend_kwargs", ()):
+    backend = get_active_backend()[0]
+    # Dask starts jobs that are sent within this time in any order. The first are those that a stop must keep.
+    getattr(backend, "submit_kwargs", {}).setdefault("fifo_timeout", "0 ms")
+    if "initializer" not in getattr(backend, "backend_kwargs", ()):
         settings |= {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     # Memory maps are read-only, so kernels would be compiled afresh for them, and they pile up on disk.
     return joblib.Parallel(n_jobs, max_nbytes=None, **settings)

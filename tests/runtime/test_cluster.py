@@ -17,6 +17,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 
 from evofs import EvolutionarySelector, InputError, ValidatedSelector
+from evofs.runtime.cluster import worker_pool
 from evofs.selectors import validated
 from tests.cli.conftest import evofs  # noqa: F401
 from tests.planted import additive
@@ -51,13 +52,6 @@ class Machines:
         for _ in range(2 - sum(process.poll() is None for process in self.processes[1:])):
             self.start("worker", self.address, "--nthreads", 1, "--no-nanny")
         wait_until(lambda: len(self.client.nthreads()) == 2)
-
-    def kill_a_busy_worker(self):
-        pids = self.client.run(os.getpid)
-        worker = wait_until(lambda: next((w for w, jobs in self.client.processing().items() if jobs), None))
-        (process,) = (process for process in self.processes[1:] if process.pid == pids[worker])
-        process.kill()
-        process.wait()
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +88,13 @@ def paced(X, y, mask):
     return -abs(np.corrcoef(np.asarray(X)[:, mask].sum(axis=1), y)[0, 1])
 
 
+def count_call(file):
+    """Count a call that any process may make, and return its number."""
+    with file.open("ab", buffering=0) as calls:
+        calls.write(b".")
+        return calls.tell()
+
+
 def tables_sent(monkeypatch):
     """A list that grows with each table that the client sends."""
     sent, submit = [], distributed.Client.submit
@@ -128,7 +129,7 @@ def test_the_result_is_the_local_one_and_the_table_travels_once(cluster, make, m
     assert found.feature_table_.equals(expected.feature_table_)
     assert len(sent) == 1
     assert not fits_here
-    wait_until(lambda: not any(cluster.client.has_what().values()), seconds=20)
+    wait_until(lambda: not any(cluster.client.has_what().values()))
 
 
 def test_progress_and_checkpoints_come_home(cluster, tmp_path, monkeypatch):
@@ -151,22 +152,29 @@ def test_max_time_stops_the_workers(cluster, settings):
     selector = compiled(max_evaluations=10**6, max_time=2).set_params(**settings)
     assert on_cluster(selector, *additive()).stopped_early_
     assert selector.support_.any()
-    wait_until(lambda: not any(cluster.client.processing().values()), seconds=20)
+    wait_until(lambda: not any(cluster.client.processing().values()))
 
 
-def test_ctrl_c_keeps_what_the_workers_had(cluster):
-    def press():
-        wait_until(lambda: any("table" not in job for jobs in processing() for job in jobs))
-        threading.Event().wait(1)
-        os.kill(os.getpid(), signal.SIGINT)
+def test_ctrl_c_keeps_what_the_workers_had(cluster, tmp_path):
+    (table, labels), client = additive(), os.getpid()
 
-    def processing():
-        return cluster.client.processing().values()
+    def pressing(X, y, mask):
+        if len(y) == len(labels) and count_call(tmp_path / "calls") == 25:  # In the search on all rows.
+            os.kill(client, signal.SIGINT)
+        return paced(X, y, mask)
 
-    threading.Thread(target=press, daemon=True).start()
-    selector = on_cluster(compiled(objectives=(paced, "size"), max_evaluations=10**6), *additive())
-    assert selector.interrupted_
-    assert selector.front_.objectives == ("paced", "size")
+    selector = compiled(objectives=(pressing, "size"), max_evaluations=10**6, max_time=600)
+    assert on_cluster(selector, table, labels).interrupted_
+    assert selector.front_.objectives == ("pressing", "size")
+
+
+def test_earlier_jobs_have_priority(cluster):
+    def priority():
+        return distributed.get_worker().state.tasks[distributed.worker.thread_state.key].priority[:2]
+
+    with joblib.parallel_config(backend="dask"):
+        priorities = worker_pool(-1, batch_size=1)(joblib.delayed(priority)() for _ in range(4))
+    assert priorities == sorted(set(priorities))
 
 
 def test_a_mistake_found_on_a_worker_keeps_its_message(cluster):
@@ -181,26 +189,37 @@ def test_the_command_line_uses_the_cluster(cluster, evofs, monkeypatch):  # noqa
     assert len(sent) == 1
 
 
-@pytest.mark.parametrize("settings", [{"objectives": (paced, "size")}, {"estimator": Centroids(0.01)}])
-def test_a_killed_worker_changes_nothing(cluster, settings, tmp_path):
+class Killing(Centroids):
+    """Kills the worker that it is on midway through a run."""
+
+    def __init__(self, calls=None, client=None):
+        self.calls, self.client = calls, client
+
+    def before_fit(self):
+        if os.getpid() != self.client and count_call(self.calls) == 70:
+            signal.raise_signal(signal.SIGKILL)
+
+
+@pytest.mark.parametrize("job", ["search", "fit"])
+def test_a_killed_worker_changes_nothing(cluster, job, tmp_path):
     X, y = additive()
+    killing = Killing(tmp_path / "calls", os.getpid())
 
-    def kill_midway():
-        wait_until(lambda: list(tmp_path.glob("search-*.npz")))
-        cluster.kill_a_busy_worker()
+    def objective(X, y, mask):
+        killing.before_fit()
+        return paced(X, y, mask)
 
-    (killer := threading.Thread(target=kill_midway, daemon=True)).start()
-    selector = on_cluster(compiled(checkpoint=tmp_path).set_params(**settings), X, y)
-    killer.join(10)
+    settings = {"objectives": (objective, "size")} if job == "search" else {"estimator": killing}
+    selector = on_cluster(compiled(checkpoint=tmp_path / "saved").set_params(**settings), X, y)
     assert len(cluster.client.nthreads()) == 1
     assert_same(selector, compiled().set_params(**settings).fit(X, y))
 
 
 def test_an_unreachable_scheduler_gets_a_sentence(evofs):  # noqa: F811
-    with socket.socket() as released:
-        released.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{released.getsockname()[1]}"
-    message = evofs("select", "--example", "iris", "--dask", address, code=2).stderr
+    with socket.socket() as deaf:  # It refuses connections, and keeps other programs off its port.
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        message = evofs("select", "--example", "iris", "--dask", address, code=2).stderr
     assert f"Cannot reach a Dask scheduler at {address}" in message
 
 
