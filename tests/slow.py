@@ -4,11 +4,13 @@ import os
 import signal
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from evofs import EvolutionarySelector
+from evofs.runtime import score_cache, stopping
 
 
 class Centroids(ClassifierMixin, BaseEstimator):
@@ -58,6 +60,15 @@ def count_fits(monkeypatch, interrupt_at=None, swallow=False):
 
     monkeypatch.setattr(Centroids, "before_fit", before_fit)
     return fits
+
+
+def tick_with(monkeypatch, events, seconds=1.0):
+    """A clock on which each of ``events`` takes these seconds, and nothing else takes any.
+
+    The score cache's clock stands still, so its parts, of which a stop loses one, are as large as they get.
+    """
+    monkeypatch.setattr(stopping, "time", SimpleNamespace(monotonic=lambda: seconds * len(events)))
+    monkeypatch.setattr(score_cache, "time", SimpleNamespace(monotonic=lambda: 0.0))
 
 
 def assert_same(first, second):

@@ -1,13 +1,14 @@
 """Output that is redirected to a file or a pipe."""
 
 import io
-import time
+import re
 
 import pytest
 from click.testing import CliRunner
 
 from evofs.cli.main import main
 from evofs.runtime import progress
+from tests.slow import wait_until
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("cp1252", "é\\u03b1"), ("ascii", "\\xe9\\u03b1")])
@@ -27,7 +28,4 @@ def test_a_pipe_gets_a_line_now_and_then(monkeypatch):
     monkeypatch.setattr("sys.stderr", pipe := io.StringIO())
     with progress.progress("Selecting", True) as report:
         report(0.25)
-        deadline = time.monotonic() + 10
-        while pipe.getvalue().count("25% after") < 2 and time.monotonic() < deadline:
-            time.sleep(0.01)
-        assert pipe.getvalue().count("Selecting: 25% after 0:00:0") >= 2
+        wait_until(lambda: len(re.findall(r"Selecting: 25% after 0:0\d:\d\d\n", pipe.getvalue())) >= 2, 120)

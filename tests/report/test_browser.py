@@ -70,8 +70,17 @@ def expect_features(page, *columns):
 
 
 def copied(page, button):
+    # The label changes only for a moment, which polling can miss.
+    page.locator(button).evaluate(
+        """button => {
+            window.label = new Promise(resolve => {
+                new MutationObserver(() => resolve(button.textContent)).observe(button, { childList: true });
+                setTimeout(resolve, 30000);
+            });
+        }"""
+    )
     page.locator(button).click()
-    expect(page.locator(button)).to_have_text("Copied")
+    assert page.evaluate("window.label") == "Copied"
     return page.evaluate("navigator.clipboard.readText()")
 
 

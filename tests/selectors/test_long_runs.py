@@ -18,11 +18,10 @@ from sklearn.tree import ExtraTreeClassifier
 
 from evofs import EvolutionarySelector, InputError, ValidatedSelector
 from evofs.objectives.proxy.trees import TreeProxy
-from evofs.runtime import stopping
 from evofs.runtime.checkpoint import Checkpoint
 from evofs.runtime.evaluator import RunContext
 from tests.planted import additive, chosen
-from tests.slow import Centroids, assert_same, classic, count_fits
+from tests.slow import Centroids, assert_same, classic, count_fits, tick_with, wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")
 
@@ -37,9 +36,7 @@ def unbroken():
 
 @pytest.mark.parametrize(("seconds", "scored"), [(1, False), (30, False), (600, True)])
 def test_max_time_is_overrun_by_at_most_one_fit(monkeypatch, seconds, scored):
-    fits = count_fits(monkeypatch)
-    # On this clock each fit takes three seconds, and nothing else takes any.
-    monkeypatch.setattr(stopping, "time", type("Clock", (), {"monotonic": lambda: 3.0 * len(fits)}))
+    tick_with(monkeypatch, fits := count_fits(monkeypatch), 3.0)
     selector = EvolutionarySelector(Centroids(), max_time=seconds, random_state=0).fit(X, y)
     assert 3 * len(fits) <= seconds + 3
     assert (selector.stopped_early_, selector.interrupted_) == (True, False)
@@ -65,15 +62,17 @@ def test_ctrl_c_keeps_the_best_so_far_and_resumes(monkeypatch, tmp_path, unbroke
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_between_fits_waits_for_a_result(monkeypatch, n_jobs):
-    proceed, pressed = RunContext.proceed, []
+    proceed = RunContext.proceed
 
     def press(self, done):
-        if not pressed:
-            pressed.append(signal.raise_signal(signal.SIGINT))
+        if self.seed == selector.seed_ and not self.clock.interrupted:  # Once, in the search on all rows.
+            signal.raise_signal(signal.SIGINT)
+            wait_until(lambda: self.clock.interrupted)  # Only the main thread handles signals.
         return proceed(self, done)
 
     monkeypatch.setattr(RunContext, "proceed", press)
-    selector = EvolutionarySelector(max_evaluations=10**5, n_jobs=n_jobs, random_state=0).fit(X, y)
+    selector = EvolutionarySelector(max_evaluations=10**5, n_jobs=n_jobs, random_state=0)
+    selector.fit(X, y)
     assert selector.interrupted_
     assert chosen(selector.front_.pick(max_features=3)) == {3, 11, 20}
 

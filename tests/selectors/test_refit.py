@@ -8,10 +8,9 @@ from sklearn.model_selection import GroupKFold
 
 from evofs import InputError, MICPCFSSelector, SFFSSelector, ValidatedSelector
 from evofs.objectives.wrapper.objective import Wrapper
-from evofs.runtime import stopping
 from evofs.stats.mic_pairs import MICSettings
 from tests.planted import additive, chosen
-from tests.slow import Centroids, assert_same, count_fits
+from tests.slow import Centroids, assert_same, count_fits, tick_with
 
 pytestmark = pytest.mark.filterwarnings("ignore::evofs.EvofsWarning")
 
@@ -20,11 +19,6 @@ X, y = additive(80, 8, useful=(1, 4, 6))
 
 def sffs(**settings):
     return ValidatedSelector(SFFSSelector(Centroids(), cv=2), validation=2, random_state=0, **settings)
-
-
-def tick_with(monkeypatch, events):
-    """A clock on which each of ``events`` takes a second, and nothing else takes any."""
-    monkeypatch.setattr(stopping, "time", type("Clock", (), {"monotonic": lambda: float(len(events))}))
 
 
 def count_calls(monkeypatch, owner, name):
@@ -79,7 +73,7 @@ def test_mic_pcfs_stops_within_a_selection(monkeypatch):
     MICPCFSSelector().fit(X, y)
     whole = len(batches)
     batches.clear()
-    selector = ValidatedSelector(MICPCFSSelector(), max_time=whole + 5).fit(X, y)
+    selector = ValidatedSelector(MICPCFSSelector(), max_time=whole + 5, random_state=0).fit(X, y)
     assert len(batches) <= whole + 6
     assert any("0 of 5 outer folds" in note for note in selector.notes_)
     with pytest.raises(InputError, match="Allow more time"):
@@ -88,6 +82,8 @@ def test_mic_pcfs_stops_within_a_selection(monkeypatch):
 
 def test_any_selector_gets_missing_values_filled_and_inner_folds_that_keep_groups_apart():
     holed = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
-    assert chosen(ValidatedSelector(SelectKBest(k=3)).fit(holed, y).support_) == {1, 4, 6}
-    eliminator = ValidatedSelector(RFECV(LogisticRegression(), cv=GroupKFold(2)), validation=2)
+    assert chosen(ValidatedSelector(SelectKBest(k=3), random_state=0).fit(holed, y).support_) == {1, 4, 6}
+    eliminator = ValidatedSelector(
+        RFECV(LogisticRegression(), cv=GroupKFold(2)), validation=2, random_state=0
+    )
     assert chosen(eliminator.fit(X, y, groups=np.arange(80) % 8).support_) >= {1, 4, 6}
