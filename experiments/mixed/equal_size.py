@@ -8,8 +8,8 @@ import pandas as pd
 
 from evofs import EvolutionarySelector
 from experiments.harness import experiment, publish
-from experiments.mixed import peers, protocol
-from experiments.mixed.protocol import SIZES, Fold, judge
+from experiments.mixed import peers
+from experiments.mixed.protocol import PARTS, SIZES, Fold, judge
 from experiments.quality.protocol import cache, run
 
 PEERS = {
@@ -18,11 +18,6 @@ PEERS = {
     "RFE": peers.rfe,
     "SHAP": peers.shap_elimination,
     "CatBoost": peers.catboost,
-}
-PARTS = {
-    "twelve": protocol.TUNED + protocol.SET_ASIDE,
-    "others": tuple(protocol.OTHERS),
-    "unseen": tuple(protocol.UNSEEN),
 }
 
 

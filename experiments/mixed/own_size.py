@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+import click
 import numpy as np
 
 from evofs import EvolutionarySelector
 from experiments.harness import experiment, publish
-from experiments.mixed import peers, protocol
-from experiments.mixed.protocol import Fold, judge
+from experiments.mixed import peers
+from experiments.mixed.protocol import PARTS, Fold, judge
 from experiments.quality.protocol import cache, run
 
 
@@ -16,8 +17,9 @@ def default_pick(fold: Fold) -> peers.Subsets:
 
 
 @experiment
-def main(data: Path, out: Path, quick: bool) -> None:
-    tables = ("credit_g",) if quick else protocol.TUNED + protocol.SET_ASIDE
+@click.option("--part", type=click.Choice(list(PARTS)), default="twelve")
+def main(data: Path, out: Path, quick: bool, part: str) -> None:
+    tables = ("credit_g",) if quick else PARTS[part]
     methods = (
         ("all", cache(out).cache(judge, ignore=["data"]), peers.all_columns),
         ("evofs", judge, default_pick),

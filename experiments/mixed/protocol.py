@@ -32,6 +32,7 @@ OTHERS = {
 }
 #: No tuning saw these, which ``r_tables.py`` writes.
 UNSEEN = {name: (f"packages/{name}.parquet", "target") for name in SOURCES}
+PARTS = {"twelve": TUNED + SET_ASIDE, "others": tuple(OTHERS), "unseen": tuple(UNSEEN)}
 REGRESSION = (
     *("ames", "appliances_energy", "lending_rate", "blogfeedback", "communities_crime"),
     *("check_times", "deliveries", "doctor_visits", "hotel_rates", "wages"),

@@ -35,6 +35,7 @@ PARTS = {
 def main(data: Path, out: Path, quick: bool, names: tuple[str, ...]) -> None:
     parts = {"quick": (("sonar",), 1, {"RFE": peers.rfe})} if quick else {name: PARTS[name] for name in names}
     for part, (tables, seed, others) in parts.items():
+        tables = protocol.written(data, tables) if part.startswith("unseen") else tables
         methods = [(name, cached_judge(out), method) for name, method in others.items()]
         methods.append(("evofs", judge, ours.evofs))
         rows = run([(*method, table, seed) for method in methods for table in tables], data, quick)

@@ -7,7 +7,7 @@ import click
 
 from experiments.harness import experiment, publish
 from experiments.quality import ours, peers
-from experiments.quality.protocol import TUNED, cached_judge, judge, run
+from experiments.quality.protocol import TUNED, UNSEEN, cached_judge, judge, run, written
 
 #: These peers take minutes on each of the smaller tables, and hours on the others.
 RFECV_TABLES = ("sonar", "lsvt", "musk1", "movement_libras")
@@ -18,8 +18,10 @@ GENETIC_TABLES = ("sonar", "lsvt", "colon")
 @experiment
 @click.option("--peers", "with_peers", is_flag=True, help="Also RFECV, Boruta and a genetic search: slow.")
 @click.option("--seed", "seeds", multiple=True, default=[1, 2, 3], help="Of the folds. May be repeated.")
-def main(data: Path, out: Path, quick: bool, with_peers: bool, seeds: tuple[int, ...]) -> None:
-    tables, seeds = (("sonar",), seeds[:1]) if quick else (TUNED, seeds)
+@click.option("--unseen", is_flag=True, help="The tables that no tuning saw, of those that DATA holds.")
+def main(data: Path, out: Path, quick: bool, with_peers: bool, seeds: tuple[int, ...], unseen: bool) -> None:
+    tables = written(data, UNSEEN) if unseen else TUNED
+    tables, seeds = (("sonar",), seeds[:1]) if quick else (tables, seeds)
     slow = [
         ("RFECV", peers.rfecv, RFECV_TABLES),
         ("Boruta", peers.boruta, BORUTA_TABLES),
@@ -30,7 +32,7 @@ def main(data: Path, out: Path, quick: bool, with_peers: bool, seeds: tuple[int,
         for name, method, some in slow
         for table in some
         for seed in seeds
-        if with_peers and not quick
+        if with_peers and not (quick or unseen)
     ]
     jobs += [("evofs", judge, ours.default_pick, table, seed) for table in tables for seed in seeds]
     jobs += [("all", cached_judge(out), peers.all_columns, table, seed) for table in tables for seed in seeds]

@@ -86,6 +86,11 @@ def _table(data: Path, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | 
     return X.to_numpy(), y, groups
 
 
+def written(data: Path, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of the tables from other packages that have been written to ``data``."""
+    return tuple(name for name in names if (data / "packages" / f"{name}.csv").exists())
+
+
 def folds(data: Path, name: str, seed: int) -> Iterator[Fold]:
     X, y, groups = _table(data, name)
     X, regression = X.astype(float), name in REGRESSION
