@@ -120,7 +120,8 @@ def find_direction(gradient: Floats, history: History, n_moves: int, direction: 
 
     The recursion runs on dot products, so that no pass over a vector waits for another.
     """
-    vectors, pair, products, weights, lines, sums = borrow(history)
+    vectors, pair, products = borrow(history.vectors), borrow(history.pair), borrow(history.products)
+    weights, lines, sums = borrow(history.weights), borrow(history.lines), borrow(history.sums)
     size, change = len(gradient), MEMORY + (n_moves - 1) % MEMORY
     for i in range(0, size, lanes(vectors)):
         store(vectors, _GRADIENT * size + i, load(gradient, i))

@@ -67,7 +67,10 @@ def log_loss(problem: Problem, gradient: Floats, first: int) -> float:
     Short passes over a chunk overlap their rows in time, where one long pass would wait on each result.
     """
     optimize_for_size()
-    table, terms, n_rows, labels, shares, coefficients, scores, residuals, scratch, sums = borrow(problem)
+    table, terms, n_rows = borrow(problem.table), borrow(problem.terms), problem.n_rows
+    labels, shares, sums = borrow(problem.labels), borrow(problem.shares), borrow(problem.sums)
+    coefficients, scores = borrow(problem.coefficients), borrow(problem.scores)
+    residuals, scratch = borrow(problem.residuals), borrow(problem.scratch)
     layout, loss = (0, coefficients.shape[1], 1), 0.0
     for start in range(0, n_rows, CHUNK):
         length = min(CHUNK, n_rows - start)

@@ -15,7 +15,6 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
 
 from evofs.kernels.codegen import (
     DOUBLE_VECTOR,
@@ -37,6 +36,7 @@ from evofs.kernels.codegen import (
     shuffle,
     splat,
 )
+from evofs.kernels.jit import step
 
 _IS_FOR_HOST = not getattr(numba.config, "CPU_NAME", None)
 #: Whether a vector is one register, so that twice as many sums fit. No result depends on it.
@@ -76,28 +76,21 @@ def optimize_for_size(_: Any) -> Any:
 
 
 @intrinsic
-def borrow(_: Any, argument: Any) -> Any:
-    """An array, or a tuple with arrays, without a count of references.
+def _pointer(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
+
+    return types.voidptr(types.uintp), emit
+
+
+@step(forceinline=True)
+def borrow(array: Any) -> Any:
+    """A view of a C-ordered array, without a count of references.
 
     numba updates that count atomically whenever a step is given an array, and in a long function it fails to
     cancel the updates. Borrow only an argument, which the caller keeps alive, and do not return the result.
     """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def without_owner(kind: Any, value: Any) -> Any:
-            if isinstance(kind, types.Array):
-                array = cgutils.create_struct_proxy(kind)(context, builder, value=value)
-                array.meminfo = array.meminfo.type(None)
-                return array._getvalue()
-            for index, member in enumerate(getattr(kind, "types", ())):
-                value = builder.insert_value(
-                    value, without_owner(member, builder.extract_value(value, index)), index
-                )
-            return value
-
-        return without_owner(argument, arguments[0])
-
-    return argument(argument), emit
+    return numba.carray(_pointer(array.ctypes.data), array.shape, array.dtype)
 
 
 def _load(vector_of: dict[Any, Any]) -> Any:

@@ -55,11 +55,10 @@ def test_exponentials_logarithms_and_sums_are_numpys(kind):
 
 def test_a_borrowed_array_is_the_same_memory():
     @numba.njit
-    def fill(arguments):
-        value, (one, other) = borrow(arguments)
-        one[1:], other[:, 0] = value, value
+    def fill(one, other):
+        borrow(one)[1:], borrow(other)[:, 0] = 3, 3
 
-    fill((3.0, arrays := (np.zeros(3), np.zeros((2, 2), np.float32))))
+    fill(*(arrays := (np.zeros(3), np.zeros((2, 2), np.float32))))
     assert [array.tolist() for array in arrays] == [[0, 3, 3], [[3, 0], [3, 0]]]
 
 
