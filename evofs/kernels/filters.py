@@ -24,10 +24,20 @@ _BAND_LOADS = 48
 
 def list_columns(masks: Bools) -> tuple[Ints, Ints]:
     """``starts`` (n_masks + 1,) and ``columns`` of the set bits, so that work follows a subset's size."""
-    bits = np.flatnonzero(masks)
-    edges = np.arange(len(masks) + 1) * masks.shape[1]
-    starts = np.searchsorted(bits, edges)
-    return starts, bits - np.repeat(edges[:-1], np.diff(starts))
+    starts, columns = np.empty(len(masks) + 1, np.int64), np.empty(np.count_nonzero(masks) + 1, np.int64)
+    _fill_columns(np.ascontiguousarray(masks, bool), starts, columns)
+    return starts, columns[:-1]
+
+
+@kernel
+def _fill_columns(masks: Bools, starts: Ints, columns: Ints) -> None:
+    """Every column is written and only a set bit moves on, which spares a branch. So one cell is spare."""
+    starts[0] = count = 0
+    for subset in range(len(masks)):
+        for column in range(masks.shape[1]):
+            columns[np.uintp(count)] = column
+            count += masks[subset, column]
+        starts[subset + 1] = count
 
 
 @kernel
