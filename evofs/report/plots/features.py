@@ -105,6 +105,7 @@ def plot_importances(result: Any, ax: Axes | None = None, *, top: int = 15) -> A
             text.set_in_layout(False)
     style.name_rows(ax, style.labels(table.index))
     ax.set_ylim(len(table) - 0.2, -0.6)
+    ax.locator_params(axis="x", nbins=5)  # Long names leave little room, and the ticks have many digits.
     remarks = [f"the top {len(table):,} of {len(every):,}"] * (len(every) > len(table))
     remarks += ["“or” names substitutes"] * any(table["substitutes"])
     shown = f"\n({'; '.join(remarks)})" if remarks else ""
